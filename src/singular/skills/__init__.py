@@ -1,0 +1,1 @@
+"""What a skill is, where skills live, and which of two namesakes wins."""

@@ -1,0 +1,1 @@
+"""Settings, the hardened environment, and the files that Singular keeps."""
