@@ -1,0 +1,30 @@
+# Starts singular.pyz from cached bytecode; it is also the archive's own __main__.py. Python compiles this file on
+# every run, so all that can wait is in singular/state/runtime.py, and it must parse on Pythons too old to go on.
+import marshal
+import os
+import sys
+import zlib
+
+if sys.hexversion < 0x03090000:
+    sys.exit("singular: Python 3.9 or newer is needed")
+folder, script = os.path.split(os.path.abspath(__file__))
+archive = folder if script == "__main__.py" else os.path.join(folder, "singular.pyz")
+stamp = os.stat(archive)
+# No project can guess this name, so it is safe to look for it wherever a variable points.
+parts = (stamp.st_ino, stamp.st_size, stamp.st_ctime_ns, sys.hexversion, sys.argv[1:3] == ["hook", "prompt"])
+name = "-".join(map(hex, parts)).replace("0x", "")
+for state in (os.environ.get("SINGULAR_HOME"), os.path.expanduser("~/.claude/singular")):
+    try:
+        with open(os.path.join(state or os.devnull, "runtime", name), "rb", 0) as file:
+            checksum, data = file.read(4), file.read()
+    except OSError:
+        continue
+    if data and zlib.crc32(data) == int.from_bytes(checksum, "big"):
+        cache = marshal.loads(data)
+        break
+else:
+    import zipimport
+
+    source = zipimport.zipimporter(archive).get_data(os.path.join("site-packages", "singular", "state", "runtime.py"))
+    cache = {"": marshal.dumps(compile(source, "singular/state/runtime.py", "exec"))}
+exec(marshal.loads(cache[""]), {"__name__": "__main__", "LAUNCH": (archive, name, cache)})

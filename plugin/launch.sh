@@ -1,0 +1,67 @@
+# shellcheck shell=sh
+# Finds a Python and starts Singular: launch.sh PLUGIN_FOLDER hook EVENT, or PLUGIN_FOLDER serve.
+# hooks.json sources this file, which saves starting a second shell. For a hook it prints whole JSON or nothing.
+root=$1
+shift
+state=${CLAUDE_PLUGIN_DATA:-${HOME:-}/.claude/singular}
+remembered=
+case ${HOME:-} in
+"${CLAUDE_PROJECT_DIR:-$PWD}"/* | '' | .*) state=/dev/null ;; # A project could have planted what is there.
+*) [ -f "$state/python" ] && IFS= read -r remembered <"$state/python" ;;
+esac
+
+if [ "$1" != hook ]; then
+    for python in "$remembered" python3 python py; do
+        [ "$python" = py ] && version=-3 || version=
+        "$python" $version -I -S -c 'import sys; sys.exit(sys.hexversion < 0x03090000)' </dev/null >/dev/null 2>&1 &&
+            exec "$python" $version -I -S "$root/launch.py" "$@"
+    done
+    echo 'singular: Python 3.9 or newer is needed on PATH, as python3, python or py' >&2
+    exit 1
+fi
+
+event=
+if [ "$2" = read ]; then
+    # The model reads files all the time, and only those in the store are Singular's business.
+    event=$(command -p cat)
+    case $event in
+    *'"file_path"'*[/\\]store[/\\]*) ;;
+    *) exit 0 ;;
+    esac
+    case $event in
+    *singular[/\\]*store[/\\]*) ;;
+    *) [ -n "${SINGULAR_HOME:-}" ] || exit 0 ;;
+    esac
+fi
+
+# There is no probe: a Store stub or an old Python fails before it has read the event.
+attempt() {
+    if [ -n "$event" ]; then
+        reply=$(printf '%s' "$event" | "$@" 2>/dev/null) || return 0
+    else
+        reply=$(exec "$@" 2>/dev/null) || return 0
+    fi
+    printf '%s' "$reply"
+    exit 0
+}
+
+if [ -f "$root/singular.pyz" ]; then
+    [ -n "$remembered" ] && attempt "$remembered" -I -S "$root/launch.py" "$@"
+    attempt python3 -I -S "$root/launch.py" "$@" --remember-python
+    attempt python -I -S "$root/launch.py" "$@" --remember-python
+    attempt py -3 -I -S "$root/launch.py" "$@" --remember-python
+    fault='no Python 3.9 or newer could start singular.pyz. Put one on PATH (python3, python or py), or install Singular again'
+else
+    fault='singular.pyz is missing from the plugin folder. Install Singular again'
+fi
+
+# Say so when a session starts, and otherwise only if it has never been said.
+case $2 in
+session | prompt | expand) ;;
+*) exit 0 ;;
+esac
+[ -e "$state/could-not-start" ] && [ "$2" = prompt ] && exit 0
+if (command -p mkdir -p "$state" && : >"$state/could-not-start") 2>/dev/null || [ "$2" != prompt ]; then
+    printf '{"systemMessage":"[singular] No skills are being routed: %s."}' "$fault"
+fi
+exit 0

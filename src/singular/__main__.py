@@ -1,0 +1,3 @@
+from singular.entry import main
+
+main()

@@ -1,0 +1,76 @@
+"""Parse, call, print; and the terminal's one error boundary."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+
+from singular import __version__
+from singular.cli.console import TerminalConsole
+from singular.commands import parsing
+from singular.commands.call import Result
+from singular.state.context import Context
+from singular.state.errors import SingularError, describe_os_error
+from singular.state.log import LOG_NAME, crash_report
+from singular.state.text import one_line, visible
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(words: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    console = TerminalConsole()
+    context = None
+    try:
+        if words in (["--version"], ["-v"], ["-V"], ["version"]):
+            return _print(Result(__version__))
+        try:
+            invocation = parsing.parse(words)
+        except parsing.HelpWanted as wanted:
+            return _print(Result(str(wanted)))
+        args = invocation.args
+        console = TerminalConsole(verbose=args.verbose, quiet=args.quiet)
+        context = Context(parsing.project_folder(args), in_host=False)
+        if invocation.command.name != "status":
+            for warning in context.environment.warnings:
+                console.note(warning)
+        result = parsing.run(invocation, context, console)
+        console.clear_progress()
+        return _print(result, as_json=args.json)
+    except SingularError as error:
+        return _fail(console, error)
+    except BrokenPipeError:
+        # Python would otherwise complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        return _fail(console, SingularError(describe_os_error(error), "check the path, its permissions and free space"))
+    except KeyboardInterrupt:
+        console.say("singular: interrupted")
+        return _INTERRUPTED
+    except Exception as error:
+        where = "the command that you ran"
+        if context:
+            context.log("error", "crash", **crash_report(error))
+            where = f"the last line of {context.environment.state_path(LOG_NAME)}"
+        return _fail(console, SingularError(f"internal error: {error!r}", f"please report it, with {where}"))
+
+
+def _print(result: Result, *, as_json: bool = False) -> int:
+    if as_json and result.data is not None:
+        text = json.dumps(result.data)
+    else:
+        text = result.text if result.verbatim and not sys.stdout.isatty() else visible(result.text)
+    if text:
+        print(text, flush=True)
+    return result.exit_code
+
+
+def _fail(console: TerminalConsole, error: SingularError) -> int:
+    console.say(f"singular: {error.message}" + (f"\n  {one_line(error.next_step)}" if error.next_step else ""))
+    return error.exit_code

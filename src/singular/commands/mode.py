@@ -1,0 +1,42 @@
+"""`singular mode`: show or set what the prompt hook does."""
+
+from __future__ import annotations
+
+from singular.commands.call import CWD, Action, Argument, Call, Result
+from singular.state.config_edit import editing_config
+from singular.state.errors import SingularError
+from singular.state.settings import auto_is_allowed
+from singular.state.settings_table import MODES
+
+MEANINGS = {
+    "off": "hooks add nothing",
+    "local": "names installed skills; prompts cause no network use",
+    "suggest": "names installed skills, and suggests third-party ones for you to load",
+    "auto": "names installed skills, and loads a fitting third-party one without asking",
+}
+_AUTO_RISK = "In auto, text that you have not read reaches the model, and it can try to steer the model."
+
+
+def _mode(call: Call) -> Result:
+    context, wanted = call.context, call.args.mode
+    if wanted == "auto" and not auto_is_allowed(context.environment):
+        raise SingularError('mode "auto" counts only in the default config file', "unset SINGULAR_HOME first")
+    if wanted:
+        with editing_config(context) as config:
+            config["mode"] = wanted
+    settings = context.settings
+    settings.require_valid()
+    mode = settings["mode"]
+    lines = [f"Mode: {mode} ({MEANINGS[mode]})", *settings.warnings]
+    configured = settings.from_file.get("mode", "suggest")
+    if configured != mode:
+        lines.append(f'The config says "{configured}"; the environment has lowered it.')
+    if configured == "auto":
+        lines.append(_AUTO_RISK)
+    data = {"mode": mode, "configured": configured, "configPath": settings.path, "warnings": settings.warnings}
+    return Result("\n".join(lines), data)
+
+
+ACTIONS = {
+    "": Action(_mode, arguments=[Argument("mode", nargs="?", type=str.lower, choices=MODES), CWD], any_config=True)
+}

@@ -1,0 +1,144 @@
+"""The Skill record: what the index keeps about one file, and the root that it was found under."""
+
+from __future__ import annotations
+
+import marshal
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_SKILL_BYTES = 2 * 1024 * 1024
+BUILT_IN_FORMATS = ("claude", "codex", "persona", "custom")
+
+
+class Root:
+    """A folder that holds skills.
+
+    `layout` says how it is walked: "skills", "commands" or "single" as Claude Code does, "codex" as Codex does, or
+    "library". `origin` is "user", "project", "plugin" or "library". `prefix` is a plugin's part of its skills' names.
+    `off` says why the whole root is not in use, `by_file` that the host does not know of it yet, and `entry` is a
+    library folder's entry in the config.
+    """
+
+    __slots__ = ("by_file", "entry", "layout", "off", "origin", "path", "prefix", "rank")
+
+    def __init__(self, path: str, layout: str, origin: str, prefix: str = "", off: str = "") -> None:
+        self.path = path
+        self.layout = layout
+        self.origin = origin
+        self.prefix = prefix
+        self.off = off
+        self.by_file = layout in ("library", "codex")
+        self.entry: dict[str, Any] = {}
+        self.rank = 0
+
+    @property
+    def confirmed(self) -> bool:
+        """False for a folder that a model added and the user has not confirmed."""
+        return bool(self.entry.get("confirmed", True))
+
+
+class Skill:
+    """`skipped` says why the file can never be used, and `excluded` why it is not used now, whatever the cause."""
+
+    # What the index stores, in order.
+    _STORED = (
+        "name",
+        "path",
+        "description",
+        "tags",
+        "format_id",
+        "name_source",
+        "unknown_to_host",
+        "paths_only",
+        "skipped",
+        "turned_off",
+        "warnings",
+        "stamp",
+        "audit",
+        "root_number",
+    )
+    __slots__ = (*_STORED, "excluded", "root", "shadowed_by")
+
+    def __init__(self, name: str, path: str, skipped: str = "") -> None:
+        self.name = name
+        self.path = path
+        self.description = ""
+        self.tags: list[str] = []
+        self.format_id = "claude"
+        self.name_source = "directory"
+        self.unknown_to_host = False
+        self.paths_only = False
+        self.skipped = skipped
+        self.turned_off = False
+        self.warnings: list[str] = []
+        self.stamp = 0
+        # The audit settings that were applied, and what they found.
+        self.audit = ("", "")
+        self.root_number = 0
+        self.root: Root
+        self.excluded = ""
+        self.shadowed_by: Skill | None = None
+
+    def packed(self) -> bytes:
+        return marshal.dumps(tuple(getattr(self, name) for name in self._STORED))
+
+    @classmethod
+    def unpacked(cls, record: bytes, roots: list[Root]) -> Skill:
+        skill = cls.__new__(cls)
+        (
+            skill.name,
+            skill.path,
+            skill.description,
+            skill.tags,
+            skill.format_id,
+            skill.name_source,
+            skill.unknown_to_host,
+            skill.paths_only,
+            skill.skipped,
+            skill.turned_off,
+            skill.warnings,
+            skill.stamp,
+            skill.audit,
+            skill.root_number,
+        ) = marshal.loads(record)
+        skill.root, skill.excluded, skill.shadowed_by = roots[skill.root_number], "", None
+        return skill
+
+    @property
+    def format(self) -> str:
+        return self.format_id if self.format_id in BUILT_IN_FORMATS else "custom"
+
+    @property
+    def by_file(self) -> bool:
+        """Whether the model must read the file, since the Skill tool may not know the name."""
+        return self.root.by_file or self.unknown_to_host or self.paths_only
+
+    @property
+    def relative_path(self) -> str:
+        return self.path[len(self.root.path) :].lstrip(os.sep).replace(os.sep, "/")
+
+    def summary(self) -> dict[str, Any]:
+        """The public JSON form, as `skills list` and `skills__list` give it."""
+        summary = {
+            "name": self.name,
+            "description": self.description,
+            "sourcePath": self.path,
+            "folder": self.root.path,
+            "tags": self.tags,
+            "format": self.format,
+            "formatId": self.format_id,
+            "nameSource": self.name_source,
+        }
+        return {key: value for key, value in summary.items() if value}
+
+
+def stamp_of(path: str) -> int:
+    """A number that changes when the file or folder does; -1 if there is none."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return -1
+    return (status.st_mtime_ns * 31 + status.st_ctime_ns + status.st_size * 8191 + status.st_ino) & 0x3FFFFFFFFFFFFFFF

@@ -1,0 +1,70 @@
+"""Child processes: their minimal environment, and the detached jobs that keep slow work away from prompts."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from singular.state.environment import HOME_VARIABLE
+from singular.state.files import LockBusyError, make_directory
+from singular.state.program import own_command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.state.context import Context
+    from singular.state.environment import Environment
+
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
+_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA")
+_INHERITED = ("PATH", "USER", "LOGNAME", "LANG", *_PROXIES, *(name.lower() for name in _PROXIES))
+_FOR_JOBS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "SINGULAR_MODE")
+
+
+def minimal_environment(environment: Environment) -> dict[str, str]:
+    """All that a child inherits: no GIT_*, CA, loader or API key variable."""
+    names = _INHERITED + _WINDOWS if sys.platform == "win32" else _INHERITED
+    inherited = {name: environment.variables[name] for name in names if name in environment.variables}
+    return {**inherited, HOME_VARIABLE: environment.home, "HOME": environment.home}
+
+
+def start_job(context: Context, name: str, *arguments: str, pause_seconds: float = 0.0) -> bool:
+    """Start the job `name` (see hooks/jobs.py), unless one is running or started less than `pause_seconds` ago."""
+    environment = context.environment
+    started = environment.cache_path("jobs", name)
+    try:
+        # A stamp from the future counts as old, so that a clock set back stops nothing.
+        if pause_seconds and os.path.exists(started) and 0 <= time.time() - os.stat(started).st_mtime < pause_seconds:
+            return False
+        with context.lock(f"job-{name}", wait_seconds=0):
+            make_directory(os.path.dirname(started))
+            with open(started, "wb"):
+                os.utime(started)
+        _detach(environment, ["job", name, environment.cwd, *arguments])
+    except (OSError, LockBusyError):
+        return False
+    return True
+
+
+def _detach(environment: Environment, arguments: list[str]) -> None:
+    import subprocess
+
+    variables = {**minimal_environment(environment), **environment.seams}
+    variables.update({name: environment.variables[name] for name in _FOR_JOBS if name in environment.variables})
+    variables.update(CLAUDE_PROJECT_DIR=environment.start_dir, TMPDIR=environment.temporary_root())
+    if environment.redirected:
+        variables["SINGULAR_HOME"] = environment.state_dir
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    null = subprocess.DEVNULL
+    subprocess.Popen(
+        [*own_command(), *arguments],
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        env=variables,
+        cwd=os.path.abspath(os.sep),
+        start_new_session=True,
+        creationflags=flags,
+    )

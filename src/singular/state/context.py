@@ -1,0 +1,43 @@
+"""What every door hands down: the hardened environment, the settings and the log."""
+
+from __future__ import annotations
+
+import os
+
+from singular.state.environment import Environment
+from singular.state.files import Lock
+from singular.state.log import write_entry
+from singular.state.program import keep_bytecode
+from singular.state.settings import Settings
+from singular.state.settings_table import LOG_LEVELS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+class Context:
+    """`in_host` is true for the plugin's hooks and server, whose variables a project can set."""
+
+    def __init__(self, cwd: str | None = None, *, in_host: bool, variables: Mapping[str, str] = os.environ) -> None:
+        self.in_host = in_host
+        start_dir = variables.get("CLAUDE_PROJECT_DIR") if in_host else None
+        self.environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir)
+        keep_bytecode(self.environment.state_dir)
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
+        self.settings = Settings(self.environment, skillforge_variables=not self.in_host)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.environment.warnings + self.settings.warnings
+
+    def lock(self, name: str, *, wait_seconds: float = 60.0) -> Lock:
+        """The lock that all writers of one kind of file share. Hooks pass `wait_seconds=0`."""
+        return Lock(self.environment.state_path("locks", name), wait_seconds=wait_seconds)
+
+    def log(self, level: str, event: str, **fields: object) -> None:
+        """Record an event. Never pass prompt text, the environment or a secret."""
+        if LOG_LEVELS.index(level) >= LOG_LEVELS.index(self.settings["logging.level"]):
+            write_entry(self.environment.state_dir, level, event, fields)

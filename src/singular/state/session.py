@@ -1,0 +1,53 @@
+"""What one conversation has been told already, as a set of marks such as "skill:pdf"."""
+
+from __future__ import annotations
+
+import zlib
+
+from singular.state.files import append_line, read_bytes, remove_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.state.environment import Environment
+
+MAX_SESSION_BYTES = 256 * 1024
+
+
+def short_key(text: str) -> str:
+    """A file name for any text, which does not reveal it."""
+    data = text.encode("utf-8", "backslashreplace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+
+
+class Session:
+    """Marks are appended, so parallel hooks need no lock. With no id, as in a dry run, nothing is stored."""
+
+    def __init__(self, environment: Environment, session_id: str = "") -> None:
+        self.key = short_key(session_id) if session_id else ""
+        self._path = environment.cache_path("sessions", self.key) if session_id else ""
+        try:
+            content = read_bytes(self._path, MAX_SESSION_BYTES)
+        except OSError as error:
+            content = b""
+            if not isinstance(error, FileNotFoundError):
+                remove_file(self._path)
+        self.is_new = not content
+        self._marks = set(content.decode("utf-8", "replace").split("\n"))
+
+    def __contains__(self, mark: str) -> bool:
+        return mark in self._marks
+
+    def mark(self, *marks: str) -> bool:
+        """Remember `marks`. False if they could not be stored."""
+        self._marks.update(marks)
+        if self._path and marks:
+            try:
+                # The leading break keeps a torn last line from swallowing these marks.
+                append_line(self._path, "\n" + "\n".join(marks))
+            except OSError:
+                return False
+        return True
+
+    def forget(self) -> None:
+        self._marks.clear()
+        remove_file(self._path)
