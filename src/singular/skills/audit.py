@@ -1,13 +1,122 @@
-"""The code audit: patterns that keep a skill from being handed to a model."""
+"""The code audit: patterns that keep a skill from being handed to a model, and its scripts from running.
+
+It runs on every skill at indexing, so nothing is parsed until a pattern occurs somewhere in the text.
+"""
 
 from __future__ import annotations
 
+import os
 import re
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+
+from singular.skills.inert_code import python_inert_spans, shell_inert_spans
+
+_INERT_SPANS = {
+    **dict.fromkeys(("python", "py"), python_inert_spans),
+    **dict.fromkeys(("sh", "bash", "zsh", "shell", "console"), shell_inert_spans),
+}
+_OTHER_LANGUAGES = ("js", "javascript", "ts", "typescript", "rb", "ruby", "php", "perl", "pl", "ps1", "powershell")
+_LANGUAGES = frozenset((*_INERT_SPANS, *_OTHER_LANGUAGES))
+CODE_EXTENSIONS = (".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl", ".ps1")
+
+# A fence may sit in a list item or a quotation.
+_FENCE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}|~{3,})([^\n]*)", re.M)
+_INFO_WORD = re.compile(r"[\s{.]*(\w*)")
+
+_LOOK_BEHIND = 60
+_METHOD = re.compile(r"(?:(?<!\.)\.|->|::)\Z")
+_LONGER_NAME = re.compile(r"(?:[\w$]|\b(?:def|function) )\Z")
+_STILL_RUNS_CODE = re.compile(
+    r"(?:\b(?:window|globalThis|global|Kernel|binding)\??(?:\.|::)|\b(?:shell|pcntl|instance|class|module)_)\Z"
+)
+# Where one of these is in reach, any object may be an alias of it.
+_PROVIDERS = {"eval(": ("builtins",), "exec(": ("builtins", "child_process", "shelljs")}
+
+
+@lru_cache(maxsize=256)
+def _compiled(pattern: str) -> re.Pattern[str] | None:
+    """Patterns may come from a SkillForge config, which writes named groups as JavaScript does."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return re.compile(re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern), re.M)
+    except (re.error, OverflowError, RecursionError):
+        return None
+
+
+def invalid_patterns(patterns: list[str]) -> list[str]:
+    """Those that the audit drops, as they are not regular expressions."""
+    return [pattern for pattern in patterns if not _compiled(pattern)]
 
 
 def audit_body(body: str, patterns: list[str], target: str) -> str:
     """Why the audit excludes a skill with this Markdown body, or ""."""
-    text = body if target == "all" else "\n".join(body.split("```")[1::2])
-    return next(
-        (f"its code matches the audit pattern {pattern}" for pattern in patterns if re.search(pattern, text)), ""
-    )
+    present = _occurring(body, patterns)
+    if not present:
+        return ""
+    for start, end, language in [(0, len(body), "")] if target == "all" else _code_blocks(body):
+        if hit := _first_hit(body[start:end], present, language):
+            line = body.count("\n", 0, start + hit[1]) + 1
+            return f"its {'code' if language else 'text'} matches the audit pattern {hit[0]} at line {line} of the body"
+    return ""
+
+
+def audit_script(source: str, file_name: str, patterns: list[str], target: str) -> str:
+    """Why the audit keeps this script from running, or ""."""
+    language = "" if target == "all" else os.path.splitext(file_name)[1][1:].lower()
+    hit = _first_hit(source, _occurring(source, patterns), language)
+    line = source.count("\n", 0, hit[1]) + 1 if hit else 0
+    return f"{file_name} matches the audit pattern {hit[0]} at line {line}" if hit else ""
+
+
+def _occurring(text: str, patterns: list[str]) -> dict[str, re.Pattern[str]]:
+    return {pattern: found for pattern in patterns if (found := _compiled(pattern)) and found.search(text)}
+
+
+def _code_blocks(body: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and language of each fenced block of executable code. An unclosed one runs to the end."""
+    opening, start, language = "", 0, ""
+    for fence in _FENCE.finditer(body):
+        marks, info = fence.groups()
+        if not opening and not (marks[0] == "`" and "`" in info):
+            word = _INFO_WORD.match(info)
+            opening, start, language = marks, fence.end() + 1, word[1].lower() if word else ""
+        elif opening and marks.startswith(opening) and not info.strip():
+            if language in _LANGUAGES:
+                yield start, fence.start(), language
+            opening = ""
+    if opening and language in _LANGUAGES:
+        yield start, len(body), language
+
+
+def _first_hit(code: str, patterns: dict[str, re.Pattern[str]], language: str) -> tuple[str, int] | None:
+    inert: list[tuple[int, int]] | None = None
+    for pattern, compiled in patterns.items():
+        for match in _real_matches(compiled, code):
+            if inert is None:
+                inert = _INERT_SPANS[language](code) if language in _INERT_SPANS else []
+            before = bisect_right(inert, (match.start(), len(code)))
+            if not before or inert[before - 1][1] < match.end():
+                return pattern, match.start()
+    return None
+
+
+def _real_matches(pattern: re.Pattern[str], code: str) -> Iterator[re.Match[str]]:
+    """Leaves out `model.eval()`, `literal_eval(…)` and the like, which only share their ending with the built-ins."""
+    provided: dict[str, bool] = {}
+    for match in pattern.finditer(code):
+        text, start = match[0], match.start()
+        before = code[max(0, start - _LOOK_BEHIND) : start]
+        if text not in _PROVIDERS or _STILL_RUNS_CODE.search(before):
+            real = bool(text)
+        elif _METHOD.search(before):
+            if text not in provided:
+                provided[text] = any(provider in code for provider in _PROVIDERS[text])
+            real = provided[text] and not code.startswith(")", match.end())
+        else:
+            real = not _LONGER_NAME.search(before)
+        if real:
+            yield match
