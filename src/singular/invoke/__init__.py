@@ -1,0 +1,1 @@
+"""Running prompt, script, hybrid and composite skills."""

@@ -1,0 +1,91 @@
+"""A skill's file, read afresh: its text, and the frontmatter fields that say how it is invoked."""
+
+from __future__ import annotations
+
+import math
+import os
+from typing import Any, NamedTuple
+
+from singular.skills.frontmatter import decode, split_frontmatter
+from singular.skills.skill import MAX_SKILL_BYTES, Skill
+from singular.state.errors import SingularError, describe_os_error
+from singular.state.files import read_bytes
+
+STRATEGIES = ("prompt", "script", "hybrid")
+_SNAKE_CASE = {
+    "allow_scripts": "allowScripts",
+    "allow_network": "allowNetwork",
+    "timeout_ms": "timeoutMs",
+    "cache_ttl_ms": "cacheTtlMs",
+}
+_NOT_EXTRA = {"name", "description", "tags", "format", "strategy", "skills", "scripts", "cacheable"}.union(
+    *_SNAKE_CASE.items()
+)
+
+
+class Definition(NamedTuple):
+    """`options` holds the valid invocation fields, under their public names; `extra` every other field."""
+
+    skill: Skill
+    description: str
+    body: str
+    raw: str
+    options: dict[str, Any]
+    extra: dict[str, Any]
+
+    @property
+    def strategy(self) -> str:
+        if self.options.get("skills"):
+            return "composite"
+        return str(self.options.get("strategy") or ("script" if self.options.get("scripts") else "prompt"))
+
+    @property
+    def scripts_dir(self) -> str:
+        path = os.path.join(os.path.dirname(self.skill.path), "scripts")
+        return path if os.path.isdir(path) else ""
+
+
+def read_definition(skill: Skill) -> Definition:
+    try:
+        raw = decode(read_bytes(skill.path, MAX_SKILL_BYTES))
+    except OSError as error:
+        raise SingularError(f"Skill {skill.name} cannot be read: {describe_os_error(error)}") from error
+    parts = split_frontmatter(raw)
+    fields = parts.fields
+    description = fields.get("description")
+    extra = {str(key): _as_json(value) for key, value in fields.items() if key not in _NOT_EXTRA}
+    described = description.strip() if isinstance(description, str) else skill.description
+    return Definition(skill, described, parts.body, raw, _options(fields), extra)
+
+
+def _options(fields: dict[str, Any]) -> dict[str, Any]:
+    given = {**fields, **{camel: fields[snake] for snake, camel in _SNAKE_CASE.items() if snake in fields}}
+    options = {
+        "strategy": given.get("strategy") if given.get("strategy") in STRATEGIES else None,
+        "allowScripts": given.get("allowScripts") is True,
+        "allowNetwork": given.get("allowNetwork") is True,
+        "skills": _names(given.get("skills")),
+        "timeoutMs": _duration(given.get("timeoutMs")),
+        "scripts": _names(given.get("scripts")),
+        "cacheable": given.get("cacheable") if isinstance(given.get("cacheable"), bool) else None,
+        "cacheTtlMs": _duration(given.get("cacheTtlMs")),
+    }
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def _names(value: object) -> list[str] | None:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else None
+
+
+def _duration(value: Any) -> float | None:
+    return value if type(value) in (int, float) and 0 < value < 2**53 else None
+
+
+def _as_json(value: Any) -> Any:
+    """YAML has values that JSON lacks, such as infinity; they become text."""
+    if isinstance(value, dict):
+        return {str(key): _as_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    plain = value is None or isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value))
+    return value if plain else str(value)
