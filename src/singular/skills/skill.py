@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import marshal
 import os
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 MAX_SKILL_BYTES = 2 * 1024 * 1024
+# The newest that every supported Python reads: several may share one cache.
+MARSHAL_VERSION = 4
 BUILT_IN_FORMATS = ("claude", "codex", "persona", "custom")
 
 
@@ -83,7 +86,7 @@ class Skill:
         self.shadowed_by: Skill | None = None
 
     def packed(self) -> bytes:
-        return marshal.dumps(tuple(getattr(self, name) for name in self._STORED))
+        return marshal.dumps(tuple(getattr(self, name) for name in self._STORED), MARSHAL_VERSION)
 
     @classmethod
     def unpacked(cls, record: bytes, roots: list[Root]) -> Skill:
@@ -135,10 +138,18 @@ class Skill:
         return {key: value for key, value in summary.items() if value}
 
 
-def stamp_of(path: str) -> int:
-    """A number that changes when the file or folder does; -1 if there is none."""
+def stamp_of(path: str, *, settled: bool = False) -> int:
+    """A number that changes when the file or folder does; -1 if there is none.
+
+    File times tick coarsely, so a change made just after a look may leave the stamp as it was. With `settled`, a path
+    that changed that recently gets 0, which matches nothing later.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return -1
+    if settled:
+        tick = 20_000_000 if status.st_mtime_ns % 1_000_000_000 else 2_000_000_000
+        if abs(time.time_ns() - status.st_mtime_ns) < tick:
+            return 0
     return (status.st_mtime_ns * 31 + status.st_ctime_ns + status.st_size * 8191 + status.st_ino) & 0x3FFFFFFFFFFFFFFF

@@ -66,14 +66,14 @@ class Environment:
         self.start_dir = os.path.realpath(start_dir) if start_dir and start_dir != cwd else self.cwd
         self.repository = _repository_root(self.start_dir)
         self.home = variables.get(HOME_VARIABLE) or _account_home()
-        self._real_home = os.path.realpath(self.home)
+        self.real_home = os.path.realpath(self.home)
         # A home directory under version control is not a project.
-        in_own_repository = self.repository and self.repository != self._real_home
+        in_own_repository = self.repository and self.repository != self.real_home
         self.project_dir = self.repository if self.repository and in_own_repository else self.start_dir
         self._projects = [
             directory
             for directory in {self.cwd, self.project_dir}
-            if directory != self._real_home and os.path.dirname(directory) != directory
+            if directory != self.real_home and os.path.dirname(directory) != directory
         ]
         self._check_home()
         self.home = os.path.normpath(self.home)
@@ -123,8 +123,8 @@ class Environment:
         return self.home if sys.platform == "win32" else "/tmp"
 
     def _check_home(self) -> None:
-        inside = any(is_within(self._real_home, project) for project in self._projects)
-        if os.path.isabs(self.home) and not (inside and self._real_home != os.path.realpath(_account_home() or "/")):
+        inside = any(is_within(self.real_home, project) for project in self._projects)
+        if os.path.isabs(self.home) and not (inside and self.real_home != os.path.realpath(_account_home() or "/")):
             return
         raise SingularError(
             f"{HOME_VARIABLE} ({self.home or 'not set'}) is relative or inside the project, so nothing was done",

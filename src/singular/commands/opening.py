@@ -1,0 +1,30 @@
+"""Opening the library for a command, exactly as the prompt hook sees it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from singular.commands.call import Call
+from singular.routing.library import Library
+from singular.state.errors import SingularError
+from singular.state.settings import Settings
+
+
+def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "claude") -> Library:
+    """The library with its index up to date. Like the hook, it ignores the SKILLFORGE_* variables."""
+    context = call.context
+    context.settings = Settings(context.environment)
+    # A path on the command line starts where the command was typed, whatever --cwd says.
+    paths = [context.environment.expand(folder, os.getcwd()) for folder in folders]
+    for path in paths:
+        if not os.path.isdir(path):
+            raise SingularError(f"--folder {path} is not a folder", "give a folder that holds skills")
+    library = Library(context, host=host, extra_folders=paths)
+    if call.console.in_terminal:
+        library.refresh(progress=call.console.progress)
+    else:
+        library.open_in_a_hurry()
+    for path, problem in library.problems():
+        call.console.note(f"{path}: {problem}")
+    return library

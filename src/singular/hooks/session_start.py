@@ -1,0 +1,33 @@
+"""SessionStart: give the stack line, and refresh the index in the background."""
+
+from __future__ import annotations
+
+from singular.hooks import third_party
+from singular.hooks.prompt import STACK_MARK, report_config_problems
+from singular.hooks.turn import Turn
+from singular.routing.project import survey_project
+
+_TIDY_PAUSE_SECONDS = 6 * 3600
+
+
+def on_session_start(turn: Turn) -> None:
+    turn.starts_session = True
+    context = turn.context
+    if turn.text("source") in ("compact", "clear"):
+        turn.session.forget()
+    report_config_problems(turn)
+    for warning in context.warnings:
+        context.log("warn", warning)
+    if context.environment.seams:
+        context.log("warn", "test seams active", seams=list(context.environment.seams))
+    if context.settings["mode"] == "off":
+        turn.silence = "the mode is off"
+        return
+    line = survey_project(context, reuse=False).stack_line
+    turn.silence = "no stack was detected" if context.settings["stackDetection"] else "stackDetection is false"
+    if line and STACK_MARK not in turn.session:
+        turn.for_model.append(line)
+        turn.session.mark(STACK_MARK)
+    turn.start_job("index", turn.host)
+    turn.start_job("tidy", pause_seconds=_TIDY_PAUSE_SECONDS)
+    third_party.on_session_start(turn)

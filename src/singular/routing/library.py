@@ -1,0 +1,245 @@
+"""The library: every skill that a host or a folder offers here, under today's policy. All doors search through it."""
+
+from __future__ import annotations
+
+import time
+
+from singular.routing.project import survey_project
+from singular.routing.ranking import rank
+from singular.routing.segment import DamagedIndexError
+from singular.routing.shelf import Shelf
+from singular.skills.claude_roots import claude_roots
+from singular.skills.claude_settings import ClaudeSettings
+from singular.skills.policy import Policy
+from singular.skills.skill import Root, Skill, stamp_of
+from singular.state.files import remove_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import TypeVar
+
+    from singular.routing.ranking import Ranking
+    from singular.routing.segment import Segment
+    from singular.routing.shelf_update import Progress
+    from singular.state.context import Context
+
+    T = TypeVar("T")
+
+# The longest that a prompt waits for skills that are not in the index yet.
+HURRIED_SECONDS = 0.8
+
+
+class Library:
+    """Call `refresh` first, or `open_in_a_hurry` from a hook. Not safe to share between threads.
+
+    `host` is "claude", "codex", or "" for library folders alone. `serving` also audits the host's own skills,
+    `with_inactive` adds disabled plugins and folders so that they can be listed, and `on_disk=False` bypasses the cache.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        *,
+        host: str = "claude",
+        extra_folders: Sequence[str] = (),
+        serving: bool = False,
+        with_inactive: bool = False,
+        on_disk: bool = True,
+    ) -> None:
+        self._context = context
+        self._on_disk = on_disk and context.settings["cache.indexEnabled"]
+        self._in_a_hurry = False
+        # Set when the index on disk was found to lag behind the files.
+        self.is_behind = False
+        self.project = survey_project(context, reuse=context.in_host and not serving)
+        self.claude = ClaudeSettings(context.environment) if host == "claude" else None
+        self.policy = Policy(context.settings, self.claude, serving=serving)
+        groups = [group for group in self._root_groups(host, extra_folders) if with_inactive or not group[0].off]
+        self.roots = [root for group in groups for root in group]
+        for position, root in enumerate(self.roots):
+            root.rank = position
+        self._shelves = [Shelf(context, group) for group in groups]
+
+    def _root_groups(self, host: str, extra_folders: Sequence[str]) -> list[list[Root]]:
+        groups = []
+        if self.claude:
+            groups = claude_roots(self._context.environment, self.claude, self.project.subprojects)
+        elif host == "codex":
+            from singular.skills.codex_roots import codex_roots
+
+            groups = codex_roots(self._context.environment)
+        if extra_folders or self._context.settings["folders"]:
+            from singular.skills.library_roots import library_roots
+
+            groups += [[root] for root in library_roots(self._context, extra_folders)]
+        return groups
+
+    def refresh(self, *, rebuild: bool = False, only: str | None = None, progress: Progress | None = None) -> None:
+        """Bring the index up to date. With `only`, a root's path, `rebuild` applies to that root alone."""
+        for shelf in self._shelves:
+            wanted = rebuild and (only is None or any(root.path == only for root in shelf.roots))
+            self._refresh_shelf(shelf, wanted, progress)
+
+    def _refresh_shelf(self, shelf: Shelf, rebuild: bool, progress: Progress | None = None) -> None:
+        try:
+            if shelf.is_empty_place():
+                shelf.close()
+            elif rebuild or not ((shelf.head or (self._on_disk and shelf.open())) and shelf.is_current()):
+                from singular.routing.shelf_update import update_shelf
+
+                options = {"rebuild": rebuild, "on_disk": self._on_disk}
+                update_shelf(self._context, shelf, self.policy, progress=progress, **options)
+        except DamagedIndexError:
+            if rebuild:
+                raise
+            self._refresh_shelf(shelf, True, progress)
+
+    def refresh_thoroughly(self) -> None:
+        """For the background job, which has time to find damage and to redo audits that new settings outdated."""
+        self.refresh()
+        for shelf in self._shelves:
+            if shelf.head and (_is_damaged(shelf) or shelf.meta["audit"] != self.policy.audit_key):
+                self._refresh_shelf(shelf, True)
+
+    def open_in_a_hurry(self, *, read_new_skills: bool = True) -> None:
+        """Use the index as it is, and read what is new for at most HURRIED_SECONDS. Never waits for a lock."""
+        self._in_a_hurry = True
+        self._deadline = time.monotonic() + HURRIED_SECONDS
+        opened = [(shelf, self._on_disk and shelf.open()) for shelf in self._shelves]
+        behind = [shelf for shelf, found in opened if not (shelf.looks_current() if found else shelf.is_empty_place())]
+        while behind and read_new_skills:
+            self._healing(lambda: self._top_up(behind[0], len(behind)))
+            del behind[0]
+
+    def _top_up(self, shelf: Shelf, shelves_left: int = 1) -> None:
+        from singular.routing.shelf_update import top_up
+
+        self.is_behind = self._on_disk
+        now = time.monotonic()
+        top_up(shelf, now + (self._deadline - now) / min(shelves_left, 2))
+
+    def looks_current(self) -> bool:
+        return all(shelf.looks_current() if shelf.head else shelf.is_empty_place() for shelf in self._shelves)
+
+    def is_current(self) -> bool:
+        try:
+            return all(shelf.is_current() if shelf.head else shelf.is_empty_place() for shelf in self._shelves)
+        except DamagedIndexError:
+            return False
+
+    def close(self) -> None:
+        for shelf in self._shelves:
+            shelf.close()
+
+    def problems(self) -> list[tuple[str, str]]:
+        """The library folders that are not there, with a message for each."""
+        missing = (root for root in self.roots if root.origin == "library" and stamp_of(root.path) == -1)
+        return [(root.path, "the folder does not exist") for root in missing if not root.off]
+
+    def listing(self) -> list[Skill]:
+        """Every skill, usable or not, by name; of namesakes the one in use comes first."""
+        return self._healing(self._listing)
+
+    def named(self, name: str) -> list[Skill]:
+        """The skills with this name that exist now, usable or not; the one in use comes first."""
+        return self._healing(lambda: self._named(name))
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        accept: Callable[[Skill], bool] | None = None,
+        stack: Sequence[str] = (),
+    ) -> Ranking[Skill]:
+        """The usable skills that fit `query` best, among those that `accept` lets through."""
+        return self._healing(lambda: self._search(query, limit, accept, stack))
+
+    def _search(
+        self, query: str, limit: int, accept: Callable[[Skill], bool] | None, stack: Sequence[str]
+    ) -> Ranking[Skill]:
+        shelves = {segment: shelf for shelf in self._shelves for segment in shelf.segments}
+        admitted = set()
+
+        def admit(segment: Segment, doc: int) -> Skill | None:
+            stored = Skill.unpacked(segment.record(doc), shelves[segment].roots)
+            skill = next(iter(self._named(stored.name, (segment, doc, stored))), None)
+            if not skill or skill.excluded or skill.root is not stored.root or skill.path != stored.path:
+                return None
+            if skill.name in admitted or (accept and not accept(skill)):
+                return None
+            admitted.add(skill.name)
+            return skill
+
+        sensitivity = self._context.settings["sensitivity"]
+        return rank(query, list(shelves), admit, stack=stack, sensitivity=sensitivity, limit=limit)
+
+    def _listing(self) -> list[Skill]:
+        by_name: dict[str, list[Skill]] = {}
+        for shelf in self._shelves:
+            for segment in shelf.segments:
+                for doc, record in enumerate(segment.records()):
+                    if doc not in segment.dead:
+                        skill = Skill.unpacked(record, shelf.roots)
+                        by_name.setdefault(skill.name, []).append(skill)
+        names = sorted(sorted(by_name), key=str.casefold)
+        return [skill for name in names for skill in self._judged(by_name[name])]
+
+    def _named(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
+        skills = []
+        for shelf in self._shelves:
+            for segment in shelf.segments:
+                for doc in segment.keyed(name):
+                    if doc in segment.dead:
+                        continue
+                    is_at_hand = at_hand and at_hand[0] is segment and at_hand[1] == doc
+                    stored = at_hand[2] if at_hand and is_at_hand else Skill.unpacked(segment.record(doc), shelf.roots)
+                    skill = self._as_it_is_now(stored, shelf)
+                    if skill and skill.name == name:
+                        skills.append(skill)
+        return self._judged(skills)
+
+    def _as_it_is_now(self, skill: Skill, shelf: Shelf) -> Skill | None:
+        """A deleted skill is never named, nor one that was switched off a moment ago."""
+        stamp = stamp_of(skill.path)
+        if stamp == skill.stamp:
+            return skill
+        self.is_behind = self._on_disk
+        if stamp == -1:
+            return None
+        from singular.skills.reading import read_again
+
+        return read_again(skill, shelf.formats)
+
+    def _judged(self, namesakes: list[Skill]) -> list[Skill]:
+        for skill in namesakes:
+            skill.excluded = self.policy.exclusion(skill)
+        if len(namesakes) < 2:
+            return namesakes
+        from singular.skills.clashes import settle_clash
+
+        return settle_clash(namesakes, self._context.settings["versionPolicy"])
+
+    def _healing(self, read: Callable[[], T]) -> T:
+        try:
+            return read()
+        except DamagedIndexError as error:
+            self._context.log("warn", "index damaged", error=str(error))
+        for shelf in filter(_is_damaged, self._shelves):
+            if self._in_a_hurry:
+                shelf.close()
+                remove_file(shelf.path)
+                self._top_up(shelf)
+            else:
+                self._refresh_shelf(shelf, True)
+        return read()
+
+
+def _is_damaged(shelf: Shelf) -> bool:
+    try:
+        for segment in shelf.segments:
+            segment.verify()
+    except DamagedIndexError:
+        return True
+    return False

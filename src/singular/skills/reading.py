@@ -1,0 +1,139 @@
+"""From a file that a scan found to a Skill record and its text."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from singular.skills.formats import format_registry, matching_format, name_from_folder
+from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
+from singular.skills.scanning import Found, found_again
+from singular.skills.skill import MAX_SKILL_BYTES, Skill, stamp_of
+from singular.state.files import read_bytes
+from singular.state.text import one_line, visible
+
+MAX_NAME_CHARS = 200
+_MAX_STAND_IN_DESCRIPTION_CHARS = 300
+_KEYS = ("name", "description", "when_to_use", "tags", "paths", "disable-model-invocation")
+
+
+class Reading(NamedTuple):
+    """`title` is the name as it is ranked: without a plugin's prefix, and with the frontmatter's alias."""
+
+    skill: Skill
+    title: str = ""
+    when_to_use: str = ""
+    body: str = ""
+
+
+def read_skill_text(path: str) -> str:
+    """The file's text; an OSError that names the cause if it cannot be a skill."""
+    if os.path.islink(path) and not os.path.realpath(path).lower().endswith(".md"):
+        raise OSError(0, "a link to a file that is not Markdown", path)
+    data = read_bytes(path, MAX_SKILL_BYTES)
+    if b"\0" in data[:100]:
+        raise OSError(0, "not UTF-8 text (binary, or saved as UTF-16); save it as UTF-8", path)
+    return decode(data)
+
+
+def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
+    """Never fails: a file that cannot be used says why in `skipped`. None is Markdown that is simply not a skill."""
+    skill = Skill(found.name, found.path, found.skipped)
+    skill.root_number, skill.stamp = found.root_number, stamp_of(found.path, settled=True)
+    if skill.skipped:
+        return Reading(skill)
+    try:
+        text = read_skill_text(found.path)
+    except OSError as error:
+        skill.skipped = error.strerror or "the file cannot be read"
+        return Reading(skill)
+    frontmatter = split_frontmatter(text)
+    fields = _with_usual_spelling(frontmatter)
+    skill.description = as_text(fields.get("description"))
+    skill.tags = _tags(fields.get("tags"))
+    skill.turned_off = str(fields.get("disable-model-invocation")).strip().lower() in ("true", "yes", "on", "1")
+    skill.warnings = frontmatter.warnings + ([found.unknown_to_host] if found.unknown_to_host else [])
+    if "\ufffd" in (frontmatter.block or ""):
+        skill.warnings.append("the frontmatter has bytes that are not UTF-8; save the file as UTF-8")
+    if found.layout == "library":
+        if not _name_by_format(skill, found, fields, registry):
+            return None
+    elif found.layout == "codex":
+        _name_as_codex(skill, frontmatter, fields)
+    else:
+        skill.unknown_to_host, skill.paths_only = bool(found.unknown_to_host), bool(fields.get("paths"))
+        skill.description = skill.description or _first_line(frontmatter.body)
+    if len(skill.name) > MAX_NAME_CHARS or visible(skill.name) != skill.name or set(skill.name) & set("\n\t"):
+        skill.skipped = f"the name has control or hidden characters, or more than {MAX_NAME_CHARS} characters"
+        skill.name = one_line(skill.name, MAX_NAME_CHARS)
+    when_to_use = fields.get("when_to_use")
+    when_to_use = "\n".join(map(as_text, when_to_use)) if isinstance(when_to_use, list) else as_text(when_to_use)
+    return Reading(skill, _title(skill, as_text(fields.get("name"))), when_to_use, frontmatter.body)
+
+
+def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
+    """A skill from the index as its file is now."""
+    if stored.skipped:
+        return stored
+    layout = "skills" if stored.root.layout == "codex" else stored.root.layout
+    reading = read_skill(found_again(stored.path, stored.name, layout), format_registry(formats))
+    if not reading:
+        return None
+    reading.skill.root, reading.skill.unknown_to_host = stored.root, stored.unknown_to_host
+    return reading.skill
+
+
+def as_text(value: object) -> str:
+    """A frontmatter value that should be a string. People leave numbers unquoted."""
+    return str(value).strip() if isinstance(value, (str, int, float)) and not isinstance(value, bool) else ""
+
+
+def _with_usual_spelling(frontmatter: Frontmatter) -> dict[str, Any]:
+    fields = dict(frontmatter.fields)
+    usual = {key.replace("_", "-"): key for key in _KEYS}
+    for key, value in frontmatter.fields.items():
+        meant = usual.get(key.lower().replace("_", "-"), key)
+        if meant not in fields:
+            fields[meant] = value
+            frontmatter.warnings.append(f"`{key}` was read as `{meant}`, the only spelling that hosts know")
+    return fields
+
+
+def _tags(value: object) -> list[str]:
+    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
+    return [tag for tag in map(as_text, items) if tag]
+
+
+def _first_line(body: str) -> str:
+    line = body.lstrip()[: 2 * _MAX_STAND_IN_DESCRIPTION_CHARS].partition("\n")[0]
+    return one_line(line.lstrip("#"), _MAX_STAND_IN_DESCRIPTION_CHARS)
+
+
+def _title(skill: Skill, alias: str) -> str:
+    own = skill.name if skill.name_source == "frontmatter" else skill.name.rpartition(":")[2]
+    return own if not alias or name_from_folder(alias) == name_from_folder(own) else f"{own} {alias}"
+
+
+def _name_by_format(skill: Skill, found: Found, fields: dict[str, Any], registry: list[dict[str, Any]]) -> bool:
+    folder, file_name = os.path.split(found.path)
+    descriptor = matching_format(registry, "SKILL.md" if file_name.lower() == "skill.md" else file_name, fields)
+    if not descriptor:
+        return False
+    skill.format_id = descriptor["id"]
+    if name := as_text(fields.get(descriptor["nameField"])):
+        skill.name, skill.name_source = name, "frontmatter"
+    elif descriptor["deriveNameFromDir"] and descriptor["match"]["type"] != "frontmatterField":
+        skill.name = name_from_folder(os.path.basename(folder))
+    elif skill.description:
+        skill.skipped = f"it has a description but no `{descriptor['nameField']}`"
+    else:
+        return False
+    return not found.in_build_output or name == os.path.basename(folder)
+
+
+def _name_as_codex(skill: Skill, frontmatter: Frontmatter, fields: dict[str, Any]) -> None:
+    if frontmatter.block is None:
+        skill.skipped = "Codex rejects a file with no frontmatter"
+    elif name := as_text(fields.get("name")):
+        prefix = skill.name[: -len(os.path.basename(os.path.dirname(skill.path)))]
+        skill.name, skill.name_source = prefix + name, "frontmatter"
