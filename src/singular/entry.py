@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import sys
 
+_DOORS = {"hook": "singular.hooks.main", "job": "singular.hooks.jobs", "serve": "singular.mcp.main"}
+
 
 def main() -> None:
     words = sys.argv[1:]
-    door = words[0] if words else ""
-    if door == "hook":
-        from singular.hooks.main import main as run
-    elif door == "job":
-        from singular.hooks.jobs import main as run
-    elif door == "serve" and not {"-h", "--help"} & set(words):
-        from singular.mcp.main import main as run
+    door = _DOORS.get(words[0]) if words else None
+    if door is None or (words[0] == "serve" and {"-h", "--help"} & set(words)):
+        door = "singular.cli.main"
     else:
-        from singular.cli.main import main as run
-
-        sys.exit(run(words))
-    sys.exit(run(words[1:]))
+        del words[0]
+    sys.exit(__import__(door, fromlist=["main"]).main(words))

@@ -34,7 +34,7 @@ class Library:
     """Call `refresh` first, or `open_in_a_hurry` from a hook. Not safe to share between threads.
 
     `host` is "claude", "codex", or "" for library folders alone. `serving` also audits the host's own skills,
-    `with_inactive` adds disabled plugins and folders so that they can be listed, and `on_disk=False` bypasses the cache.
+    `with_inactive` adds disabled plugins and folders so that they can be listed, and `on_disk=False` skips the cache.
     """
 
     def __init__(

@@ -84,15 +84,15 @@ DEPENDENCIES = {
         Kotlin = kotlin org.jetbrains.kotlin org.jetbrains.kotlin.jvm org.jetbrains.kotlin.android; Java = java;
         Spring Boot = org.springframework.boot; Quarkus = io.quarkus; Micronaut = io.micronaut; Ktor = io.ktor;
         Android = com.android.application com.android.library; Hibernate = org.hibernate org.hibernate.orm;
-        Spark = org.apache.spark; Kafka = org.apache.kafka; PostgreSQL = org.postgresql; JUnit = junit org.junit.jupiter;
-        Maven = modelversion"""),
+        Spark = org.apache.spark; Kafka = org.apache.kafka; PostgreSQL = org.postgresql;
+        JUnit = junit org.junit.jupiter; Maven = modelversion"""),
     "dotnet": _by_key("""
         .NET = project; ASP.NET Core = microsoft.net.sdk.web; Blazor = microsoft.net.sdk.blazorwebassembly;
         MAUI = usemaui; WPF = usewpf; xUnit = xunit; NUnit = nunit;
         Entity Framework = microsoft.entityframeworkcore microsoft.entityframeworkcore.sqlserver
         microsoft.entityframeworkcore.design"""),
     "ruby": _by_key(
-        "Rails = rails; Sinatra = sinatra; Jekyll = jekyll; Sidekiq = sidekiq; PostgreSQL = pg; RSpec = rspec rspec-rails"
+        "Rails = rails; Sinatra = sinatra; Jekyll = jekyll; Sidekiq = sidekiq; PostgreSQL = pg; RSpec = rspec"
     ),
     "php": _by_key("""
         Laravel = laravel/framework; Symfony = symfony/framework-bundle; Drupal = drupal/; WordPress = roots/wordpress;

@@ -34,7 +34,7 @@ class Session:
         self.is_new = not content
         self._marks = set(content.decode("utf-8", "replace").split("\n"))
 
-    def __contains__(self, mark: str) -> bool:
+    def __contains__(self, mark: object) -> bool:
         return mark in self._marks
 
     def mark(self, *marks: str) -> bool:
