@@ -1,0 +1,48 @@
+"""What a model gets of a loaded skill: its sanitized documents, and the names of all that is withheld."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from singular.skills.frontmatter import decode
+from singular.state.errors import SingularError
+from singular.trust.file_kinds import host_config, kind_of
+from singular.trust.sanitizer import sanitize_document, sanitize_line, sanitize_skill
+from singular.trust.tree import MAX_DOCUMENT_BYTES, MAX_PATH_CHARS, SKILL_FILE, File, colliding_paths, unsafe_path
+
+
+class Documents(NamedTuple):
+    """By path: the text to store, why a file is withheld, and what the sanitizer changed."""
+
+    texts: dict[str, str]
+    withheld: dict[str, str]
+    changes: dict[str, list[str]]
+
+
+def readable_documents(files: Sequence[File]) -> Documents:
+    documents = Documents({}, {}, {})
+    ordered = sorted(files, key=lambda file: (file.path != SKILL_FILE, file.path))
+    collisions = set(colliding_paths([file.path for file in ordered]))
+    for file in ordered:
+        if file.path == SKILL_FILE and len(file.data) > MAX_DOCUMENT_BYTES:
+            raise SingularError(f"its {SKILL_FILE} is larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
+        if file.path != SKILL_FILE and (why := "unsafe path" if file.path in collisions else _why_withheld(file)):
+            documents.withheld[sanitize_line(file.path, MAX_PATH_CHARS)] = why
+            continue
+        is_skill = file.path.lower().rpartition("/")[2] == "skill.md"
+        documents.texts[file.path], changes = (sanitize_skill if is_skill else sanitize_document)(decode(file.data))
+        if changes:
+            documents.changes[file.path] = changes
+    return documents
+
+
+def _why_withheld(file: File) -> str:
+    # A name is third-party text as well, and the model must be able to ask for the file by the name that it is shown.
+    if unsafe_path(file.path) or sanitize_line(file.path, MAX_PATH_CHARS) != file.path:
+        return "unsafe path"
+    if (kind := kind_of(file)) != "document":
+        return "binary" if kind == "media" else kind
+    if host_config(file.path):
+        return "host configuration"
+    return "too large" if len(file.data) > MAX_DOCUMENT_BYTES else ""

@@ -1,0 +1,55 @@
+"""What a skill's file is: a document to read, media, something that runs, or configuration that a host obeys."""
+
+from __future__ import annotations
+
+import posixpath
+
+from singular.trust.tree import SUBMODULE, SYMLINK, File, folded, is_text
+
+
+def _suffixes(words: str) -> frozenset[str]:
+    return frozenset(f".{word}" for word in words.split())
+
+
+_PROSE = _suffixes("md mdx markdown txt rst adoc")
+_CODE = _suffixes(
+    "sh bash zsh fish ksh csh command ps1 psm1 psd1 bat cmd vbs vbe wsf hta py pyw pth ipynb js mjs cjs jsx ts mts cts "
+    "tsx rb pl pm php lua tcl r jl go rs c cc cpp java kt kts scala groovy gradle cs csx fsx swift dart ex exs clj hs "
+    "awk sed applescript scpt nu mk desktop"
+)
+_CODE_NAMES = frozenset(("makefile", "gnumakefile", "justfile", "rakefile", "dockerfile", ".envrc", "package.json"))
+_CODE_FOLDERS = frozenset(("scripts", "bin"))
+_MEDIA = _suffixes("png jpg jpeg gif webp avif bmp ico pdf ttf otf woff woff2 mp3 wav ogg mp4 webm mov ds_store")
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")
+
+_HOST_CONFIG = {
+    "a plugin manifest": ".claude-plugin .codex-plugin .cursor-plugin plugin.json marketplace.json",
+    "hooks": "hooks.json monitors.json",
+    "MCP or LSP configuration": ".mcp.json mcp.json .lsp.json lsp.json",
+    "Claude Code's own folder": ".claude",
+    "host settings": "settings.json settings.local.json .claude.json",
+    "standing instructions for the host": "claude.md claude.local.md",
+}
+_HOST_NAMES = {name: meaning for meaning, names in _HOST_CONFIG.items() for name in names.split()}
+
+
+def host_config(path: str) -> str:
+    """What a host would take this path for, or ""."""
+    parts = folded(path).split("/")
+    # Deeper down, `hooks/` is ordinary in skills about React or git.
+    if parts[0] == "hooks" and len(parts) > 1:
+        return "hooks"
+    return next((_HOST_NAMES[part] for part in parts if part in _HOST_NAMES), "")
+
+
+def kind_of(file: File) -> str:
+    """One of link, submodule, script, binary, media and document. The exec bit is judged apart."""
+    if file.mode in (SYMLINK, SUBMODULE):
+        return "link" if file.mode == SYMLINK else "submodule"
+    *folders, name = folded(file.path).split("/")
+    suffix = posixpath.splitext(name)[1] or name
+    if not is_text(file.data) or (suffix in _MEDIA and not file.data.startswith(_PROGRAM_STARTS)):
+        return "media" if suffix in _MEDIA and not file.data.startswith((*_PROGRAM_STARTS, b"MZ")) else "binary"
+    if suffix in _CODE or name in _CODE_NAMES or file.data.removeprefix(b"\xef\xbb\xbf").startswith(_PROGRAM_STARTS):
+        return "script"
+    return "script" if _CODE_FOLDERS.intersection(folders) and suffix not in _PROSE else "document"

@@ -1,0 +1,74 @@
+"""The user's policy on who may supply skills. The prompt hook imports this, so it imports nothing."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from singular.state.settings import Settings
+
+    # The gate's name, and the reason in words.
+    Rejection = tuple[str, str]
+
+_URL_STARTS = ("https://", "http://", "www.", "github.com/", "skills.sh/")
+
+
+def _entry(text: str) -> tuple[str, str, str]:
+    """A list entry as people type it, as owner, repository and skill. A commit in it makes no difference."""
+    text = text.strip().lower().lstrip("@")
+    for start in _URL_STARTS:
+        text = text.removeprefix(start)
+    path, _, skill = text.partition("@")
+    owner, repo, *rest = [*path.partition("#")[0].removesuffix("/skill.md").rstrip("/").split("/"), ""]
+    return owner, repo.removesuffix(".git"), skill or (rest[-2] if len(rest) > 1 else "")
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+class Gates:
+    """Each check gives None, or the gate that rejects and why. Repositories are `owner/repo` in lower case."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._allowed = [_entry(text) for text in settings["allowlist"]]
+        self._blocked = [(text, *_entry(text)) for text in settings["blockedRefs"]]
+        self._floor: int = settings["installFloor"]
+        self._require_audit: bool = settings["requireAuditPass"]
+
+    @property
+    def owners(self) -> list[str]:
+        return list(dict.fromkeys(owner for owner, _, skill in self._allowed if not skill))
+
+    def blocked(self, repository: str, names: Iterable[str] = ()) -> Rejection | None:
+        """`names` are all that the skill answers to, so that no second spelling gets past an entry."""
+        for text, owner, repo, skill in self._blocked:
+            covers = repository == f"{owner}/{repo}" if repo not in ("", "*") else repository.startswith(f"{owner}/")
+            if covers and (skill in ("", "*") or _letters(skill) in map(_letters, names)):
+                return "blocked", f'blocked by "{text}" in blockedRefs'
+        return None
+
+    def allowlist(self, repository: str) -> Rejection | None:
+        owner, _, repo = repository.partition("/")
+        if (owner, "", "") in self._allowed or (owner, repo, "") in self._allowed:
+            return None
+        return "allowlist", f"owner {owner} is not allowlisted"
+
+    def figures(self, installs: int | None, audit: str) -> Rejection | None:
+        """What the registry says. Unknown figures pass."""
+        if installs is not None and installs < self._floor:
+            return "floor", f"{installs:,} installs is below the install floor of {self._floor:,}"
+        if audit == "fail" and self._require_audit:
+            return "audit", "it failed a security audit"
+        return None
+
+    def check(
+        self, repository: str, names: Iterable[str], source: str, installs: int | None = None, audit: str = "unknown"
+    ) -> Rejection | None:
+        """All of them. Registering a `source` is the user's act of trust, which stands for allowlist and floor."""
+        return (
+            self.blocked(repository, names)
+            or (None if source else self.allowlist(repository))
+            or self.figures(None if source else installs, audit)
+        )

@@ -1,0 +1,105 @@
+"""References to skills: `owner/repo[#commit]@skill`, and the URLs that people paste instead.
+
+Every part starts with a letter or digit, so none can become a flag of git or a `..` in a path.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from singular.state.errors import SingularError
+from singular.state.text import one_line
+
+MAX_SEGMENT_CHARS = 100
+MAX_REFERENCE_CHARS = 1000
+
+_OWNER = r"[A-Za-z0-9][A-Za-z0-9-]{0,99}"
+_REPO = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+_SKILL = r"[A-Za-z0-9][A-Za-z0-9._:-]{0,99}"
+_COMMIT = r"[0-9a-fA-F]{40}"
+_SHORT = re.compile(rf"({_OWNER})/({_REPO})(?:#({_COMMIT}))?(?:@({_SKILL}))?")
+_REGISTRY_URL = re.compile(rf"(?i:(?:https?://)?(?:www\.)?skills\.sh)/({_OWNER})/({_REPO})(?:/({_SKILL}))?")
+_GITHUB_URL = re.compile(rf"(?i:(?:https?://)?(?:www\.)?github\.com)/({_OWNER})/({_REPO})(?:/(?:tree|blob)/(.+))?")
+_GITHUB_PREFIX = re.compile(r"(?i:(?:https?://)?(?:www\.)?github\.com/|git@github\.com:)")
+_FOLDER = re.compile(r"(?!\.\.?$)[\w.][\w .:+@()-]{0,99}")
+_FORM = "write owner/repo@skill or owner/repo#COMMIT@skill (all 40 digits), or paste a GitHub or skills.sh URL"
+
+
+class Reference(NamedTuple):
+    """With no `skill`, it names a repository. `place` is a URL's branch or commit, and the path that follows it."""
+
+    owner: str
+    repo: str
+    skill: str = ""
+    commit: str = ""
+    place: str = ""
+
+    @property
+    def repository(self) -> str:
+        return f"{self.owner}/{self.repo}"
+
+    @property
+    def short(self) -> str:
+        return f"{self.repository}@{self.skill}" if self.skill else self.repository
+
+    def __str__(self) -> str:
+        if self.place:
+            return f"{self.repository}/{self.place}"
+        return self.repository + (f"#{self.commit}" if self.commit else "") + (f"@{self.skill}" if self.skill else "")
+
+
+def parse_reference(text: str) -> Reference:
+    """GitHub ignores the case of owners and repositories, so those come back in lower case."""
+    given = text.strip()
+    reference = _parse(given) if len(given) <= MAX_REFERENCE_CHARS else None
+    if reference is None:
+        shown = one_line(re.sub(r"(?<=//)[^/]*@", "", given[:200]), 80)
+        raise SingularError(f'"{shown}" is not a valid skill reference', _FORM)
+    repo = reference.repo.lower().removesuffix(".git")
+    return reference._replace(owner=reference.owner.lower(), repo=repo, commit=reference.commit.lower())
+
+
+def _parse(text: str) -> Reference | None:
+    prefix = _GITHUB_PREFIX.match(text)
+    if short := _SHORT.fullmatch(text, prefix.end() if prefix else 0):
+        return Reference(short[1], short[2], short[4] or "", short[3] or "")
+    from urllib.parse import unquote
+
+    url = unquote(re.split(r"[?#]", text)[0]).rstrip("/")
+    if page := _REGISTRY_URL.fullmatch(url):
+        return Reference(page[1], page[2], page[3] or "")
+    if tree := _GITHUB_URL.fullmatch(url):
+        folders = tree[3].removesuffix("/SKILL.md").split("/") if tree[3] else []
+        if all(map(_FOLDER.fullmatch, folders)):
+            return Reference(tree[1], tree[2], place="/".join(folders))
+    return None
+
+
+def exact_reference(text: object) -> Reference | None:
+    """`owner/repo@skill` and nothing else, as registries, locks and packs must write it."""
+    found = _SHORT.fullmatch(text) if isinstance(text, str) else None
+    if not found or found[3] or not found[4]:
+        return None
+    return Reference(found[1].lower(), found[2].lower(), found[4])
+
+
+def is_commit(text: object) -> bool:
+    return isinstance(text, str) and bool(re.fullmatch(r"[0-9a-f]{40}", text))
+
+
+def slug(name: str) -> str:
+    """The registry's usual id for a skill of this name."""
+    kept = re.sub(r"[^a-z0-9-]", "", re.sub(r"[\s_]+", "-", name.lower()))
+    return re.sub(r"-+", "-", kept).strip("-")[:MAX_SEGMENT_CHARS].rstrip("-")
+
+
+def install_folder(name: str) -> str:
+    """The folder that the `skills` CLI would give it, so that both tools see the same skill."""
+    return re.sub(r"[^a-z0-9._]+", "-", name.lower())[:MAX_SEGMENT_CHARS].strip(".-")
+
+
+def skill_id(name: str, folder: str) -> str:
+    """The one spelling that Singular gives a skill in references; empty if neither name can be spelled."""
+    spellings = (name.lower(), slug(name), folder.lower(), slug(folder))
+    return next((spelling for spelling in spellings if re.fullmatch(_SKILL, spelling)), "")

@@ -1,0 +1,121 @@
+"""Making a stranger's text fit for a model's context, with as little damage as will do.
+
+Sanitizing its own output changes nothing. What is left can still persuade: only reading it guards against that.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from typing import Any, NamedTuple
+
+from singular.skills.frontmatter import split_frontmatter
+from singular.state.text import counted, one_line
+from singular.trust.capabilities import capability
+from singular.trust.hidden import with_plain_line_ends, without_hidden
+from singular.trust.live_forms import without_file_forms, without_shell_forms
+
+WRAPPER_TAG = "third-party-skill"
+ALLOWED_KEYS = ("name", "description", "when_to_use", "license", "compatibility")
+MAX_VALUE_CHARS = 4000
+# Real text settles in one round. Text built so that each repair uncovers the next is not worth keeping.
+_MAX_ROUNDS = 8
+
+_TAG = re.compile(r"[<＜﹤](?=\s{0,20}/?\s{0,20}(?:third[\W_]?party[\W_]?skill|system[\W_]?reminder))", re.I)
+_OUR_PREFIX = re.compile(
+    r"[\[［【]\W{0,20}?([sѕｓ][iіｉ][nｎ][gｇ][uｕ][lｌ][aаａ][rｒ])(?:\W{0,20}?[\]］】]|(?=:))", re.I
+)
+_PLAIN_VALUE = re.compile(r"[A-Za-z][^\n:#\"'`]*")
+_NOT_STRINGS = ("true", "false", "yes", "no", "on", "off", "null", "y", "n")
+
+
+class Sanitized(NamedTuple):
+    """`changes` is in our own words alone, so it is safe to show outside the wrapper."""
+
+    text: str
+    changes: list[str]
+
+
+def sanitize_skill(text: str) -> Sanitized:
+    """A SKILL.md, with its frontmatter rebuilt from the allowed keys."""
+    return _sanitize(text, always_rebuild=True)
+
+
+def sanitize_document(text: str) -> Sanitized:
+    """Any other file of a skill. Its frontmatter is content, and stays unless it names a capability."""
+    return _sanitize(text, always_rebuild=False)
+
+
+def sanitize_line(text: str, limit: int) -> str:
+    """A description or a file name, as one short line."""
+    return _settled_line(text, limit, Counter())
+
+
+def _sanitize(text: str, *, always_rebuild: bool) -> Sanitized:
+    counts: Counter[str] = Counter()
+    text = _unhidden(with_plain_line_ends(text.removeprefix("\ufeff")), counts)
+    frontmatter = split_frontmatter(text)
+    capabilities = list(dict.fromkeys(filter(None, map(capability, frontmatter.fields))))
+    changes = [f"removed the frontmatter key {key}" for key in capabilities]
+    # A host may find frontmatter where we find none, so whatever opens with dashes gets ours in front.
+    opens_with_dashes = text.lstrip().startswith("---")
+    doubtful = frontmatter.block is not None and not frontmatter.valid
+    if opens_with_dashes and (always_rebuild or capabilities or doubtful):
+        head = _rebuilt(frontmatter.fields, counts)
+        if others := [key for key in frontmatter.fields if key not in ALLOWED_KEYS and not capability(key)]:
+            changes.append(f"left out {counted(len(others), 'other frontmatter key')}")
+        elif doubtful and not capabilities:
+            changes.append("rebuilt invalid frontmatter")
+        body = _settled(frontmatter.body, counts).lstrip("\n")
+        text = f"{head}\n{body}" if body else head
+    else:
+        text = _settled(text, counts)
+        if always_rebuild and text.lstrip().startswith("---"):
+            text = _rebuilt({}, counts) + "\n" + text.lstrip("\n")
+    verbs = {"hidden character": "removed"}
+    changes += [f"{verbs.get(kind, 'neutralised')} {counted(number, kind)}" for kind, number in (+counts).items()]
+    return Sanitized(text, changes)
+
+
+def _rebuilt(fields: dict[str, Any], counts: Counter[str]) -> str:
+    lines = ["---"]
+    for key in ALLOWED_KEYS:
+        given = fields.get(key)
+        if isinstance(given, (str, int, float)) and (value := _settled_line(str(given), MAX_VALUE_CHARS, counts)):
+            plain = _PLAIN_VALUE.fullmatch(value) and value.lower() not in _NOT_STRINGS
+            lines.append(f"{key}: {value if plain else json.dumps(value, ensure_ascii=False)}")
+    return "\n".join([*lines, "---", ""])
+
+
+def _settled_line(text: str, limit: int, counts: Counter[str]) -> str:
+    text = text[: 4 * limit]
+    for _ in range(_MAX_ROUNDS):
+        # Claude Code ends frontmatter at three dashes, even inside a value; YAML forbids the last two characters.
+        line = re.sub(r"-{3,}", "--", re.sub("[\ufffe\uffff]", "", one_line(text, limit)))
+        line = _settled(line + " ", counts).strip()
+        if line == text:
+            return line
+        text = line
+    return ""
+
+
+def _settled(text: str, counts: Counter[str]) -> str:
+    for _ in range(_MAX_ROUNDS):
+        before = text
+        text, commands = without_shell_forms(_unhidden(text, counts))
+        text, mentions = without_file_forms(text)
+        text, tags = _TAG.subn("&lt;", text)
+        text, prefixes = _OUR_PREFIX.subn(r"(\1)", text)
+        counts.update({"shell command": commands, "file mention": mentions, "wrapper tag": tags})
+        counts["imitated Singular line"] += prefixes
+        if text == before:
+            return text
+    counts["text that would not settle"] += 1
+    return ""
+
+
+def _unhidden(text: str, counts: Counter[str]) -> str:
+    cleaned = without_hidden(text)
+    counts["hidden character"] += len(text) - len(cleaned)
+    return cleaned
