@@ -6,10 +6,10 @@ import math
 import os
 from typing import Any, NamedTuple
 
-from singular.skills.frontmatter import decode, split_frontmatter
-from singular.skills.skill import MAX_SKILL_BYTES, Skill
+from singular.skills.frontmatter import split_frontmatter
+from singular.skills.reading import read_skill_text
+from singular.skills.skill import Skill
 from singular.state.errors import SingularError, describe_os_error
-from singular.state.files import read_bytes
 
 STRATEGIES = ("prompt", "script", "hybrid")
 _SNAKE_CASE = {
@@ -27,7 +27,6 @@ class Definition(NamedTuple):
     """`options` holds the valid invocation fields, under their public names; `extra` every other field."""
 
     skill: Skill
-    description: str
     body: str
     raw: str
     options: dict[str, Any]
@@ -47,15 +46,13 @@ class Definition(NamedTuple):
 
 def read_definition(skill: Skill) -> Definition:
     try:
-        raw = decode(read_bytes(skill.path, MAX_SKILL_BYTES))
+        raw = read_skill_text(skill.path)
     except OSError as error:
         raise SingularError(f"Skill {skill.name} cannot be read: {describe_os_error(error)}") from error
     parts = split_frontmatter(raw)
     fields = parts.fields
-    description = fields.get("description")
     extra = {str(key): _as_json(value) for key, value in fields.items() if key not in _NOT_EXTRA}
-    described = description.strip() if isinstance(description, str) else skill.description
-    return Definition(skill, described, parts.body, raw, _options(fields), extra)
+    return Definition(skill, parts.body, raw, _options(fields), extra)
 
 
 def _options(fields: dict[str, Any]) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def _digest(text: str) -> bytes:
 
 def _prompt(run: Run, step: Step) -> Outcome:
     definition = step.definition
-    heading = "\n".join(filter(None, [f"# Skill: {definition.skill.name}", definition.description]))
+    heading = "\n".join(filter(None, [f"# Skill: {definition.skill.name}", definition.skill.description]))
     return Outcome(True, f"{heading}\n\n{definition.body}\n\n## Input\n{run.text}")
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from singular.invoke.definition import Definition
 from singular.skills.audit import CODE_EXTENSIONS, audit_script
 from singular.skills.frontmatter import decode
+from singular.skills.library_roots import folder_path
 from singular.skills.skill import Skill, stamp_of
 from singular.state.context import Context
 from singular.state.environment import is_within
@@ -77,7 +78,7 @@ def _require_listed_if_in_project(context: Context, skill: Skill, path: str) -> 
     if not (skill.root.origin == "project" or environment.in_project(skill.root.path) or environment.in_project(path)):
         return
     for entry in context.settings.from_file.get("folders", []):
-        listed = os.path.realpath(environment.expand(entry["path"], environment.state_dir))
+        listed = os.path.realpath(folder_path(context, entry["path"]))
         # A listed folder that merely contains the project does not vouch for the project's own skill folders.
         vouches = listed == os.path.realpath(skill.root.path) or environment.in_project(listed)
         if entry["enabled"] and entry.get("confirmed", True) and vouches and is_within(path, listed):

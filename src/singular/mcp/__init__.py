@@ -1,0 +1,1 @@
+"""The MCP door: JSON-RPC over standard input and output."""

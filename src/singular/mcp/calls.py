@@ -1,0 +1,108 @@
+"""Tool calls in flight, and the server's one error boundary.
+
+Calls are answered in the order they came, by one thread, so each sees what the earlier ones changed. Only a running
+script leaves that order: it gets a thread of its own, and holds up nothing.
+"""
+
+from __future__ import annotations
+
+import json
+import queue
+import threading
+import time
+from typing import Callable
+
+from singular.mcp.protocol import Response, ToolCall, tool_response
+from singular.serving.service import Answer, Service
+from singular.state.errors import SingularError, describe_os_error
+from singular.state.log import LOG_NAME, crash_report
+
+# Past this many, the server reads no more input until one is answered.
+MAX_WAITING_CALLS = 1024
+MAX_RUNNING_SCRIPTS = 64
+
+Reply = Callable[["Response | None"], None]
+
+
+class _Pending:
+    def __init__(self, call: ToolCall, client: str, reply: Reply) -> None:
+        self.call = call
+        self.client = client
+        self.reply = reply
+        self.stop = threading.Event()
+        self.runs_script = False
+
+
+class Calls:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._waiting: queue.Queue[_Pending] = queue.Queue(MAX_WAITING_CALLS)
+        self._pending: set[_Pending] = set()
+        self._changed = threading.Condition()
+        self._last_ended = time.monotonic()
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def submit(self, call: ToolCall, client: str, reply: Reply) -> None:
+        """`reply` is called once: with None if the call was cancelled."""
+        pending = _Pending(call, client, reply)
+        with self._changed:
+            self._pending.add(pending)
+        self._waiting.put(pending)
+
+    def cancel(self, request_id: object) -> None:
+        with self._changed:
+            for pending in self._pending:
+                if pending.call.id == request_id:
+                    pending.stop.set()
+
+    def idle_seconds(self) -> float:
+        with self._changed:
+            return 0.0 if self._pending else time.monotonic() - self._last_ended
+
+    def close(self, finish_seconds: float, kill_seconds: float) -> int:
+        """Let calls finish, then cancel the rest and wait for their scripts to end. Returns how many were cancelled."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._pending, finish_seconds)
+            unanswered = len(self._pending)
+            for pending in self._pending:
+                pending.stop.set()
+            self._changed.wait_for(lambda: not self._running_scripts(), kill_seconds)
+        return unanswered
+
+    def _running_scripts(self) -> int:
+        with self._changed:
+            return sum(pending.runs_script for pending in self._pending)
+
+    def _work(self) -> None:
+        while True:
+            self._advance(self._waiting.get())
+
+    def _advance(self, pending: _Pending, rest: Callable[[], Answer] | None = None) -> None:
+        call, context = pending.call, self._service.context
+        try:
+            if pending.stop.is_set():
+                raise SingularError("cancelled")
+            answer = rest() if rest else self._service.call(call.name, call.arguments, pending.client, pending.stop)
+            if callable(answer):
+                self._start_script(pending, answer)
+                return
+            text, failed = json.dumps(answer, indent=2, ensure_ascii=False), False
+        except SingularError as error:
+            text, failed = str(error), True
+        except OSError as error:
+            text, failed = describe_os_error(error), True
+        except Exception as error:
+            context.log("error", "crash", **crash_report(error))
+            where = context.environment.state_path(LOG_NAME)
+            text, failed = f"internal error: {error!r} (please report it, with the last line of {where})", True
+        pending.reply(None if pending.stop.is_set() else tool_response(call, text, failed=failed))
+        with self._changed:
+            self._pending.remove(pending)
+            self._last_ended = time.monotonic()
+            self._changed.notify_all()
+
+    def _start_script(self, pending: _Pending, rest: Callable[[], Answer]) -> None:
+        if self._running_scripts() >= MAX_RUNNING_SCRIPTS:
+            raise SingularError(f"the limit of {MAX_RUNNING_SCRIPTS} running scripts is reached", "wait for one to end")
+        pending.runs_script = True
+        threading.Thread(target=self._advance, args=(pending, rest), daemon=True).start()

@@ -1,0 +1,154 @@
+"""JSON-RPC and the MCP revisions: values in, values out.
+
+The newest revision has no handshake and names its version in every request; the older ones open with `initialize`.
+One process serves both.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any, NamedTuple, NoReturn, Union
+
+from singular import __version__
+from singular.serving.tool_table import INSTRUCTIONS, TOOLS, declaration
+
+REVISION = "2026-07-28"
+HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_REVISION_WITH_BATCHES = "2025-03-26"
+MAX_MESSAGE_BYTES = 8 * 1024 * 1024
+MAX_BATCH_MESSAGES = 100
+# Reading a longer number takes quadratic time.
+MAX_NUMBER_DIGITS = 100
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+UNSUPPORTED_VERSION = -32022
+
+_META = "io.modelcontextprotocol/"
+_SERVER_INFO = {"name": "singular", "version": __version__}
+_OFFER = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
+_UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
+
+Response = dict[str, Any]
+
+
+class ToolCall(NamedTuple):
+    id: object
+    name: str
+    arguments: object
+    modern: bool
+
+
+class Cancel(NamedTuple):
+    id: object
+
+
+Reaction = Union[Response, ToolCall, Cancel, None]
+
+
+def error(request_id: object, code: int, message: str, **data: object) -> Response:
+    content = {"code": code, "message": message, **({"data": data} if data else {})}
+    return {"jsonrpc": "2.0", "id": request_id, "error": content}
+
+
+def tool_response(call: ToolCall, text: str, *, failed: bool) -> Response:
+    # Half a surrogate pair, as in a file name that is not UTF-8, makes some clients drop the whole message.
+    content = [{"type": "text", "text": text.encode("utf-8", "replace").decode()}]
+    return _result(call.id, {"content": content, **({"isError": True} if failed else {})}, call.modern)
+
+
+def _result(request_id: object, result: dict[str, Any], modern: bool) -> Response:
+    return {"jsonrpc": "2.0", "id": request_id, "result": {"resultType": "complete", **result} if modern else result}
+
+
+class Conversation:
+    """What the client has said about itself so far."""
+
+    def __init__(self) -> None:
+        self.client = ""
+        self._revision = ""
+
+    def read(self, line: bytes) -> Reaction | list[Reaction]:
+        """What one line calls for; a list for a batch."""
+        if len(line) > MAX_MESSAGE_BYTES:
+            return error(None, INVALID_REQUEST, f"The message is longer than the limit of {MAX_MESSAGE_BYTES:,} bytes")
+        try:
+            text = line.decode("utf-8-sig")
+            if not text.strip():
+                return None
+            message = json.loads(text, parse_int=_whole_number, parse_constant=_refuse_constant)
+        except (ValueError, RecursionError) as cause:
+            return error(None, PARSE_ERROR, f"Parse error: {cause}")
+        if isinstance(message, list) and self._revision == _REVISION_WITH_BATCHES:
+            if not 0 < len(message) <= MAX_BATCH_MESSAGES:
+                return error(None, INVALID_REQUEST, f"A batch holds 1 to {MAX_BATCH_MESSAGES} messages")
+            return [self._react(each) for each in message]
+        return self._react(message)
+
+    def _react(self, message: object) -> Reaction:
+        if not isinstance(message, dict):
+            return error(None, INVALID_REQUEST, "Invalid Request: a message is one JSON object")
+        if "method" not in message and ("result" in message or "error" in message):
+            return None
+        request_id = message.get("id") if _is_id(message.get("id")) else None
+        method, params = message.get("method"), message.get("params")
+        if message.get("jsonrpc") != "2.0" or not isinstance(method, str):
+            return error(request_id, INVALID_REQUEST, 'Invalid Request: it needs "jsonrpc": "2.0" and a "method"')
+        if "id" not in message:
+            cancels = method == "notifications/cancelled" and isinstance(params, dict)
+            return Cancel(message["params"].get("requestId")) if cancels else None
+        if request_id is None:
+            return error(None, INVALID_REQUEST, 'Invalid Request: "id" must be a string or a number')
+        if params is not None and not isinstance(params, dict):
+            return error(request_id, INVALID_PARAMS, 'Invalid params: "params" must be an object')
+        return self._request(request_id, method, params or {})
+
+    def _request(self, request_id: object, method: str, params: dict[str, Any]) -> Response | ToolCall:
+        meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
+        client = meta.get(_META + "clientInfo", params.get("clientInfo"))
+        if isinstance(client, dict) and isinstance(client.get("name"), str):
+            self.client = client["name"]
+        if method == "initialize":
+            wanted = params.get("protocolVersion")
+            self._revision = wanted if wanted in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[0]
+            return _result(request_id, {"protocolVersion": self._revision, "serverInfo": _SERVER_INFO, **_OFFER}, False)
+        revision = meta.get(_META + "protocolVersion", self._revision or HANDSHAKE_REVISIONS[0])
+        if revision not in (REVISION, *HANDSHAKE_REVISIONS):
+            named = revision if isinstance(revision, str) else ""
+            return error(
+                request_id, UNSUPPORTED_VERSION, "Unsupported protocol version", supported=[REVISION], requested=named
+            )
+        if method == "server/discover":
+            self._revision = self._revision or REVISION
+            about = {"supportedVersions": [REVISION], "_meta": {_META + "serverInfo": _SERVER_INFO}}
+            return _result(request_id, {**about, **_OFFER, **_UNCACHED}, True)
+        return _operation(request_id, method, params, revision == REVISION)
+
+
+def _operation(request_id: object, method: str, params: dict[str, Any], modern: bool) -> Response | ToolCall:
+    if method == "ping":
+        return _result(request_id, {}, modern)
+    if method == "tools/list":
+        return _result(request_id, {"tools": list(map(declaration, TOOLS)), **(_UNCACHED if modern else {})}, modern)
+    if method != "tools/call":
+        return error(request_id, METHOD_NOT_FOUND, f"Method not found: {method[:100]!a}")
+    if not isinstance(params.get("name"), str):
+        return error(request_id, INVALID_PARAMS, 'Invalid params: tools/call needs the "name" of a tool')
+    return ToolCall(request_id, params["name"], params.get("arguments"), modern)
+
+
+def _is_id(value: object) -> bool:
+    return type(value) in (str, int) or (isinstance(value, float) and math.isfinite(value))
+
+
+def _whole_number(digits: str) -> int:
+    if len(digits) > MAX_NUMBER_DIGITS:
+        raise ValueError(f"a number is longer than the limit of {MAX_NUMBER_DIGITS} digits")
+    return int(digits)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")

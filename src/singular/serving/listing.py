@@ -1,0 +1,85 @@
+"""Filtering, searching and paging the catalog."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+from singular.serving.catalog import Catalog
+from singular.skills.skill import Skill
+from singular.state.errors import SingularError
+
+# Past these, a skill that merely shares a word with the query is noise. Substring matches are never cut.
+MAX_RANKED = 50
+SEARCH_PAGE = 20
+# Leaves room under 40,000 for the escapes that the text gains inside a JSON-RPC message.
+PAGE_CHARS = 35_000
+MAX_PAGE_SKILLS = 10_000
+MAX_LISTED_DESCRIPTION_CHARS = 2000
+MAX_LISTED_TAGS = 30
+_MAX_TAG_CHARS = 100
+_INDENT_CHARS = 8
+
+
+class Query(NamedTuple):
+    search: str = ""
+    source: str = ""
+    folder: str = ""
+    folder_tag: str = ""
+    with_excluded: bool = False
+
+
+def select(catalog: Catalog, query: Query) -> list[Skill]:
+    """By name; for a search, the skill of that very name, then the ranker's best, then other substring matches."""
+    root = catalog.root(query.folder) if query.folder.strip() else None
+    if query.folder.strip() and not root:
+        return []
+    # A host's folder may be registered too, and then has that entry's tags.
+    tagged = {each.path for each in catalog.library.roots if query.folder_tag in each.entry.get("tags", ())}
+
+    def accept(skill: Skill) -> bool:
+        return (
+            (query.with_excluded or not skill.excluded)
+            and (not query.source or skill.format == query.source)
+            and (not root or skill.root.path == root.path)
+            and (not query.folder_tag or skill.root.path in tagged)
+        )
+
+    text = query.search.strip()
+    if not text:
+        return list(filter(accept, catalog.everything))
+    ranked = [match.item for match in catalog.library.search(text, limit=MAX_RANKED, accept=accept).matches]
+    containing, folded = list(filter(accept, catalog.containing(text))), text.casefold()
+    in_name = [skill for skill in containing if folded in skill.name.casefold()]
+    exact = [skill for skill in in_name if folded == skill.name.casefold()]
+    return list({(skill.root.rank, skill.path): skill for skill in (*exact, *ranked, *in_name, *containing)}.values())
+
+
+def page(skills: list[Skill], cursor: str, limit: int | None, *, is_search: bool) -> dict[str, Any]:
+    """With no `limit`, as many as fit in PAGE_CHARS. `cursor` is there only if more follow."""
+    if cursor and not (cursor.isdecimal() and len(cursor) < 10):
+        raise SingularError("Invalid cursor", "pass the `cursor` of the previous page as it is, or none")
+    start, summaries, size = int(cursor or 0), list[dict[str, Any]](), 0
+    count = min(limit or (SEARCH_PAGE if is_search else MAX_PAGE_SKILLS), MAX_PAGE_SKILLS)
+    for skill in skills[start : start + count]:
+        summary = _listed(skill)
+        size += 0 if limit else _printed_size(summary)
+        if summaries and size > PAGE_CHARS:
+            break
+        summaries.append(summary)
+    end = start + len(summaries)
+    return {"skills": summaries, "total": len(skills), **({"cursor": str(end)} if end < len(skills) else {})}
+
+
+def _listed(skill: Skill) -> dict[str, Any]:
+    summary = skill.summary()
+    if len(skill.description) > MAX_LISTED_DESCRIPTION_CHARS:
+        summary["description"] = skill.description[: MAX_LISTED_DESCRIPTION_CHARS - 1] + "…"
+    if skill.tags:
+        summary["tags"] = [tag[:_MAX_TAG_CHARS] for tag in skill.tags[:MAX_LISTED_TAGS]]
+    return summary
+
+
+def _printed_size(summary: dict[str, Any]) -> int:
+    lines = len(summary) + len(summary.get("tags", ())) + 3
+    return len(json.dumps(summary, ensure_ascii=False)) + lines * _INDENT_CHARS

@@ -1,0 +1,166 @@
+"""The five tools at work, over one catalog that follows the files and the config."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any, Callable, Union
+
+from singular.invoke.outcome import Outcome, failure
+from singular.invoke.result_cache import ResultCache
+from singular.serving.catalog import Catalog
+from singular.serving.listing import Query, page, select
+from singular.serving.reloading import reload_report
+from singular.serving.tool_table import checked_arguments
+from singular.skills.library_roots import library_roots
+from singular.skills.skill import Skill, stamp_of
+from singular.state import usage
+from singular.state.context import Context
+from singular.state.errors import SingularError
+from singular.state.session import short_key
+from singular.state.text import one_line
+
+Payload = dict[str, Any]
+# A call that has a script to run is answered with the rest of its work, which needs nothing of the service.
+Answer = Union[Payload, Callable[[], Payload]]
+
+
+class Service:
+    """`folders` are served besides the configured ones. `detail` takes remarks for whoever is debugging."""
+
+    def __init__(self, context: Context, folders: Sequence[str], detail: Callable[[str], None]) -> None:
+        self.context = context
+        self._folders = folders
+        self._detail = detail
+        self._lock = threading.Lock()
+        self._config_stamp = 0
+        self._catalog: Catalog | None = None
+        self._client = ""
+        self._results = ResultCache()
+        self._stop = threading.Event()
+        # The usable skills as the client last could have seen them, which a reload is compared with.
+        self._known: list[Skill] = []
+        session = context.environment.variables.get("CLAUDE_CODE_SESSION_ID")
+        self._session_key = short_key(session or os.urandom(8).hex())
+
+    def call(self, name: str, arguments: object, client: str, stop: threading.Event) -> Answer:
+        checked = checked_arguments(name, arguments)
+        self._detail(f"call {name}")
+        with self._lock:
+            self._reload_settings()
+            self.context.settings.require_valid()
+            self._client, self._stop = client, stop
+            return _TOOLS[name](self, checked)
+
+    def follow_config(self) -> None:
+        """Pick up an edited config between calls."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._reload_settings()
+            finally:
+                self._lock.release()
+
+    def _reload_settings(self) -> None:
+        stamp = stamp_of(self.context.settings.path, settled=True)
+        if stamp != self._config_stamp or not stamp:
+            before, self._config_stamp = self.context.settings, stamp
+            self.context.reload_settings()
+            # The catalog starts again for a new Settings object, which only a real change is worth.
+            if vars(before) == vars(self.context.settings):
+                self.context.settings = before
+
+    def _current(self, *, thoroughly: bool = False) -> Catalog:
+        if self._catalog is None:
+            host, folders = "claude", list(self._folders)
+            if self._client.startswith("codex"):
+                host, folders = "codex", [*folders, *filter(os.path.isdir, [self.context.environment.skills_dir])]
+            self._catalog = Catalog(self.context, host=host, extra_folders=folders, serving=True)
+        self._known = []  # Or two listings would be in memory at once.
+        self._catalog.keep_current(thoroughly=thoroughly)
+        self._known = self._catalog.usable
+        return self._catalog
+
+    def _list(self, arguments: Payload) -> Payload:
+        query = Query(*(arguments.get(name, "") for name in ("search", "source", "folder", "folderTag")))
+        limit = int(arguments["limit"]) if "limit" in arguments else None
+        skills = select(self._current(), query)
+        return page(skills, arguments.get("cursor", ""), limit, is_search=bool(query.search.strip()))
+
+    def _find(self, arguments: Payload) -> tuple[Catalog, Skill]:
+        place = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())
+        catalog = self._current()
+        try:
+            return catalog, catalog.find(*place)
+        except SingularError:
+            # It may have been written since the last full check of a large library.
+            return catalog, self._current(thoroughly=self.context.settings["watcher.enabled"]).find(*place)
+
+    def _get(self, arguments: Payload) -> Payload:
+        from singular.serving.bundled import Bundle
+        from singular.serving.details import details
+
+        catalog, skill = self._find(arguments)
+        if arguments.get("file"):
+            return Bundle(catalog, skill).read(arguments["file"])
+        payload = details(catalog, skill, raw=arguments.get("raw", False))
+        usage.record(self.context, self._session_key, "used", [skill.name])
+        return payload
+
+    def _invoke(self, arguments: Payload) -> Answer:
+        from singular.invoke.plan import plan
+        from singular.invoke.runner import Run, perform
+
+        catalog, skill = self._find(arguments)
+        started = time.monotonic()
+
+        def report(outcome: Outcome) -> Payload:
+            duration = round((time.monotonic() - started) * 1000)
+            self._detail(f"invoke {skill.name}: {'ok' if outcome.ok else 'failed'} in {duration} ms")
+            if outcome.ok:
+                usage.record(self.context, self._session_key, "used", [skill.name])
+            error = {} if outcome.ok else {"error": outcome.error}
+            return {"ok": outcome.ok, "output": outcome.output, **error, "durationMs": duration}
+
+        try:
+            step = plan(self.context, skill, catalog.usable_named)
+        except SingularError as error:
+            self.context.log("warn", "invoke", skill=skill.name, ok=False, error=error.message)
+            return report(failure(str(error)))
+        run = Run(self.context, self._results, arguments.get("input", ""), self._stop)
+        return (lambda: report(perform(run, step))) if step.runs_scripts else report(perform(run, step))
+
+    def _configure(self, arguments: Payload) -> Payload:
+        from singular.serving.configure import configure
+
+        notes = configure(self.context, arguments)
+        return {
+            "folders": [root.path for root in library_roots(self.context, self._folders) if not root.off],
+            "blacklist": self.context.settings["blacklist"],
+            "totalSkills": len(self._current().usable),
+            **notes,
+        }
+
+    def _reload(self, arguments: Payload) -> Payload:
+        before, catalog = self._known, self._current(thoroughly=True)
+        if "folder" not in arguments:
+            return reload_report(catalog, before, "")
+        # What changed in other folders is left for the next reload to report.
+        self._known = before
+        root = catalog.root(arguments["folder"]) if arguments["folder"].strip() else None
+        if root is None:
+            folder = one_line(arguments["folder"], 200)
+            raise SingularError(f'reload: "{folder}" is not a configured folder', "list_folders shows those that are")
+        self._known = [skill for skill in before if skill.root.path != root.path]
+        self._known += [skill for skill in catalog.usable if skill.root.path == root.path]
+        return reload_report(catalog, before, root.path)
+
+
+_TOOLS: dict[str, Callable[[Service, Payload], Answer]] = {
+    "skills__list": Service._list,
+    "skills__get": Service._get,
+    "skills__invoke": Service._invoke,
+    "skills__configure": Service._configure,
+    "skills__reload": Service._reload,
+}

@@ -1,0 +1,88 @@
+"""A raw JSON-RPC client for the built archive's MCP server."""
+
+import itertools
+import json
+import queue
+import subprocess
+import threading
+import time
+
+from support.sandbox import write
+
+PATIENCE_SECONDS = 60
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def add_script_skill(box, name, source, extra="", file="main.py", root=None, body="Body."):
+    path = box.add_skill(name, f"About {name}", body, f"allowScripts: true\nscripts: [{file}]\n{extra}", root)
+    return write(path.parent / "scripts" / file, source)
+
+
+class Server:
+    def __init__(self, box, *flags, env=None, cwd=None):
+        self.errors = box.root / "server-stderr"
+        with self.errors.open("ab") as errors:
+            self.process = subprocess.Popen(
+                box.command("serve", *flags),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=box.environment(env),
+                cwd=cwd or box.project,
+            )
+        self._ids, self._messages = itertools.count(1), queue.SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with self.process.stdout:
+            for line in self.process.stdout:
+                self._messages.put(line)
+        self._messages.put(b"")
+
+    def write(self, message):
+        self.process.stdin.write((message if isinstance(message, bytes) else json.dumps(message).encode()) + b"\n")
+        self.process.stdin.flush()
+
+    def receive(self):
+        line = self._messages.get(timeout=PATIENCE_SECONDS)
+        assert line, f"the server stopped: {self.errors.read_text()}"
+        return json.loads(line)
+
+    def send(self, method, **params):
+        request_id = next(self._ids)
+        self.write({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
+        return request_id
+
+    def request(self, method, **params):
+        request_id, response = self.send(method, **params), self.receive()
+        assert response["id"] == request_id
+        return response
+
+    def start(self, tool, /, **arguments):
+        return self.send("tools/call", name=f"skills__{tool}", arguments=arguments)
+
+    def text(self, tool, /, failed=False, **arguments):
+        result = self.request("tools/call", name=f"skills__{tool}", arguments=arguments)["result"]
+        text = result["content"][0]["text"]
+        assert result.get("isError", False) == failed and not text.startswith("internal error"), text
+        return text
+
+    def call(self, tool, /, **arguments):
+        return json.loads(self.text(tool, **arguments))
+
+    def refusal(self, tool, /, **arguments):
+        return self.text(tool, failed=True, **arguments)
+
+    def names(self, **arguments):
+        return [skill["name"] for skill in self.call("list", **arguments)["skills"]]
+
+    def close(self):
+        self.process.stdin.close()
+        return self.process.wait(PATIENCE_SECONDS)
