@@ -81,13 +81,26 @@ def _live_folder(entry: dict[str, Any], marketplace: dict[str, Any]) -> str:
     return str(os.path.normpath(entry["installPath"]))
 
 
-def _roots_of_plugin(path: str, name: str, declarations: dict[str, Any], off: str) -> list[Root]:
+def _declared(plugin: str, value: object) -> list[str]:
+    paths = filter(_is_path, value if isinstance(value, list) else [value])
+    return [path for relative in paths if is_within(path := os.path.normpath(f"{plugin}/{relative}"), plugin)]
+
+
+def _roots_of_plugin(path: str, name: str, entry: dict[str, Any], off: str) -> list[Root]:
+    """`entry` is what the marketplace declares. The rules are those that the real client was seen to follow."""
     manifest = host_object(os.path.join(path, ".claude-plugin", "plugin.json"))
     prefix = manifest["name"] if _is_path(manifest.get("name")) else name
-    layouts = {os.path.join(path, layout): layout for layout in ("skills", "commands")}
-    for declared in (manifest.get("skills"), declarations.get("skills")):
-        for relative in filter(_is_path, declared if isinstance(declared, list) else [declared]):
-            extra = os.path.normpath(os.path.join(path, str(relative)))
-            if is_within(extra, path) and os.path.dirname(extra) != os.path.join(path, "skills"):
-                layouts[extra] = "single" if os.path.isfile(os.path.join(extra, "SKILL.md")) else "skills"
+    usual, chosen = os.path.join(path, "skills"), _declared(path, entry.get("skills"))
+    extra = chosen + _declared(path, manifest.get("skills"))
+    layouts = {}
+    # Plugins that share their marketplace's root get only the skills that they choose from it.
+    if not (chosen and entry.get("relativeSource") in (".", "./")):
+        layouts[usual] = "skills"
+        extra = [folder for folder in extra if os.path.dirname(folder) != usual]
+    if not extra and not os.access(usual, os.F_OK) and os.access(os.path.join(path, "SKILL.md"), os.F_OK):
+        extra = [path]
+    for folder in extra:
+        layouts[folder] = "single" if os.path.isfile(os.path.join(folder, "SKILL.md")) else "skills"
+    commands = _declared(path, manifest.get("commands")) + _declared(path, entry.get("commands"))
+    layouts.update(dict.fromkeys(commands or [os.path.join(path, "commands")], "commands"))
     return [Root(folder, layout, "plugin", prefix, off) for folder, layout in layouts.items()]

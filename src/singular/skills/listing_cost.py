@@ -27,7 +27,7 @@ def _setting(settings: ClaudeSettings, key: str, default: Any) -> Any:
 
 
 def listing_cost(skills: list[Skill], settings: ClaudeSettings, window_tokens: int, **changed: Any) -> ListingCost:
-    """Names are always listed; whole descriptions are kept while the budget lasts. `changed` overrides host settings."""
+    """Names are always listed, and whole descriptions while the budget lasts. `changed` overrides host settings."""
 
     def setting(key: str, default: Any) -> Any:
         return changed.get(key, _setting(settings, key, default))

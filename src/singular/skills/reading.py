@@ -59,8 +59,11 @@ def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
         if not _name_by_format(skill, found, fields, registry):
             return None
     elif found.layout == "codex":
-        _name_as_codex(skill, frontmatter, fields)
+        skill.skipped = "Codex rejects a file with no frontmatter" if frontmatter.block is None else ""
+        _prefer_frontmatter_name(skill, fields)
     else:
+        if found.layout == "single":
+            _prefer_frontmatter_name(skill, fields)
         skill.unknown_to_host, skill.paths_only = bool(found.unknown_to_host), bool(fields.get("paths"))
         skill.description = skill.description or _first_line(frontmatter.body)
     if len(skill.name) > MAX_NAME_CHARS or visible(skill.name) != skill.name or set(skill.name) & set("\n\t"):
@@ -75,7 +78,8 @@ def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
     """A skill from the index as its file is now."""
     if stored.skipped:
         return stored
-    layout = "skills" if stored.root.layout == "codex" else stored.root.layout
+    # A host's name for a skill stands until the next scan.
+    layout = "library" if stored.root.layout == "library" else "skills"
     reading = read_skill(found_again(stored.path, stored.name, layout), format_registry(formats))
     if not reading:
         return None
@@ -131,9 +135,7 @@ def _name_by_format(skill: Skill, found: Found, fields: dict[str, Any], registry
     return not found.in_build_output or name == os.path.basename(folder)
 
 
-def _name_as_codex(skill: Skill, frontmatter: Frontmatter, fields: dict[str, Any]) -> None:
-    if frontmatter.block is None:
-        skill.skipped = "Codex rejects a file with no frontmatter"
-    elif name := as_text(fields.get("name")):
+def _prefer_frontmatter_name(skill: Skill, fields: dict[str, Any]) -> None:
+    if name := as_text(fields.get("name")):
         prefix = skill.name[: -len(os.path.basename(os.path.dirname(skill.path)))]
         skill.name, skill.name_source = prefix + name, "frontmatter"

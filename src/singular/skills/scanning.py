@@ -104,6 +104,9 @@ class Scan:
                 return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
         except (FileNotFoundError, NotADirectoryError):
             self.open_folders.append(place.path)
+            if place.layout == "commands" and place.path.endswith(".md") and os.path.isfile(place.path):
+                # A plugin's manifest may name one command's file in place of a folder.
+                self.files.append(Found(place.path, place, os.path.basename(place.path)[:-3]))
         except OSError as error:
             self._skip(place, place.path, f"the folder cannot be read: {error.strerror}")
         return None

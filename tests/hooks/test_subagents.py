@@ -1,0 +1,29 @@
+import pytest
+
+from support.library import ORDINARY, TIDE_PROMPT, TIDES
+
+
+def call_agent(box, task):
+    return box.hook("PreToolUse", tool_name="Agent", tool_input={"prompt": task, "subagent_type": "general-purpose"})
+
+
+def test_the_hint_is_appended_to_the_task_with_no_permission_decision(box):
+    box.add_skill(*TIDES)
+    hint = box.prompt(TIDE_PROMPT)
+    updated = {"prompt": f"{TIDE_PROMPT}\n\n{hint}", "subagent_type": "general-purpose"}
+    assert call_agent(box, TIDE_PROMPT) == {
+        "hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}
+    }
+    assert call_agent(box, updated["prompt"]) == call_agent(box, ORDINARY) == {}
+
+
+def test_a_subagents_hint_does_not_use_up_the_parents(box):
+    box.add_skill(*TIDES)
+    assert call_agent(box, TIDE_PROMPT) and box.prompt(TIDE_PROMPT)
+
+
+@pytest.mark.parametrize("config", [{"subagentRouting": False}, {"mode": "off"}])
+def test_it_can_be_switched_off(box, config):
+    box.add_skill(*TIDES)
+    box.config(**config)
+    assert call_agent(box, TIDE_PROMPT) == {}

@@ -1,0 +1,39 @@
+import subprocess
+
+import pytest
+
+from singular.commands.parsing import actions_of, parser_for
+from singular.commands.table import COMMANDS
+
+
+def test_help_fits_a_screen_and_names_every_command(box):
+    lines = box.run("--help").stdout.splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 100
+    assert all(any(f" {command.name} " in line for line in lines) for command in COMMANDS)
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_every_command_has_help(box, command):
+    assert f"singular {command.name}" in box.run(command.name, "--help").stdout
+    assert all("--json" in parser_for(command, *action).format_help() for action in actions_of(command).items())
+
+
+@pytest.mark.parametrize(
+    "words, next_step",
+    [(["rout"], "`route`"), (["skills", "lst"], "`list`"), (["route", "x", "--wy"], "`--why`"), (["skills"], "list")],
+)
+def test_a_slip_gets_a_suggestion(box, words, next_step):
+    done = box.run(*words, code=2)
+    assert done.stdout == "" and next_step in done.stderr and len(done.stderr.splitlines()) == 2
+
+
+def test_no_command_means_status(box):
+    assert box.run().stdout.startswith("Singular ") and box.json()["mode"] == "suggest"
+
+
+def test_a_closed_pipe_is_no_error_message(box):
+    child = subprocess.Popen(
+        box.command("help"), stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=box.env, cwd=box.project
+    )
+    child.stdout.close()
+    assert (child.stderr.read(), child.wait()) == (b"", 141)
