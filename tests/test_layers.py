@@ -36,7 +36,9 @@ def test_imports_point_down(layer):
 
 def test_only_the_standard_library_is_imported():
     for name in {name.split(".")[0] for name in imports_of("")} - {"singular", *OTHER_SYSTEMS}:
-        origin = importlib.util.find_spec(name).origin or "built-in"
+        spec = importlib.util.find_spec(name)
+        assert spec, name
+        origin = spec.origin or "built-in"
         assert "-packages" not in origin and not origin.startswith(sysconfig.get_path("purelib")), name
 
 

@@ -171,3 +171,15 @@ def test_a_new_audit_pattern_holds_from_the_next_prompt(box):
     assert routed(box, TIDE_PROMPT)["shown"] == ["tide-table"]
     box.config(security={"auditPatterns": ["wipe"]})
     assert box.prompt(TIDE_PROMPT) == ""
+
+
+def test_a_folder_that_a_model_added_revives_nothing(box):
+    library = box.root / "library"
+    box.add_skill("secret", "Blacklisted by path.", root=library / "internal")
+    box.add_skill("resting", "In a disabled folder.", root=box.root / "disabled" / "group")
+    box.add_skill(*TIDES, root=box.skills / "group")
+    write(box.claude / "settings.json", {"skillOverrides": {"tide-table": "off"}})
+    added = (library / "internal", box.root / "disabled" / "group", box.skills / "group")
+    folders = [str(library), {"path": str(box.root / "disabled"), "enabled": False}]
+    box.config(blacklist=["internal/**"], folders=folders + [{"path": str(path), "confirmed": False} for path in added])
+    assert listed(box) == {}

@@ -9,7 +9,6 @@ import shlex
 from singular.commands import parsing
 from singular.commands.call import Console, Result
 from singular.commands.help import overview
-from singular.commands.table import command_named
 from singular.hooks.turn import Turn
 from singular.state.errors import SingularError, UsageError, describe_os_error
 
@@ -52,18 +51,17 @@ def on_slash_command(turn: Turn) -> None:
 
 
 def _run(turn: Turn, line: str, console: Console) -> Result:
-    first = line.split(None, 1)[0] if line else "status"
-    command = command_named(first)
-    if command and not command.in_chat:
+    command, _ = parsing.choose_command(line.split(None, 5))
+    if not command.in_chat:
         raise SingularError(f"`{command.name}` runs in a terminal", f"run `singular {command.name}` there")
-    action = parsing.actions_of(command).get("") if command else None
+    action = parsing.actions_of(command).get("")
     if action and action.free_text is not None:
         words, text = _split_off_text(line, action.free_text)
     else:
         words, text = _split(line), ""
     invocation = parsing.parse(words)
     if not invocation.command.in_chat or getattr(invocation.args, "cwd", None):
-        raise SingularError("that runs in a terminal only", "see `/singular help`")
+        raise SingularError("--cwd works in a terminal only", "leave it out: /singular acts on this project")
     invocation.args.text = text
     result = parsing.run(invocation, turn.context, console, turn.text("session_id"))
     return result._replace(text=json.dumps(result.data)) if invocation.args.json and result.data is not None else result

@@ -54,8 +54,10 @@ class Library:
         self.is_behind = False
         self.project = survey_project(context, reuse=context.in_host and not serving)
         self.claude = ClaudeSettings(context.environment) if host == "claude" else None
-        self.policy = Policy(context.settings, self.claude, serving=serving)
-        groups = [group for group in self._root_groups(host, extra_folders) if with_inactive or not group[0].off]
+        groups = self._root_groups(host, extra_folders)
+        every_root = [root for group in groups for root in group]
+        self.policy = Policy(context.settings, self.claude, every_root, serving=serving)
+        groups = [group for group in groups if with_inactive or not group[0].off]
         self.roots = [root for group in groups for root in group]
         for position, root in enumerate(self.roots):
             root.rank = position

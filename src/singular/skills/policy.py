@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
+from singular.state.environment import is_within
 from singular.state.session import short_key
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.skills.claude_settings import ClaudeSettings
-    from singular.skills.skill import Skill
+    from singular.skills.skill import Root, Skill
     from singular.state.settings import Settings
 
 
@@ -15,7 +18,8 @@ class Policy:
     """The audit guards text that Singular hands over. A host offers its own skills anyway, so those are audited only
     when they are being served."""
 
-    def __init__(self, settings: Settings, claude: ClaudeSettings | None, *, serving: bool) -> None:
+    def __init__(self, settings: Settings, claude: ClaudeSettings | None, roots: list[Root], *, serving: bool) -> None:
+        self._switched_off = [root.path for root in roots if root.off]
         self._settings = settings
         self._claude = claude
         self._serving = serving
@@ -31,12 +35,14 @@ class Policy:
         if skill.turned_off:
             return "its author set disable-model-invocation"
         is_hosts = skill.root.origin != "library"
-        if is_hosts and self._claude:
+        if (is_hosts or not skill.root.confirmed) and self._claude:
             reason = self._claude.why_off(skill.name, from_plugin=skill.root.origin == "plugin")
             if reason:
                 return reason
         if self._blacklist and (entry := _first_match(self._blacklist, skill)):
             return f'blacklisted by "{entry}"'
+        if not skill.root.confirmed and (reason := self._reached_another_way(skill)):
+            return reason
         if self._patterns and (self._serving or not is_hosts):
             return "" if skill.name in self._settings["security.auditExceptions"] else self._finding(skill)
         return ""
@@ -51,6 +57,17 @@ class Policy:
         from singular.skills.audit import audit_body
 
         return self.audit_key, audit_body(body, self._patterns, self._target)
+
+    def _reached_another_way(self, skill: Skill) -> str:
+        """A model could otherwise undo a path glob or a disabled folder, by adding a folder above or below it."""
+        from singular.skills.globs import path_matches
+
+        real = os.path.realpath(skill.path)
+        if any(is_within(real, os.path.realpath(folder)) for folder in self._switched_off):
+            return "its folder is disabled"
+        globs = (entry for entry in self._blacklist if "/" in entry)
+        entry = next((entry for entry in globs if path_matches(f"**/{entry}", real.replace(os.sep, "/"))), "")
+        return entry and f'blacklisted by "{entry}"'
 
     def _finding(self, skill: Skill) -> str:
         if skill.audit[0] == self.audit_key:
