@@ -1,0 +1,100 @@
+"""Finding and running the programs that set-up depends on: a host's command, git, Python, a copy of Singular."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+
+from singular.state.children import minimal_environment
+from singular.state.environment import Environment, is_within
+from singular.state.errors import SingularError
+from singular.state.text import one_line
+
+PROBE_SECONDS = 30
+_REASON_CHARS = 400
+# Where Claude Code's own installers put it, for shells whose PATH has not caught up.
+_USUAL_PLACES = {"claude": (".local/bin", ".claude/local")}
+
+
+class ProgramError(SingularError):
+    """A program could not start, ran too long or failed. The message is its reason."""
+
+
+def _search_path(environment: Environment) -> list[str]:
+    """A relative entry would find whatever the project holds under that name."""
+    return [folder for folder in environment.variables.get("PATH", "").split(os.pathsep) if os.path.isabs(folder)]
+
+
+def find_program(environment: Environment, name: str) -> str | None:
+    usual = [os.path.join(environment.home, place) for place in _USUAL_PLACES.get(name, ())]
+    found = (shutil.which(name, path=folder) for folder in (*_search_path(environment), *usual))
+    return next((path for path in found if path and os.path.isabs(path)), None)
+
+
+def output_of(
+    environment: Environment,
+    command: Sequence[str],
+    *,
+    seconds: float = PROBE_SECONDS,
+    variables: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    stdin: bytes = b"",
+) -> bytes:
+    """What `command` prints, run in the minimal environment plus `variables`."""
+    try:
+        done = subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            timeout=seconds,
+            cwd=cwd or os.path.abspath(os.sep),
+            env={**minimal_environment(environment), "TMPDIR": environment.temporary_root(), **(variables or {})},
+        )
+    except subprocess.TimeoutExpired:
+        raise ProgramError(f"it timed out after {seconds:g} s") from None
+    except OSError as error:
+        raise ProgramError(f"{command[0]} could not start: {error.strerror}") from error
+    if done.returncode:
+        said = one_line((done.stderr.strip() or done.stdout).decode("utf-8", "replace"))
+        raise ProgramError(said[-_REASON_CHARS:] or f"it ended with status {done.returncode}")
+    return done.stdout
+
+
+def passed_on(environment: Environment, *prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in environment.variables.items() if name.startswith(prefixes)}
+
+
+def reported_version(environment: Environment, command: Sequence[str]) -> str:
+    return one_line(output_of(environment, [*command, "--version"]).decode("utf-8", "replace"), 80)
+
+
+def lasting_python(environment: Environment) -> str:
+    """A Python that should outlive this run: not a virtual environment's, nor one in the project.
+
+    A name on PATH is preferred to the file behind it, whose path often holds a version that the next upgrade removes.
+    """
+    running = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    named = [shutil.which(name, path=folder) for name in ("python3", "python") for folder in _search_path(environment)]
+    lasting = [path for path in named if path and _lasts(environment, path)]
+    for path in (*(path for path in lasting if os.path.realpath(path) == running), running, *lasting):
+        if not environment.in_project(path) and _is_supported(environment, path):
+            return path
+    raise SingularError("every Python 3.9 or newer that was found lies inside this project", "run this elsewhere")
+
+
+def _lasts(environment: Environment, path: str) -> bool:
+    folder = os.path.realpath(os.path.dirname(path))
+    virtual = os.path.exists(os.path.join(folder, os.pardir, "pyvenv.cfg"))
+    temporary = is_within(folder, os.path.realpath(environment.temporary_root()))
+    return not (virtual or temporary or environment.in_project(folder))
+
+
+def _is_supported(environment: Environment, python: str) -> bool:
+    try:
+        output_of(environment, [python, "-I", "-S", "-c", "import sys; sys.exit(sys.version_info < (3, 9))"])
+    except ProgramError:
+        return False
+    return True

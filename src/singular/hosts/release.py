@@ -1,0 +1,134 @@
+"""A version of Singular that could be installed, read from a file, a folder or git. Nothing in it is run here."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zipfile
+import zlib
+from typing import NamedTuple
+
+from singular.hosts.programs import ProgramError, find_program, output_of, passed_on
+from singular.state.context import Context
+from singular.state.errors import SingularError, UsageError
+from singular.state.files import open_regular
+from singular.state.program import ARCHIVE_NAME, payload_archive, payload_files
+
+MANIFEST = ".claude-plugin/plugin.json"
+# The build refuses to make an archive of more than 2 MB.
+MAX_ARCHIVE_BYTES = 32 * 1024 * 1024
+MAX_UNPACKED_BYTES = 128 * 1024 * 1024
+MAX_ARCHIVE_MEMBERS = 5000
+GIT_SECONDS = 300
+_NEEDED = (MANIFEST, "hooks/hooks.json", "launch.py", "launch.sh")
+_PLAIN_PATH = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*")
+_VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})([-+.\w]{0,40})")
+_GIT_URL = re.compile(r"(?:git\+)?((?:https?|ssh|git|file)://[^\s]+|\w[\w.-]*@\w[\w.-]*:[^\s]+)")
+
+
+class Release(NamedTuple):
+    """`files` is the whole plugin folder; `origin` is the path or URL that it came from."""
+
+    version: str
+    files: dict[str, bytes]
+    origin: str
+
+
+def version_order(version: str) -> tuple[int, int, int, bool, str]:
+    """Sorts 1.10.0 after 1.9.0, and 2.0.0-rc1 before 2.0.0. What is no version sorts first."""
+    match = _VERSION.fullmatch(version)
+    if not match:
+        return (-1, 0, 0, False, "")
+    suffix = match[4].partition("+")[0]
+    return (int(match[1]), int(match[2]), int(match[3]), not suffix, suffix)
+
+
+def running_release() -> Release:
+    archive = payload_archive()
+    return _read_archive(archive, archive)
+
+
+def release_from(context: Context, source: str, work_folder: str) -> Release:
+    """`source` is an archive, a folder that holds one, or a git URL with an optional `#ref`."""
+    if url := _GIT_URL.fullmatch(source.strip()):
+        return _fetch(context, url[1], work_folder)
+    path = context.environment.expand(source)
+    if not os.path.exists(path):
+        raise SingularError(f"{path} does not exist", f"give --from a {ARCHIVE_NAME}, a clone or a git URL")
+    if not os.path.isdir(path):
+        return _read_archive(path, path)
+    for archive in (os.path.join(path, ARCHIVE_NAME), os.path.join(path, "plugin", ARCHIVE_NAME)):
+        if os.path.exists(archive):
+            return _read_archive(archive, path)
+    if os.path.exists(os.path.join(path, "HEAD")):
+        return _fetch(context, path, work_folder)
+    raise SingularError(f"{path} holds no {ARCHIVE_NAME}", "give the file itself, or a clone of Singular")
+
+
+def _read_archive(path: str, origin: str) -> Release:
+    try:
+        _check_size_and_checksums(path)
+        files = payload_files(path)
+        if missing := [name for name in _NEEDED if name not in files]:
+            raise ValueError(f"it has no {missing[0]}")
+        if strange := [name for name in files if not _PLAIN_PATH.fullmatch(name)]:
+            raise ValueError(f"it holds a file named {strange[0][:80]!r}")
+        manifest = json.loads(files[MANIFEST])
+        if not isinstance(manifest, dict) or manifest.get("name") != "singular":
+            raise ValueError("it is another plugin")
+        if not _VERSION.fullmatch(str(manifest.get("version"))):
+            raise ValueError("it states no version")
+    except (ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise SingularError(f"{origin} is not a whole {ARCHIVE_NAME}: {error}", "get the file again") from error
+    return Release(manifest["version"], files, origin)
+
+
+def _check_size_and_checksums(path: str) -> None:
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > MAX_ARCHIVE_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_ARCHIVE_BYTES:,} bytes")
+        with zipfile.ZipFile(file) as archive:
+            members = archive.infolist()
+            if len(members) > MAX_ARCHIVE_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_ARCHIVE_MEMBERS:,} files or {MAX_UNPACKED_BYTES:,} bytes")
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} is damaged")
+
+
+def _fetch(context: Context, source: str, work_folder: str) -> Release:
+    environment = context.environment
+    url, _, ref = source.partition("#")
+    # A token in the URL is neither shown nor remembered.
+    origin = re.sub(r"^(https?://)[^/]*@", r"\1", source)
+    if url.endswith(".pyz"):
+        raise UsageError(f"{origin} is not a git repository", "download the file, and give --from its path")
+    if context.settings["offline"] and not (url.startswith("file://") or os.path.isabs(url)):
+        cause = "config.json has errors" if context.settings.problems else '"offline" is set'
+        raise SingularError(f"{origin} was not contacted, because {cause}", f"give --from a {ARCHIVE_NAME} on disk")
+    git = find_program(environment, "git")
+    if not git:
+        raise SingularError(f"git is needed to read {origin}", f"install git, or give --from a {ARCHIVE_NAME} on disk")
+    variables = {**passed_on(environment, "SSH_AUTH_SOCK"), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+    if bundle := context.settings["caBundle"]:
+        variables["GIT_SSL_CAINFO"] = environment.expand(bundle, environment.state_dir)
+
+    def run(*words: str) -> bytes:
+        command = [git, "--git-dir", os.path.join(work_folder, "git"), *words]
+        return output_of(environment, command, seconds=GIT_SECONDS, variables=variables)
+
+    blob, archive = f"FETCH_HEAD:plugin/{ARCHIVE_NAME}", os.path.join(work_folder, ARCHIVE_NAME)
+    os.makedirs(work_folder, exist_ok=True)
+    try:
+        run("init", "--quiet", "--bare", "--template=")
+        run("fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD")
+        if int(run("cat-file", "-s", blob)) > MAX_ARCHIVE_BYTES:
+            raise ProgramError(f"it is larger than the limit of {MAX_ARCHIVE_BYTES:,} bytes")
+        with open(archive, "wb") as file:
+            file.write(run("cat-file", "blob", blob))
+    except ProgramError as error:
+        reason = error.message.replace(url, origin)
+        raise SingularError(
+            f"could not read plugin/{ARCHIVE_NAME} from {origin}: {reason}", "check the URL, and that git can reach it"
+        ) from error
+    return _read_archive(archive, origin)
