@@ -11,7 +11,7 @@ from support.sandbox import REPOSITORY
 PACKAGE = REPOSITORY / "src" / "singular"
 DOORS = ["hooks", "cli", "mcp"]
 LAYERS = ["commands", "hosts", "serving", "invoke", "remote", "trust", "routing", "skills", "state"]
-OTHER_SYSTEMS = {"msvcrt", "tomllib"}
+OTHER_SYSTEMS = {"msvcrt", "_winapi", "tomllib"}
 
 
 def imports_of(layer):
