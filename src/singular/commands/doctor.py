@@ -1,0 +1,65 @@
+"""`singular doctor`: check everything that a hint depends on, and say how to fix what is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from singular import __version__
+from singular.commands.call import CWD, Action, Call, Result
+from singular.hosts import check_machine
+from singular.hosts.check_entries import check_entries
+from singular.hosts.check_plugin import check_plugin
+from singular.hosts.findings import FAIL, OK, WARN, Finding
+from singular.routing.library import Library
+from singular.state.errors import SingularError, describe_os_error
+from singular.state.settings import Settings
+from singular.state.text import counted, one_line
+
+
+def _survived(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+    """A check that cannot finish is a finding, and hides none of the others."""
+    try:
+        yield from findings
+    except SingularError as error:
+        yield Finding(check, FAIL, error.message, error.next_step or "mend that, and run this again")
+    except OSError as error:
+        yield Finding(check, FAIL, describe_os_error(error), "check the path, its permissions and free space")
+
+
+def _index(call: Call, opened: list[Library]) -> Iterator[Finding]:
+    library = Library(call.context)
+    library.refresh(progress=call.console.progress)
+    library.refresh_thoroughly()
+    opened.append(library)
+    yield from check_machine.check_index(call.context, library)
+
+
+def _findings(call: Call) -> list[Finding]:
+    context = call.context
+    findings = list(check_machine.check_config(context))
+    # From here on, see what the hooks see: they ignore the SKILLFORGE_* variables.
+    context.settings = Settings(context.environment)
+    opened: list[Library] = []
+    findings += [*check_machine.check_state(context), *check_machine.check_programs(context)]
+    findings += _survived("index", _index(call, opened))
+    entries = list(_survived("hosts", check_entries(context)))
+    findings += _survived("plugin", check_plugin(context, next(iter(opened), None), has_other_hosts=bool(entries)))
+    return [*findings, *entries, *_survived("sandbox", check_machine.check_sandbox(context))]
+
+
+def _doctor(call: Call) -> Result:
+    findings = _findings(call)
+    width = max(len(finding.check) for finding in findings)
+    margin = "\n" + " " * (width + 8)
+    lines = []
+    for finding in findings:
+        parts = [*finding.message.split("\n"), *([f"fix: {finding.fix}"] if finding.fix else [])]
+        status = finding.status if finding.status == OK else finding.status.upper()
+        lines.append(f"{status:<4}  {finding.check:<{width}}  {margin.join(map(one_line, parts))}")
+    failures, warnings = (sum(finding.status == status for finding in findings) for status in (FAIL, WARN))
+    lines.append(f"Singular {__version__}: {counted(failures, 'problem')}, {counted(warnings, 'warning')}.")
+    data = {"version": __version__, "ok": not failures, "findings": [finding._asdict() for finding in findings]}
+    return Result("\n".join(lines), data, int(bool(failures)))
+
+
+ACTIONS = {"": Action(_doctor, arguments=[CWD], any_config=True)}
