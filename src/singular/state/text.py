@@ -44,7 +44,7 @@ def one_line(text: str, limit: int = 0) -> str:
 
 def utf16_length(text: str) -> int:
     """The length by which hosts limit hook output: an emoji counts twice."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+    return len(text) if text.isascii() else len(text) + sum(character > "\uffff" for character in text)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,0 +1,40 @@
+name: check
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        python: ["3.9", "3.13"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - name: Allow the namespaces that the real clients and the script sandbox run in
+        if: runner.os == 'Linux'
+        run: |
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+          sudo apt-get update -qq && sudo apt-get install -qq -y bubblewrap
+          echo SINGULAR_TEST_REQUIRE_CLIENTS=1 >> "$GITHUB_ENV"
+      - if: runner.os != 'Windows'
+        run: python tools/check
+      # The suite's fixtures need POSIX, so Windows gets the checks, the portable tests and a run of the archive.
+      - if: runner.os == 'Windows'
+        run: |
+          python tools/check tests/skills/test_frontmatter.py tests/skills/test_globs.py tests/state/test_quick_json.py
+          python plugin/singular.pyz route --folder docs/examples/skills "write a blameless postmortem" | grep postmortem-writing
