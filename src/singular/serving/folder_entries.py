@@ -19,8 +19,12 @@ def entry_path(environment: Environment, entry: Entry) -> str:
 
 
 def typed_path(environment: Environment, text: str) -> str:
-    if not text.strip() or "\0" in text:
-        raise UsageError("the folder must be a path, and not blank")
+    try:
+        is_path = bool(text.strip()) and b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        is_path = False
+    if not is_path:
+        raise UsageError("the path is blank, or has a character that no path can have")
     return environment.expand(text)
 
 
