@@ -50,8 +50,8 @@ class Server:
         self.process.stdin.write((message if isinstance(message, bytes) else json.dumps(message).encode()) + b"\n")
         self.process.stdin.flush()
 
-    def receive(self):
-        line = self._messages.get(timeout=PATIENCE_SECONDS)
+    def receive(self, seconds=PATIENCE_SECONDS):
+        line = self._messages.get(timeout=seconds)
         assert line, f"the server stopped: {self.errors.read_text()}"
         return json.loads(line)
 
