@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from support.sandbox import skill_text, write
 from support.server import Server
 
@@ -76,3 +78,14 @@ def test_codex_is_also_served_its_own_skills(box):
     server = Server(box)
     server.request("initialize", protocolVersion="2025-06-18", clientInfo={"name": "codex-mcp-client"})
     assert server.names() == ["claudes", "codexs"]
+
+
+@pytest.mark.parametrize("text", ["iln", "KILN FIRES", "s po", "ÉCOLE", "s.", "skill.md"])
+def test_a_first_search_finds_the_same_substrings_as_later_ones(box, text):
+    box.add_skill("kiln", "Fires pots.")
+    box.add_skill("Atelier", "A kiln for the école. It bakes pots.")
+    texts = {"kiln": "kiln fires pots.", "Atelier": "atelier a kiln for the école. it bakes pots."}
+    server = Server(box)
+    first = server.names(search=text)
+    assert first == server.names(search=text)
+    assert {name for name in texts if text.lower() in texts[name]} <= set(first) and bool(first) == (text != "skill.md")

@@ -108,7 +108,7 @@ def _table(call: Call, skills: list[Skill], total: int) -> str:
 def _nothing(call: Call, catalog: Catalog) -> str:
     if call.args.skipped:
         return "No skill is skipped, excluded or shadowed."
-    if catalog.usable or call.args.folder:
+    if call.args.folder or catalog.library.size():
         return "No skill matches."
     return f"No skills. Put some in {call.context.environment.skills_dir}, or run `singular folders add PATH`."
 

@@ -59,15 +59,20 @@ class Calls:
         with self._changed:
             return 0.0 if self._pending else time.monotonic() - self._last_ended
 
-    def close(self, finish_seconds: float, kill_seconds: float) -> int:
-        """Let calls finish, then cancel the rest and wait for their scripts to end. Returns how many were cancelled."""
+    def close(self, script_seconds: float, call_seconds: float, last_seconds: float) -> int:
+        """Each is a time from now: when scripts are cancelled, when other calls are, and when the wait ends.
+
+        Returns how many calls were cancelled.
+        """
+        started, cancelled = time.monotonic(), set[_Pending]()
         with self._changed:
-            self._changed.wait_for(lambda: not self._pending, finish_seconds)
-            unanswered = len(self._pending)
-            for pending in self._pending:
-                pending.stop.set()
-            self._changed.wait_for(lambda: not self._running_scripts(), kill_seconds)
-        return unanswered
+            for seconds, scripts_only in ((script_seconds, True), (call_seconds, False)):
+                self._changed.wait_for(lambda: not self._pending, started + seconds - time.monotonic())
+                cancelled.update(each for each in self._pending if each.runs_script or not scripts_only)
+                for pending in cancelled:
+                    pending.stop.set()
+            self._changed.wait_for(lambda: not self._running_scripts(), started + last_seconds - time.monotonic())
+        return len(cancelled)
 
     def _running_scripts(self) -> int:
         with self._changed:

@@ -14,8 +14,9 @@ from singular.serving.service import Service
 
 # These keep the promise of an exit within a second.
 MAX_TICK_SECONDS = 0.4
-MAX_FINISH_SECONDS = 0.6
-MAX_KILL_SECONDS = 0.25
+MAX_CALL_GRACE_SECONDS = 0.8
+MAX_SCRIPT_GRACE_SECONDS = 0.5
+KILL_SECONDS = 0.3
 _MIN_TICK_SECONDS = 0.01
 _SYNCHRONIZE = 0x00100000
 
@@ -52,8 +53,9 @@ class Supervisor:
         reason = ""
         while not reason:
             reason = self._tick(service, calls)
-        grace = min(service.context.settings["lifecycle.shutdownGraceMs"] / 1000, MAX_FINISH_SECONDS)
-        return reason, calls.close(grace if reason == END_OF_INPUT else 0, MAX_KILL_SECONDS)
+        grace = service.context.settings["lifecycle.shutdownGraceMs"] / 1000 if reason == END_OF_INPUT else 0
+        for_scripts = min(grace, MAX_SCRIPT_GRACE_SECONDS)
+        return reason, calls.close(for_scripts, min(grace, MAX_CALL_GRACE_SECONDS), for_scripts + KILL_SECONDS)
 
     def _tick(self, service: Service, calls: Calls) -> str:
         pause = min(service.context.settings["lifecycle.supervisorIntervalMs"] / 1000, MAX_TICK_SECONDS)

@@ -9,6 +9,7 @@ from typing import Any
 
 from singular.routing.library import Library
 from singular.serving.folder_entries import typed_path
+from singular.serving.substrings import Haystack, SiftedLibrary
 from singular.skills.skill import Root, Skill
 from singular.state.context import Context
 from singular.state.environment import is_within
@@ -21,27 +22,32 @@ MAX_SUGGESTIONS = 5
 
 
 class Catalog:
-    """`options` are those of Library. Call `refresh` or `keep_current` first. Not safe to share between threads.
-
-    `everything` includes skipped, excluded and shadowed skills; `usable` has the rest. Both are sorted by name.
-    """
+    """`options` are those of Library. Call `refresh` or `keep_current` first. Not safe to share between threads."""
 
     def __init__(self, context: Context, **options: Any) -> None:
         self.context = context
         self._options = options
         self._settings = context.settings
-        self.library = Library(context, **options)
-        self.everything: list[Skill] = []
-        self.usable: list[Skill] = []
-        self._texts: list[str] = []
+        self.library = SiftedLibrary(context, **options)
+        self._everything: list[Skill] | None = None
+        self._haystack: Haystack | None = None
+        self._has_searched = False
         self._checked_at: float | None = None
 
+    @property
+    def everything(self) -> list[Skill]:
+        """By name, with the skipped, excluded and shadowed skills."""
+        if self._everything is None:
+            self._everything = self.library.listing()
+        return self._everything
+
+    @property
+    def usable(self) -> list[Skill]:
+        return [skill for skill in self.everything if not skill.excluded]
+
     def refresh(self, *, rebuild: bool = False, progress: Callable[[str, int, int], None] | None = None) -> None:
-        self._checked_at = None
-        self.everything, self.usable, self._texts = [], [], []
+        self._checked_at = self._everything = self._haystack = None
         self.library.refresh(rebuild=rebuild, progress=progress)
-        self.everything = self.library.listing()
-        self.usable = [skill for skill in self.everything if not skill.excluded]
         self._checked_at = time.monotonic()
 
     def keep_current(self, *, thoroughly: bool = False) -> None:
@@ -50,7 +56,7 @@ class Catalog:
         if self._checked_at is None and not changed:
             self.refresh()
         elif changed or thoroughly or self._is_due():
-            latest = Library(self.context, **self._options)
+            latest = SiftedLibrary(self.context, **self._options)
             if changed or _outline(latest) != _outline(self.library) or not self.library.is_current():
                 self.library.close()
                 self.library, self._settings = latest, self.context.settings
@@ -63,7 +69,7 @@ class Catalog:
             return True
         if not settings["watcher.enabled"]:
             return False
-        is_small = len(self.everything) <= SMALL_LIBRARY
+        is_small = self.library.size() <= SMALL_LIBRARY
         return (
             is_small
             or age_ms >= settings["watcher.debounceMs"]
@@ -73,10 +79,12 @@ class Catalog:
 
     def containing(self, text: str) -> list[Skill]:
         """The skills, usable or not, that have `text` in their name or description, in any letter case."""
-        if not self._texts:
-            self._texts = [f"{skill.name} {skill.description}".casefold() for skill in self.everything]
-        wanted = text.casefold()
-        return [skill for skill, own in zip(self.everything, self._texts) if wanted in own]
+        # The first search may be the only one, and does not pay for a listing.
+        is_first, self._has_searched = not self._has_searched, True
+        if is_first and self._everything is None and (found := self.library.containing(text)) is not None:
+            return found
+        self._haystack = self._haystack or Haystack(self.everything)
+        return self._haystack.containing(text)
 
     def root(self, reference: str) -> Root | None:
         """The root with this alias, or else this path."""

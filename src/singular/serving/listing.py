@@ -10,7 +10,7 @@ from singular.skills.skill import Skill
 from singular.state.errors import SingularError
 
 # Past these, a skill that merely shares a word with the query is noise. Substring matches are never cut.
-MAX_RANKED = 50
+MAX_RANKED = 30
 SEARCH_PAGE = 20
 # Leaves room under 40,000 for the escapes that the text gains inside a JSON-RPC message.
 PAGE_CHARS = 35_000
@@ -49,9 +49,9 @@ def select(catalog: Catalog, query: Query) -> list[Skill]:
     if not text:
         return list(filter(accept, catalog.everything))
     ranked = [match.item for match in catalog.library.search(text, limit=MAX_RANKED, accept=accept).matches]
-    containing, folded = list(filter(accept, catalog.containing(text))), text.casefold()
-    in_name = [skill for skill in containing if folded in skill.name.casefold()]
-    exact = [skill for skill in in_name if folded == skill.name.casefold()]
+    containing, folded = list(filter(accept, catalog.containing(text))), text.lower()
+    in_name = [skill for skill in containing if folded in skill.name.lower()]
+    exact = [skill for skill in in_name if folded == skill.name.lower()]
     return list({(skill.root.rank, skill.path): skill for skill in (*exact, *ranked, *in_name, *containing)}.values())
 
 

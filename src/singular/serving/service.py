@@ -40,8 +40,8 @@ class Service:
         self._client = ""
         self._results = ResultCache()
         self._stop = threading.Event()
-        # The usable skills as the client last could have seen them, which a reload is compared with.
-        self._known: list[Skill] = []
+        # After a reload of one folder: the skills that the next reload is compared with.
+        self._reported: list[Skill] | None = None
         session = context.environment.variables.get("CLAUDE_CODE_SESSION_ID")
         self._session_key = short_key(session or os.urandom(8).hex())
 
@@ -77,9 +77,8 @@ class Service:
             if self._client.startswith("codex"):
                 host, folders = "codex", [*folders, *filter(os.path.isdir, [self.context.environment.skills_dir])]
             self._catalog = Catalog(self.context, host=host, extra_folders=folders, serving=True)
-        self._known = []  # Or two listings would be in memory at once.
+        self._reported = None
         self._catalog.keep_current(thoroughly=thoroughly)
-        self._known = self._catalog.usable
         return self._catalog
 
     def _list(self, arguments: Payload) -> Payload:
@@ -143,17 +142,18 @@ class Service:
         }
 
     def _reload(self, arguments: Payload) -> Payload:
-        before, catalog = self._known, self._current(thoroughly=True)
+        seen = self._catalog.usable if self._catalog else []
+        before, catalog = seen if self._reported is None else self._reported, self._current(thoroughly=True)
         if "folder" not in arguments:
             return reload_report(catalog, before, "")
         # What changed in other folders is left for the next reload to report.
-        self._known = before
+        self._reported = before
         root = catalog.root(arguments["folder"]) if arguments["folder"].strip() else None
         if root is None:
             folder = one_line(arguments["folder"], 200)
             raise SingularError(f'reload: "{folder}" is not a configured folder', "list_folders shows those that are")
-        self._known = [skill for skill in before if skill.root.path != root.path]
-        self._known += [skill for skill in catalog.usable if skill.root.path == root.path]
+        self._reported = [skill for skill in before if skill.root.path != root.path]
+        self._reported += [skill for skill in catalog.usable if skill.root.path == root.path]
         return reload_report(catalog, before, root.path)
 
 
