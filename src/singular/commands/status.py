@@ -10,6 +10,7 @@ from singular.commands import status_remote
 from singular.commands.call import CWD, Action, Call, Result
 from singular.commands.mode import MEANINGS
 from singular.commands.opening import library_as_routed
+from singular.hosts.plugin_state import describe_installation
 from singular.state.log import LOG_NAME, last_entries
 from singular.state.text import counted, one_line
 
@@ -39,8 +40,9 @@ def _status(call: Call) -> Result:
     context = call.context
     environment, problems = context.environment, context.settings.problems
     mode, log = context.settings["mode"], last_entries(environment.state_dir, _LOG_LINES)
-    data: dict[str, Any] = {"version": __version__, "mode": mode}
-    lines = [f"Singular {__version__}", f"Mode: {mode} ({MEANINGS[mode]})"]
+    plugin, plugin_line = describe_installation(context)
+    data: dict[str, Any] = {"version": __version__, "mode": mode, "plugin": plugin}
+    lines = [f"Singular {__version__}", f"Mode: {mode} ({MEANINGS[mode]})", plugin_line]
     for section_data, section_lines in (_skills(call), status_remote.section(context)):
         data.update(section_data)
         lines += section_lines

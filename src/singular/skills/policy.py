@@ -34,6 +34,11 @@ class Policy:
             return skill.skipped or skill.root.off
         if skill.turned_off:
             return "its author set disable-model-invocation"
+        if skill.root.layout == "codex":
+            from singular.skills.codex_roots import why_off
+
+            if reason := why_off(skill):
+                return reason
         is_hosts = skill.root.origin != "library"
         if (is_hosts or not skill.root.confirmed) and self._claude:
             reason = self._claude.why_off(skill.name, from_plugin=skill.root.origin == "plugin")

@@ -24,13 +24,13 @@ def read_object(path: str) -> dict[str, Any]:
     except OSError as error:
         raise SingularError(f"cannot read {describe_os_error(error)}", _MEND) from error
     except ValueError as error:
-        raise SingularError(f"{path} is not valid JSON: {_cause(error)}", _MEND) from error
+        raise SingularError(f"{path} is not valid JSON: {json_error_cause(error)}", _MEND) from error
     if not isinstance(value, dict):
         raise SingularError(f"{path} must hold a JSON object in braces", _MEND)
     return value
 
 
-def _cause(error: ValueError) -> str:
+def json_error_cause(error: ValueError) -> str:
     if isinstance(error, UnicodeDecodeError):
         return "it is not saved as UTF-8"
     document, position = getattr(error, "doc", ""), getattr(error, "pos", 0)

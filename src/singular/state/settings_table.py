@@ -66,7 +66,7 @@ SETTINGS: dict[str, tuple[object, str | tuple[str, ...], str]] = {
     "invocation.defaultTimeoutMs": (30000, "count", "Time allowed for a skill that sets none; 0 is no limit."),
     "invocation.cacheTtlMs": (60000, "count", "How long a cacheable skill's result is reused."),
     "invocation.cacheMaxEntries": (128, "count", "Most results kept."),
-    "lifecycle.shutdownGraceMs": (2000, "count", "Time that running calls get at end of input, up to 600."),
+    "lifecycle.shutdownGraceMs": (2000, "count", "Time that running calls get at end of input, up to 800."),
     "lifecycle.parentCheck": (True, "flag", "Stop the server when its parent has gone."),
     "lifecycle.idleTimeoutMs": (0, "count", "Stop the server after this long with no tool call; 0 is never."),
     "lifecycle.supervisorIntervalMs": (30000, "count", "Longest pause between checks of parent and idle time."),

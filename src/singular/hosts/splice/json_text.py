@@ -18,7 +18,7 @@ from singular.hosts.splice.text import (
     with_item,
     without_item,
 )
-from singular.state.json_files import _cause as json_cause
+from singular.state.json_files import json_error_cause
 
 _BLANKS = " \t\r\n"
 _TOKENS = token_pattern(DOUBLE_QUOTED, "(?!)")
@@ -49,7 +49,7 @@ class JsonText:
         try:
             document = json.loads(plain, parse_constant=_refuse_constant)
         except ValueError as error:
-            raise SpliceError(f"it is not valid JSON: {json_cause(error)}") from error
+            raise SpliceError(f"it is not valid JSON: {json_error_cause(error)}") from error
         except RecursionError:
             raise SpliceError("it is nested too deeply") from None
         if not isinstance(document, dict):
