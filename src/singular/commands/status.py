@@ -42,7 +42,7 @@ def _status(call: Call) -> Result:
     mode, log = context.settings["mode"], last_entries(environment.state_dir, _LOG_LINES)
     plugin, plugin_line = describe_installation(context)
     data: dict[str, Any] = {"version": __version__, "mode": mode, "plugin": plugin}
-    lines = [f"Singular {__version__}", f"Mode: {mode} ({MEANINGS[mode]})", plugin_line]
+    lines = [f"Singular {__version__}", f"Mode: {mode} ({MEANINGS[mode]})", f"Plugin: {plugin_line}"]
     for section_data, section_lines in (_skills(call), status_remote.section(context)):
         data.update(section_data)
         lines += section_lines
