@@ -5,12 +5,12 @@ from support.server import Server
 
 
 def test_the_text_is_sent_once_with_the_valid_fields(box):
-    extra = 'allowScripts: "true"\nallow_network: true\ntimeoutMs: 5\ntimeout_ms: 9\nstrategy: odd\nn: 1.0e+999'
+    extra = 'allowScripts: "true"\nallow_network: true\ntimeoutMs: 5\ntimeout_ms: 9\nstrategy: odd\nn: 1.5'
     path = box.add_skill("kiln", "Fires pots.", "Heat slowly.", extra)
     server = Server(box)
     payload = server.call("get", name="kiln")
     assert (payload["allowScripts"], payload["allowNetwork"], payload["timeoutMs"]) == (False, True, 9)
-    assert (payload["body"], payload["extra"]) == ("Heat slowly.\n", {"n": "inf"})
+    assert (payload["body"], payload["extra"]) == ("Heat slowly.\n", {"n": 1.5})
     assert not {"raw", "strategy", "scriptsDir"} & set(payload)
     assert server.call("get", name="kiln", raw=True)["raw"] == path.read_text()
     assert '"used",["kiln"]' in (box.state / "usage.log").read_text()

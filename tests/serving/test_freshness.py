@@ -1,6 +1,7 @@
 import shutil
 
 from singular.serving.catalog import SMALL_LIBRARY
+from singular.serving.quick_library import LARGE_SHELF
 from support.sandbox import write
 from support.server import Server, wait_until
 
@@ -34,6 +35,16 @@ def test_a_large_library_is_followed_too(box):
     assert server.call("get", name="s0")["description"] == "Zeppelin care."
     box.add_skill("s2", "Balloon care.")
     wait_until(lambda: server.names(search="balloons") == ["s2"])
+
+
+def test_a_first_search_of_a_very_large_library_sees_edits_and_additions(box):
+    for number in range(LARGE_SHELF):
+        box.add_skill(f"s{number}", "Pots.", root=box.skills / "group")
+    assert Server(box).names(search="zeppelins") == []
+    box.add_skill("s7", "Zeppelin care.", root=box.skills / "group")
+    assert Server(box).names(search="zeppelins") == ["s7"]
+    box.add_skill("new", "Balloon care.", root=box.skills / "group")
+    assert Server(box).names(search="balloons") == ["new"]
 
 
 def test_with_the_watcher_off_a_reload_finds_what_is_new(box):

@@ -34,7 +34,7 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
             raise SingularError(
                 f'--folder "{folder}" is no folder, nor an enabled alias', "see `singular folders list`"
             )
-    catalog.refresh(rebuild=rebuild, progress=call.console.progress)
+    catalog.refresh(rebuild=rebuild, for_search=bool(getattr(call.args, "search", "")), progress=call.console.progress)
     _note_settings(call)
     return catalog, folder
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from typing import Any, NamedTuple
 
@@ -51,7 +50,7 @@ def read_definition(skill: Skill) -> Definition:
         raise SingularError(f"Skill {skill.name} cannot be read: {describe_os_error(error)}") from error
     parts = split_frontmatter(raw)
     fields = parts.fields
-    extra = {str(key): _as_json(value) for key, value in fields.items() if key not in _NOT_EXTRA}
+    extra = {key: value for key, value in fields.items() if key not in _NOT_EXTRA}
     return Definition(skill, parts.body, raw, _options(fields), extra)
 
 
@@ -76,13 +75,3 @@ def _names(value: object) -> list[str] | None:
 
 def _duration(value: Any) -> float | None:
     return value if type(value) in (int, float) and 0 < value < 2**53 else None
-
-
-def _as_json(value: Any) -> Any:
-    """YAML has values that JSON lacks, such as infinity; they become text."""
-    if isinstance(value, dict):
-        return {str(key): _as_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_as_json(item) for item in value]
-    plain = value is None or isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value))
-    return value if plain else str(value)

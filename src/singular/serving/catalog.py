@@ -9,7 +9,8 @@ from typing import Any
 
 from singular.routing.library import Library
 from singular.serving.folder_entries import typed_path
-from singular.serving.substrings import Haystack, SiftedLibrary
+from singular.serving.quick_library import QuickLibrary
+from singular.serving.substrings import Haystack
 from singular.skills.skill import Root, Skill
 from singular.state.context import Context
 from singular.state.environment import is_within
@@ -28,7 +29,7 @@ class Catalog:
         self.context = context
         self._options = options
         self._settings = context.settings
-        self.library = SiftedLibrary(context, **options)
+        self.library = QuickLibrary(context, **options)
         self._everything: list[Skill] | None = None
         self._haystack: Haystack | None = None
         self._has_searched = False
@@ -45,18 +46,27 @@ class Catalog:
     def usable(self) -> list[Skill]:
         return [skill for skill in self.everything if not skill.excluded]
 
-    def refresh(self, *, rebuild: bool = False, progress: Callable[[str, int, int], None] | None = None) -> None:
+    def refresh(
+        self,
+        *,
+        rebuild: bool = False,
+        for_search: bool = False,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
         self._checked_at = self._everything = self._haystack = None
-        self.library.refresh(rebuild=rebuild, progress=progress)
+        if for_search:
+            self.library.refresh_for_search(progress)
+        else:
+            self.library.refresh(rebuild=rebuild, progress=progress)
         self._checked_at = time.monotonic()
 
-    def keep_current(self, *, thoroughly: bool = False) -> None:
+    def keep_current(self, *, thoroughly: bool = False, for_search: bool = False) -> None:
         """Follow changes to settings and files. Of a large library, most calls check only the top folders."""
         changed = self._settings is not self.context.settings
         if self._checked_at is None and not changed:
-            self.refresh()
+            self.refresh(for_search=for_search)
         elif changed or thoroughly or self._is_due():
-            latest = SiftedLibrary(self.context, **self._options)
+            latest = QuickLibrary(self.context, **self._options)
             if changed or _outline(latest) != _outline(self.library) or not self.library.is_current():
                 self.library.close()
                 self.library, self._settings = latest, self.context.settings

@@ -71,21 +71,22 @@ class Service:
             if vars(before) == vars(self.context.settings):
                 self.context.settings = before
 
-    def _current(self, *, thoroughly: bool = False) -> Catalog:
+    def _current(self, *, thoroughly: bool = False, for_search: bool = False) -> Catalog:
         if self._catalog is None:
             host, folders = "claude", list(self._folders)
             if self._client.startswith("codex"):
                 host, folders = "codex", [*folders, *filter(os.path.isdir, [self.context.environment.skills_dir])]
             self._catalog = Catalog(self.context, host=host, extra_folders=folders, serving=True)
         self._reported = None
-        self._catalog.keep_current(thoroughly=thoroughly)
+        self._catalog.keep_current(thoroughly=thoroughly, for_search=for_search)
         return self._catalog
 
     def _list(self, arguments: Payload) -> Payload:
         query = Query(*(arguments.get(name, "") for name in ("search", "source", "folder", "folderTag")))
         limit = int(arguments["limit"]) if "limit" in arguments else None
-        skills = select(self._current(), query)
-        return page(skills, arguments.get("cursor", ""), limit, is_search=bool(query.search.strip()))
+        is_search = bool(query.search.strip())
+        skills = select(self._current(for_search=is_search), query)
+        return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
 
     def _find(self, arguments: Payload) -> tuple[Catalog, Skill]:
         place = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())

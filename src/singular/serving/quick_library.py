@@ -1,0 +1,69 @@
+"""Two short cuts for a process's first search, which in a large library are most of the time that it would take."""
+
+from __future__ import annotations
+
+import os
+
+from singular.routing.library import Library
+from singular.routing.segment import DamagedIndexError, Segment
+from singular.routing.shelf import Shelf
+from singular.serving.substrings import searched_text
+from singular.skills.skill import Skill, stamp_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.routing.shelf_update import Progress
+
+LARGE_SHELF = 2000
+# Looking up more names than this one by one costs more than listing a large library whole.
+_MAX_LOOKUPS = 1000
+_SKILL_FILE = os.sep + "SKILL.md"
+
+
+class QuickLibrary(Library):
+    def size(self) -> int:
+        """About how many skills there are."""
+        return sum(segment.count - len(segment.dead) for shelf in self._shelves for segment in shelf.segments)
+
+    def refresh_for_search(self, progress: Progress | None = None) -> None:
+        """As `refresh`, but in a large folder it may miss a new skill that sits inside another skill's folder."""
+        for shelf in self._shelves:
+            if not (self._on_disk and shelf.open() and _is_large_and_unchanged(shelf)):
+                self._refresh_shelf(shelf, False, progress)
+
+    def containing(self, text: str) -> list[Skill] | None:
+        """As Haystack, but it unpacks only the records that may match. None if that would be wrong or slower."""
+        wanted = text.lower()
+        names = self._healing(lambda: self._candidates(wanted)) if text.isascii() else None
+        if names is None:
+            return None
+        namesakes = map(self.named, sorted(sorted(names), key=str.casefold))
+        return [skill for skills in namesakes for skill in skills if wanted in searched_text(skill)]
+
+    def _candidates(self, wanted: str) -> set[str] | None:
+        # Word by word, as a record keeps name and description apart and a match may span both.
+        words = sorted(wanted.encode().split(), key=len, reverse=True) or [b""]
+        longest, names = words[0], set()
+        for shelf in self._shelves:
+            for segment in shelf.segments:
+                for record in [record for record in _live_records(segment) if longest in record.lower()]:
+                    if all(map(record.lower().__contains__, words)):
+                        names.add(Skill.unpacked(record, shelf.roots).name)
+                        if len(names) > _MAX_LOOKUPS:
+                            return None
+        return names
+
+
+def _live_records(segment: Segment) -> list[bytes]:
+    return [record for doc, record in enumerate(segment.records()) if doc not in segment.dead]
+
+
+def _is_large_and_unchanged(shelf: Shelf) -> bool:
+    """Leaves out each skill's own folder, which halves the calls to the system."""
+    if not shelf.base or shelf.base.count < LARGE_SHELF or not shelf.looks_current():
+        return False
+    try:
+        stamps = shelf.manifest()[0]
+    except DamagedIndexError:
+        return False
+    return all(path + _SKILL_FILE in stamps or stamp_of(path) == stamp for path, stamp in stamps.items())
