@@ -1,5 +1,6 @@
 import json
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,12 @@ print(json.dumps([list(os.environ), os.getcwd(), resource.getrlimit(resource.RLI
     assert set(variables) - {"LC_CTYPE", "PWD", "__CF_USER_TEXT_ENCODING"} == {"PATH", "SKILLFORGE_INPUT"}
     assert Path(folder).parent == box.root / "tmp" and not Path(folder).exists()
     assert cpu == [keeper.MAX_CPU_SECONDS] * 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is limited on Linux only")
+def test_a_script_cannot_take_all_memory(box, server):
+    add_script_skill(box, "greedy", "bytes(3 << 30)")
+    assert "MemoryError" in error_of(server, "greedy")
 
 
 def test_output_and_input_are_bounded(box, server):

@@ -88,9 +88,12 @@ def test_a_daemon_does_not_outlive_a_script_that_succeeds(box):
 def test_it_stops_with_input_closed_from_the_start(box):
     assert box.run("serve").stdout == ""
     closed = subprocess.run(
-        ["sh", "-c", '"$@" <&-', "-", *box.command("serve")], env=box.environment(), cwd=box.project
+        ["sh", "-c", '"$@" <&-', "-", *box.command("serve")],
+        env=box.environment(),
+        cwd=box.project,
+        stdout=subprocess.PIPE,
     )
-    assert closed.returncode == 0
+    assert (closed.returncode, closed.stdout) == (0, b"")
 
 
 def test_requests_that_came_before_end_of_input_are_answered(box):

@@ -42,6 +42,16 @@ def test_another_root_is_no_way_round_a_path_glob(box):
     assert Server(box).call("configure", action="add_folder", folder=str(library / "internal"))["totalSkills"] == 0
 
 
+def test_a_folder_that_the_user_disabled_stays_off(box):
+    library = box.root / "library"
+    box.add_skill("parked", "Pots.", root=library)
+    box.config(folders=[{"path": str(library), "enabled": False}])
+    server = Server(box)
+    for action in ("remove_folder", "reset", "add_folder"):
+        server.call("configure", action=action, folder=str(library))
+    assert server.call("configure", action="add_folder", folder=str(library / "parked"))["totalSkills"] == 0
+
+
 def test_reset_leaves_what_guards_the_user(box):
     guards = {"blacklist": ["users"], "security": {"auditTarget": "all"}, "allowlist": [], "mode": "off", "mine": 1}
     box.config(folders=[str(box.root)], **guards)

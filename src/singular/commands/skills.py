@@ -7,7 +7,7 @@ from typing import Any
 
 from singular.commands.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.columns import columns
-from singular.serving.catalog import Catalog
+from singular.serving.catalog import Catalog, pattern_warnings
 from singular.serving.listing import Query, select
 from singular.serving.reloading import faults
 from singular.skills.skill import BUILT_IN_FORMATS, Skill
@@ -35,17 +35,15 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
                 f'--folder "{folder}" is no folder, nor an enabled alias', "see `singular folders list`"
             )
     catalog.refresh(rebuild=rebuild, for_search=bool(getattr(call.args, "search", "")), progress=call.console.progress)
-    _note_settings(call)
+    for warning in pattern_warnings(context):
+        call.console.note(warning)
+    for each in catalog.library.roots if _is_verbose(call) else ():
+        call.console.note(one_line(f"looked in {each.path} ({each.off or each.origin})"))
     return catalog, folder
 
 
-def _note_settings(call: Call) -> None:
-    settings = call.context.settings
-    if "security.auditPatterns" in settings.from_file:
-        from singular.skills.audit import invalid_patterns
-
-        for pattern in invalid_patterns(settings["security.auditPatterns"]):
-            call.console.note(f"the audit pattern {one_line(pattern)} is not a regular expression, and is ignored")
+def _is_verbose(call: Call) -> bool:
+    return bool(call.args.verbose or call.context.settings["logging.level"] == "debug")
 
 
 def _list(call: Call) -> Result:
@@ -115,7 +113,7 @@ def _nothing(call: Call, catalog: Catalog) -> str:
 
 def _note_warnings(call: Call, skills: list[Skill], *, in_full: bool) -> None:
     warnings = [one_line(f"{skill.path}: {warning}") for skill in skills for warning in skill.warnings]
-    shown = warnings if in_full or call.args.verbose else warnings[:_WARNINGS_SHOWN]
+    shown = warnings if in_full or _is_verbose(call) else warnings[:_WARNINGS_SHOWN]
     for warning in shown:
         call.console.note(warning)
     if len(shown) < len(warnings):
@@ -123,9 +121,10 @@ def _note_warnings(call: Call, skills: list[Skill], *, in_full: bool) -> None:
 
 
 def _note_unlisted(call: Call, unlisted: list[Skill]) -> None:
-    for skill in unlisted if call.args.verbose else ():
-        call.console.detail(one_line(f"{skill.name} ({skill.path}): {skill.excluded}"))
-    if unlisted and not call.args.verbose:
+    if _is_verbose(call):
+        for skill in unlisted:
+            call.console.note(one_line(f"{skill.name} ({skill.path}): {skill.excluded}"))
+    elif unlisted:
         call.console.note(f"{counted(len(unlisted), 'skill')} not in use; `singular skills list --skipped` says why")
 
 

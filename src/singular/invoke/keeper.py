@@ -1,7 +1,8 @@
 """The small process between Singular and a script. It sets the limits, and sees that no descendant outlives the run.
 
 It reads its job from standard input, which then stays open: end of input, whether Singular closed it or was killed,
-ends the script. It imports nothing of Singular, as it starts for every script.
+ends the script. One byte on standard output says that the script's time has begun. It imports nothing of Singular, as
+it starts for every script.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 def main() -> None:
     command, variables, folder = marshal.load(sys.stdin.buffer)
+    os.write(1, b".")
     try:
         _limit_resources()
         _adopt_orphans()

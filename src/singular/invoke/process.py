@@ -33,15 +33,19 @@ _START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from singular.invoke.
 class _Capture(threading.Thread):
     """Keeps the start of a stream and reads past the rest, so that the script is never left waiting to write."""
 
-    def __init__(self, stream: IO[bytes] | None) -> None:
+    def __init__(self, stream: IO[bytes] | None, skipped_bytes: int = 0) -> None:
         super().__init__(daemon=True)
         assert stream
         self._stream = stream
+        self._skipped_bytes = skipped_bytes
         self._kept = bytearray()
+        self.began = float("inf")
         self.start()
 
     def run(self) -> None:
         with self._stream:
+            self._stream.read(self._skipped_bytes)
+            self.began = time.monotonic()
             while chunk := self._stream.read(65536):
                 self._kept += chunk[: MAX_OUTPUT_BYTES - len(self._kept)]
 
@@ -107,7 +111,7 @@ def _supervise(environment: Environment, job: bytes, timeout_ms: float, stop: th
         start_new_session=True,
     )
     assert keeper.stdin
-    output, errors = _Capture(keeper.stdout), _Capture(keeper.stderr)
+    output, errors = _Capture(keeper.stdout, skipped_bytes=1), _Capture(keeper.stderr)
     try:
         with keeper.stdin:
             keeper.stdin.write(job)
@@ -124,11 +128,10 @@ def _supervise(environment: Environment, job: bytes, timeout_ms: float, stop: th
 def _wait(
     keeper: subprocess.Popen[bytes], output: _Capture, timeout_ms: float, stop: threading.Event
 ) -> Outcome | None:
-    deadline = time.monotonic() + timeout_ms / 1000
     while output.is_alive() and keeper.poll() is None:
         if stop.is_set():
             return CANCELLED
-        if timeout_ms and time.monotonic() >= deadline:
+        if timeout_ms and time.monotonic() - output.began >= timeout_ms / 1000:
             return TIMEOUT
         output.join(_POLL_SECONDS)
     return None

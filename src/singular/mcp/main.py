@@ -11,6 +11,7 @@ from singular.commands import parsing
 from singular.mcp.calls import Calls
 from singular.mcp.stdio import Connection
 from singular.mcp.supervisor import Supervisor
+from singular.serving.catalog import pattern_warnings
 from singular.serving.service import Service
 from singular.state.context import Context
 from singular.state.errors import SingularError, describe_os_error
@@ -41,7 +42,7 @@ def _serve(supervisor: Supervisor, context: Context, args: Namespace) -> None:
         if not args.quiet and (args.verbose or context.settings["logging.level"] == "debug"):
             _say(text)
 
-    for warning in () if args.quiet else context.warnings:
+    for warning in () if args.quiet else [*context.warnings, *pattern_warnings(context)]:
         _say(warning)
     if os.isatty(0) and not args.quiet:
         _say("waiting for an MCP client on standard input; `singular install --help` shows how to wire one up")

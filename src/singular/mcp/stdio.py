@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from typing import BinaryIO, Callable
@@ -33,9 +34,11 @@ class Connection:
 
     def listen(self) -> None:
         try:
-            with open(0, "rb", closefd=False) as stream:
-                for line in lines(stream):
-                    self._receive(self._conversation.read(line))
+            # With no standard input at all, descriptor 0 is some other file by now.
+            if sys.stdin:
+                with open(0, "rb", closefd=False) as stream:
+                    for line in lines(stream):
+                        self._receive(self._conversation.read(line))
         except OSError:
             pass
         finally:

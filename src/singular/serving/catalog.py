@@ -71,7 +71,7 @@ class Catalog:
                 self.library.close()
                 self.library, self._settings = latest, self.context.settings
                 self.refresh()
-            self._checked_at = time.monotonic()
+            self._checked_at, self.library.is_behind = time.monotonic(), False
 
     def _is_due(self) -> bool:
         settings, age_ms = self._settings, (time.monotonic() - (self._checked_at or 0)) * 1000
@@ -136,6 +136,15 @@ class Catalog:
             return True
         root = self.root(folder)
         return skill.root.path == root.path if root else is_within(skill.path, typed_path(environment, folder))
+
+
+def pattern_warnings(context: Context) -> list[str]:
+    if "security.auditPatterns" not in context.settings.from_file:
+        return []
+    from singular.skills.audit import invalid_patterns
+
+    invalid = invalid_patterns(context.settings["security.auditPatterns"])
+    return [f"the audit pattern {one_line(pattern)} is not a regular expression, and is ignored" for pattern in invalid]
 
 
 def _outline(library: Library) -> object:

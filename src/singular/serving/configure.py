@@ -73,6 +73,8 @@ def _remove_folder(context: Context, config: ConfigDraft, arguments: dict[str, A
     if entry is None:
         alias = entry_called(entries, reference)
         return {"note": f"Give the path, not the alias: {alias['path']}" if alias else "No such folder is registered."}
+    if not entry["enabled"]:
+        return {"note": "The user has disabled this folder; only `singular folders remove` removes it."}
     config["folders"] = [each for each in entries if each is not entry]
     return {}
 
@@ -95,9 +97,12 @@ def _set_blacklist(context: Context, config: ConfigDraft, arguments: dict[str, A
 
 
 def _reset(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> Notes:
-    config["folders"] = []
+    # With its entry gone, a folder that the user disabled could be added again.
+    config["folders"] = [entry for entry in config["folders"] if not entry["enabled"]]
     _set_blacklist(context, config, {"blacklist": []})
-    return {"note": "The folders and the blacklist entries made here are cleared. All other settings stay."}
+    return {
+        "note": "The folders in use, and the blacklist entries that a model added, are cleared. All other settings stay."
+    }
 
 
 _CHANGES = {
