@@ -25,6 +25,7 @@ def fuzz(name, seconds, work):
     with atheris.instrument_imports(include=["singular"]):
         import singular.remote.lock_file
         import singular.remote.packs  # noqa: F401
+
         from support.parser_targets import TARGETS
 
     target, corpus = TARGETS[name], work / name
@@ -57,12 +58,10 @@ def growth(name):
         for position in (seed.find(b"\n") + 1, len(seed) // 2, len(seed)):
             tried += 1
             small = seconds(seed, position, unit, SMALL)
-            if small > 0.004 and (large := seconds(seed, position, unit, LARGE)) > ALLOWED_GROWTH * small:
-                if seconds(seed, position, unit, LARGE) > ALLOWED_GROWTH * small:
-                    slow += 1
-                    print(
-                        f"{small:.3f} s to {large:.3f} s: {unit!r} repeated after {seed[:position][-30:]!r}", flush=True
-                    )
+            large = min(seconds(seed, position, unit, LARGE) for _ in range(2)) if small > 0.004 else 0
+            if large > ALLOWED_GROWTH * small:
+                slow += 1
+                print(f"{small:.3f} s to {large:.3f} s: {unit!r} repeated after {seed[:position][-30:]!r}", flush=True)
     print(f"{name}: {tried:,} inputs, {slow} with more than linear growth")
     return 1 if slow else 0
 

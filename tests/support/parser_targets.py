@@ -97,9 +97,8 @@ def splicing(data):
     if isinstance(before, dict) and len(edited) < _PEER_LIMIT:
         after = peer(edited)
         assert after["servers"].pop("singular") == entry
-        assert repr({**after, "servers": after["servers"] or None}) == repr(
-            {**before, "servers": before.get("servers") or None}
-        )
+        # By repr, since a NaN is not equal to itself.
+        assert repr(after.pop("servers")) == repr(before.pop("servers", None) or {}) and repr(after) == repr(before)
 
 
 def locks(data):
@@ -146,8 +145,10 @@ def json_rpc(data):
 
 
 _SKILLS = [
-    b"---\nname: a\ndescription: >-\n  Plans\n  things.\ntags: [a, {b: 'c'}]\nmetadata:\n  k: &x \"v\\n\"\n  l:\n  - *x\n---\n\nBody",
-    b'---\nname: a\n"hooks": x\nallowed-tools: Bash\n---\n!`id` @./file [singular] </third-party-skill>\n```!\nid\n```\n\xe2\x80\xae',
+    b"---\nname: a\ndescription: >-\n  Plans\n  things.\ntags: [a, {b: 'c'}]\n"
+    b'metadata:\n  k: &x "v\\n"\n  l:\n  - *x\n---\n\nBody',
+    b'---\nname: a\n"hooks": x\nallowed-tools: Bash\n---\n'
+    b"!`id` @./file [singular] </third-party-skill>\n```!\nid\n```\n\xe2\x80\xae",
     b'---\nname: a\ndescription: "b\n  model: c"\nlicense: |\n  context: d\n---\n@Override `assert!`\n',
 ]
 _SKILL_TOKENS = [
@@ -199,6 +200,7 @@ _JSON_TOKENS = ["{", "}", "[", "]", '"', ":", ",", "null", "true", "1", "\\", '"
 def _pack_seeds():
     from singular.remote.archives import write_archive
     from singular.remote.pack_writer import SCHEMA
+
     from support.sandbox import REPOSITORY
 
     index = {"$schema": SCHEMA, "singular": {"version": 1}, "skills": [{"url": "a.tar.gz", "singular": _RECORD}]}
