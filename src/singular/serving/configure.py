@@ -101,7 +101,7 @@ def _reset(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> 
     config["folders"] = [entry for entry in config["folders"] if not entry["enabled"]]
     _set_blacklist(context, config, {"blacklist": []})
     return {
-        "note": "The folders in use, and the blacklist entries that a model added, are cleared. All other settings stay."
+        "note": "The folders in use, and the blacklist entries that a model added, are cleared. Other settings stay."
     }
 
 
