@@ -95,7 +95,10 @@ class Service:
             return catalog, catalog.find(*place)
         except SingularError:
             # It may have been written since the last full check of a large library.
-            return catalog, self._current(thoroughly=self.context.settings["watcher.enabled"]).find(*place)
+            searched = catalog.library
+            if self._current(thoroughly=self.context.settings["watcher.enabled"]).library is searched:
+                raise
+            return catalog, catalog.find(*place)
 
     def _get(self, arguments: Payload) -> Payload:
         from singular.serving.bundled import Bundle
