@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from singular.state.files import Lock
 from support.sandbox import write
 from support.server import Server, add_script_skill, wait_until
 
@@ -111,6 +112,27 @@ def test_it_stops_when_its_parent_dies_although_input_stays_open(box):
         assert parent.stdout.readline()
         parent.kill()
         box.settle(30)
+
+
+def test_it_stops_quietly_when_nobody_reads_its_output(box):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(box.command("serve"), env=box.environment(), cwd=box.project, **pipes) as server:
+        server.stdout.close()
+        server.stdin.write(b'{"jsonrpc":"2.0","id":1,"method":"ping"}\n')
+        server.stdin.flush()
+        assert (server.wait(30), server.stderr.read()) == (0, b"")
+
+
+def test_it_answers_and_stops_while_a_call_waits_for_the_index(box):
+    box.add_skill("kiln", "Pots.")
+    box.run("skills", "reload")
+    box.add_skill("wheel", "Pots.")
+    with Lock(str(next((box.state / "cache" / "index").glob("*.lock")))):
+        server = Server(box)
+        server.start("list")
+        assert server.request("server/discover")["result"]["supportedVersions"]
+        assert server.close() == 0
+    assert "not answered: 1" in server.errors.read_text()
 
 
 def test_an_idle_timeout_set_while_it_runs_stops_it(box):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 import time
 from typing import NamedTuple
@@ -49,6 +48,8 @@ def perform(run: Run, step: Step) -> Outcome:
 
 
 def _digest(text: str) -> bytes:
+    import hashlib  # Loads OpenSSL, which a server with no cacheable skill has no use for.
+
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()
 
 
