@@ -1,22 +1,140 @@
-"""What the hooks do about third-party skills."""
+"""What the hooks do about third-party skills. Suggesting reads only the cache; loading is in hooks/auto_load.py."""
 
 from __future__ import annotations
 
+import os
+
+from singular.routing.decision import TAG
+from singular.routing.segment import DamagedIndexError
+from singular.state.environment import is_within
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from singular.hooks.turn import Turn
+    from singular.remote.candidates import Candidate, Chooser
+    from singular.remote.catalogue import Catalogue
     from singular.routing.decision import Decision
     from singular.routing.library import Library
     from singular.state.context import Context
 
+# A candidate that has only its name to be judged on needs this share of that name in the prompt.
+_NAME_ALONE = 0.5
+
 
 def on_prompt(turn: Turn, prompt: str, library: Library, local: Decision) -> None:
     """Called in `suggest` and `auto`, and in `local` when there are pinned skills, after the local hint is added."""
+    settings = turn.context.settings
+    if settings["mode"] == "auto":
+        _warn_of_auto(turn)
+    hints = len("\n".join(turn.for_model))
+    wanted = len(prompt) >= settings["minPromptChars"] and settings["maxCandidates"] and not local.is_confident
+    if pinned := [text for text in settings["pinnedSkills"] if f"pinned:{text}" not in turn.session]:
+        from singular.hooks.auto_load import load_pinned
+
+        load_pinned(turn, pinned)
+    if wanted and settings["mode"] != "local" and (settings["sources"] or not settings["offline"]):
+        from singular.remote.catalogue import Catalogue
+
+        catalogue = Catalogue(turn.context)
+        try:
+            if catalogue.segments:
+                _offer(turn, prompt, library, catalogue, settings["contextBudgetChars"] - hints)
+        except DamagedIndexError:
+            catalogue.is_whole = False
+        _refresh_if_due(turn, prompt, catalogue)
 
 
 def on_session_start(turn: Turn) -> None:
-    """Called in every mode but `off`."""
+    """Pinned skills wait for the first prompt: a session that asks nothing needs none."""
 
 
 def may_read(context: Context, path: str) -> bool:
-    return False
+    """Only a real file inside the store, which holds nothing but sanitized documents."""
+    store = os.path.join(os.path.realpath(context.environment.state_dir), "store")
+    if "\0" in path or not os.path.isabs(path):
+        return False
+    # A host may resolve `..` before or after links, so both readings have to lie inside.
+    readings = (os.path.realpath(path), os.path.realpath(os.path.normpath(path)))
+    return all(is_within(real, store) and os.path.isfile(real) for real in readings)
+
+
+def _warn_of_auto(turn: Turn) -> None:
+    marker = turn.context.environment.state_path(".auto-mode-warned")
+    if not os.path.exists(marker):
+        turn.tell_once(
+            "Warning: the mode is auto, so third-party text that you have not read is loaded without asking, and it "
+            "can try to steer the model (prompt injection). `/singular mode suggest` turns that off."
+        )
+        try:
+            if not turn.dry_run:
+                open(marker, "wb").close()
+        except OSError:
+            pass
+
+
+def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue) -> None:
+    from singular.remote.cache import PAUSE_SECONDS
+
+    due = catalogue.is_due()
+    if not due and (catalogue.is_waiting or turn.context.settings["offline"]):
+        return
+    from singular.remote.tech_words import MAX_WORDS_PER_PROMPT, tech_words
+
+    words = catalogue.unsearched(tech_words(prompt)[:MAX_WORDS_PER_PROMPT])
+    if turn.dry_run and words:
+        turn.for_user.append(f"{TAG} These words would be sent to the registry: {', '.join(words)}")
+    if due or words:
+        turn.start_job("catalogue", *words, pause_seconds=PAUSE_SECONDS)
+
+
+def _offer(turn: Turn, prompt: str, library: Library, catalogue: Catalogue, room: int) -> None:
+    from singular.remote.candidates import Chooser
+
+    chooser = Chooser(turn.context, library, catalogue.segments)
+    fitting = _fitting(chooser, prompt, turn.context.settings["maxCandidates"])
+    if fitting and turn.context.settings["mode"] == "auto":
+        from singular.hooks.auto_load import is_eligible, load_unasked
+
+        best = _fitting(chooser, prompt, 1, lambda candidate: is_eligible(candidate, prompt))
+        if best and load_unasked(turn, best[0]):
+            return
+    for candidate in fitting:
+        if f"suggested:{candidate.reference}" not in turn.session:
+            room -= _suggest(turn, candidate, min(room, turn.room))
+
+
+def _fitting(
+    chooser: Chooser, prompt: str, most: int, accept: Callable[[Candidate], bool] | None = None
+) -> list[Candidate]:
+    fitting = []
+    for match in chooser.ranked(prompt, most + 1, accept):
+        fits = match.shown
+        if not match.item.description:
+            from singular.trust.relevance import name_overlap
+
+            overlap = name_overlap(prompt, match.item.skill)
+            fits = overlap >= _NAME_ALONE or (fits and overlap > 0)
+        if fits:
+            fitting.append(match.item)
+    return fitting[:most]
+
+
+def _suggest(turn: Turn, candidate: Candidate, room: int) -> int:
+    """Returns the characters used. No word of the skill's own text goes in."""
+    from singular.remote.wording import standing
+
+    reference = candidate.reference
+    facts = f"{reference} ({standing(candidate.installs, candidate.audit, candidate.source, candidate.checked)})"
+    command = f"{'/singular' if turn.host == 'claude' else 'singular'} load {reference}"
+    line = (
+        f"{TAG} The third-party skill {facts} may fit this request. It is not loaded, and only the user may load it. "
+        f"If it would help, tell them to type: {command}"
+    )
+    if len(line) >= room:
+        return 0
+    turn.for_model.append(line)
+    turn.for_user.append(f"{TAG} {facts} may fit. To use it, type: {command}")
+    turn.session.mark(f"suggested:{reference}")
+    return len(line) + 1

@@ -6,6 +6,7 @@ Every part starts with a letter or digit, so none can become a flag of git or a 
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from singular.state.errors import SingularError
@@ -88,6 +89,7 @@ def is_commit(text: object) -> bool:
     return isinstance(text, str) and bool(re.fullmatch(r"[0-9a-f]{40}", text))
 
 
+@lru_cache(maxsize=4096)
 def slug(name: str) -> str:
     """The registry's usual id for a skill of this name."""
     kept = re.sub(r"[^a-z0-9-]", "", re.sub(r"[\s_]+", "-", name.lower()))

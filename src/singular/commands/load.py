@@ -1,0 +1,40 @@
+"""`singular load`: one third-party skill for this session, pinned and sanitized."""
+
+from __future__ import annotations
+
+from singular.commands.call import CWD, Action, Call, Result, flag
+from singular.commands.third_party import REFERENCE, access_for
+from singular.remote.loading import load
+from singular.remote.resolver import obtain
+from singular.state.errors import UsageError
+from singular.state.session import Session
+from singular.trust.references import exact_reference, parse_reference
+
+
+def _load(call: Call) -> Result:
+    args, context = call.args, call.context
+    reference = parse_reference(args.reference)
+    if any(map(exact_reference, getattr(args, "text", "").split()[:1])):
+        raise UsageError("`load` takes one reference", "load one skill at a time")
+    # A tenth of the budget is for starting up and for the answer.
+    with access_for(call, 0.9 * context.settings["totalBudgetMs"] / 1000) as access:
+        loaded = load(access, reference, obtain(access, reference, update=args.update), update=args.update)
+    if call.console.in_terminal:
+        message = loaded.message(None) if args.full else loaded.message()
+        return Result(message, loaded.as_json(message), verbatim=True)
+    Session(context.environment, call.session_id).mark(*loaded.marks)
+    return Result(loaded.notice(), for_model=loaded.message())
+
+
+ACTIONS = {
+    "": Action(
+        _load,
+        arguments=[
+            REFERENCE,
+            flag("--update", "move the pin to the newest version"),
+            flag("--full", "print all of a long skill, not only what the model would get"),
+            CWD,
+        ],
+        free_text=1,
+    )
+}

@@ -1,0 +1,33 @@
+"""The background job that keeps the catalogue fresh, so that no prompt waits for the network."""
+
+from __future__ import annotations
+
+from singular.remote.access import Access
+from singular.remote.discovery import Discovery, refresh_sources
+from singular.remote.tech_words import MAX_WORDS_PER_PROMPT, tech_words
+from singular.state.context import Context
+from singular.state.files import remove_file
+
+SOURCES_SECONDS = 90
+REGISTRY_SECONDS = 150
+MAX_OWN_AUDITS = 20
+
+
+def run(context: Context, arguments: list[str]) -> None:
+    if context.settings["mode"] not in ("suggest", "auto"):
+        return
+    with Access(context, SOURCES_SECONDS, note=lambda text: context.log("warn", "source", problem=text)) as access:
+        refresh_sources(access)
+    words = tech_words(" ".join(arguments))[:MAX_WORDS_PER_PROMPT]
+    with Access(context, REGISTRY_SECONDS) as access:
+        discovery = Discovery(access, REGISTRY_SECONDS)
+        found = [reference for word in words for reference in discovery.search(word, is_tech_word=True)]
+        discovery.index(MAX_OWN_AUDITS, found)
+        # The pause between jobs is only for one that died. After this one, the state says when the next is due.
+        if discovery.record_run():
+            remove_file(context.environment.cache_path("jobs", "catalogue"))
+    problem = discovery.registry.problem or discovery.prefetcher.problem
+    shared = [] if access.forbidden_by else words
+    context.log(
+        "info", "catalogue", skills=len(discovery.candidates), shared=shared, problem=problem and problem.message
+    )

@@ -1,0 +1,60 @@
+"""Why a skill could not be had. Each cause has its own words, so that none is mistaken for "no such skill"."""
+
+from __future__ import annotations
+
+from singular.state.errors import SingularError
+
+OFFLINE, RATE_LIMITED, TIMED_OUT, PRIVATE, NOT_FOUND = "offline", "rate-limited", "timed-out", "private", "not-found"
+BROKEN, TOO_LARGE = "broken", "too-large"
+
+_WORDS = {
+    OFFLINE: ("offline: cannot reach {}", "check the network, or use a pack (`singular sources add FILE`)"),
+    RATE_LIMITED: ("{} is rate-limited", "try again later"),
+    TIMED_OUT: ("{} timed out", "try again; a terminal waits longer than a hook"),
+    PRIVATE: (
+        "{} is private, or does not exist: it asked for credentials",
+        "check the spelling; a private repository needs `singular sources add URL` and your git credential helper",
+    ),
+    NOT_FOUND: ("{} was not found", "check the spelling"),
+    BROKEN: ("{} gave no usable answer", "try again later"),
+    TOO_LARGE: ("{} is too large", ""),
+}
+_NEXT_STEPS = {
+    "allowlist": "if you trust it, add it to `allowlist` in config.json, or register it with `singular sources add`",
+    "blocked": "remove that entry from config.json to use it",
+    "floor": "lower `installFloor` in config.json to use it",
+    "audit": "read the audit on skills.sh; `requireAuditPass: false` lets it through",
+}
+
+
+class UnavailableError(SingularError):
+    def __init__(self, state: str, what: str, detail: str = "", next_step: str = "") -> None:
+        words, usual_step = _WORDS[state]
+        super().__init__(words.format(what) + (f" {detail}" if detail else ""), next_step or usual_step)
+        self.state = state
+        self.detail = detail
+
+
+class NoSuchSkillError(SingularError):
+    """The place answered, and the skill is not in it."""
+
+    def __init__(self, skill: str, place: str, present: list[str]) -> None:
+        listed = ", ".join(present[:20]) + (f" and {len(present) - 20:,} more" if len(present) > 20 else "")
+        missing = f'skill "{skill}" was not found: it is no longer in {place}, or never was'
+        super().__init__(
+            missing if skill else f"name one skill in {place}, as owner/repo@skill",
+            f"it has: {listed}" if present else "it has no skills",
+        )
+
+
+class RefusedError(SingularError):
+    """A gate said no."""
+
+    def __init__(self, reference: object, rejection: tuple[str, str]) -> None:
+        self.gate, reason = rejection
+        super().__init__(f"refused {reference}: {reason}", _NEXT_STEPS.get(self.gate, ""))
+
+
+def enforce(reference: object, rejection: tuple[str, str] | None) -> None:
+    if rejection:
+        raise RefusedError(reference, rejection)

@@ -1,0 +1,125 @@
+"""What identifies one version of a third-party skill. Pins, installs, locks and packs all store this."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Callable, NamedTuple
+
+from singular.remote.registry import UNKNOWN, VERDICTS
+from singular.remote.wording import standing
+from singular.trust.references import Reference, exact_reference, is_commit
+from singular.trust.tree import File, unsafe_path
+
+GITHUB = "https://github.com/"
+MAX_NOTICE_BYTES = 128 * 1024
+
+
+def github_url(repository: str) -> str:
+    return GITHUB + repository
+
+
+def is_hash(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[0-9a-f]{64}", value))
+
+
+class Record(NamedTuple):
+    """`origin` is where it was first fetched. `source` is the registered source that supplied it, "" for GitHub.
+
+    `commit` is "" for a skill from no repository, and `branch` for the default one. `checked` dates the figures.
+    """
+
+    reference: str
+    name: str
+    content_hash: str
+    origin: str = ""
+    commit: str = ""
+    path: str = ""
+    branch: str = ""
+    source: str = ""
+    installs: int | None = None
+    audit: str = UNKNOWN
+    checked: str = ""
+
+    @property
+    def parsed(self) -> Reference:
+        repository, _, skill = self.reference.partition("@")
+        owner, _, repo = repository.partition("/")
+        return Reference(owner, repo, skill)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Everything that the skill answers to."""
+        return self.parsed.skill, self.name, self.path.rpartition("/")[2] or self.name
+
+    @property
+    def version(self) -> str:
+        return f"commit {self.commit}" if self.commit else f"digest {self.content_hash}"
+
+    @property
+    def short_version(self) -> str:
+        return (self.commit or self.content_hash)[:7]
+
+    @property
+    def via(self) -> str:
+        return f" via {self.source}" if self.source else ""
+
+    @property
+    def standing(self) -> str:
+        return standing(self.installs, self.audit, self.source, self.checked)
+
+    def identity(self) -> dict[str, Any]:
+        """What is the same on every machine."""
+        return {
+            "ref": self.reference,
+            "name": self.name,
+            "source": self.origin,
+            "commit": self.commit,
+            "path": self.path,
+            "contentHash": self.content_hash,
+            **({"branch": self.branch} if self.branch else {}),
+        }
+
+    def figures(self) -> dict[str, Any]:
+        return {"installs": self.installs, "audit": self.audit, "checkedOn": self.checked}
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.identity(), **self.figures(), "via": self.source}
+
+
+class Fetched(NamedTuple):
+    """`notice` is the licence file of the repository around the skill."""
+
+    record: Record
+    files: list[File]
+    notice: bytes = b""
+
+
+def _is_line(value: Any) -> bool:
+    return isinstance(value, str) and len(value) <= 2000 and value.isprintable()
+
+
+_CHECKS: dict[str, Callable[[Any], object]] = {
+    "ref": exact_reference,
+    "name": lambda value: isinstance(value, str) and 0 < len(value) <= 200,
+    "contentHash": is_hash,
+    "source": _is_line,
+    "commit": lambda value: value == "" or is_commit(value),
+    "path": lambda value: value == "" or (isinstance(value, str) and not {"", ".", ".."} & set(value.split("/"))),
+    "branch": lambda value: value == "" or (isinstance(value, str) and not unsafe_path(value)),
+    "via": _is_line,
+    "installs": lambda value: value is None or (type(value) is int and 0 <= value < 10**12),
+    "audit": lambda value: value in VERDICTS,
+    "checkedOn": lambda value: isinstance(value, str) and re.fullmatch(r"([0-9]{4}-[0-9]{2}-[0-9]{2})?", value),
+}
+
+
+def record_from(entry: Any) -> Record:
+    """A ValueError names the key that is wrong."""
+    if not isinstance(entry, dict):
+        raise ValueError("it must be an object in braces")
+    values: list[Any] = []
+    for (key, is_valid), field in zip(_CHECKS.items(), Record._fields):
+        values.append(entry.get(key, Record._field_defaults.get(field)))
+        if not is_valid(values[-1]):
+            raise ValueError(f'its "{key}" is missing or not valid')
+    return Record(values[0].lower(), *values[1:])

@@ -1,0 +1,11 @@
+"""How a skill's figures are put, everywhere the same. The prompt hook imports this."""
+
+from __future__ import annotations
+
+
+def standing(installs: int | None, audit: str, source: str = "", checked: str = "") -> str:
+    figures = f"{'installs unknown' if installs is None else f'{installs:,} installs'}, audit {audit}"
+    if not source:
+        return figures
+    claimed = installs is not None or audit != "unknown"
+    return f"via {source}; {figures}" + (f", by its own claim of {checked or 'no date'}" if claimed else "")

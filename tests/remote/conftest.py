@@ -1,0 +1,1 @@
+from support.world import world  # noqa: F401

@@ -1,0 +1,84 @@
+"""A sandbox with a registry and a GitHub of its own. Import the `world` fixture into a test module."""
+
+import json
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from support.registry import Registry
+from support.repositories import GitServer, Repository, skill
+from support.sandbox import Sandbox, context_of, write
+
+REPO = "anthropics/skills"
+KILN = f"{REPO}@kiln-firing"
+KILN_DESCRIPTION = "Plans pottery kiln firing schedules: bisque and glaze ramps, cones, holds and cooling for ceramics."
+KILN_PROMPT = "plan a kiln firing schedule for my pottery, with a slow bisque ramp and a glaze hold at cone 6"
+
+
+class World(ExitStack):
+    def __init__(self, box):
+        super().__init__()
+        self.box = box
+        self.registry = self.enter_context(Registry())
+        box.env["SINGULAR_REGISTRY_BASE"] = self.registry.url
+
+    def repository(self, name=REPO):
+        return Repository(self.box.git_base / name)
+
+    def publish(self, reference=KILN, description=KILN_DESCRIPTION, body="Fire slowly.", extra="", files=None, **row):
+        """Commit a skill and list it; `files` are relative to its folder. Returns the commit."""
+        repository, _, name = reference.partition("@")
+        self.registry.list(reference, **row)
+        others = {f"skills/{name}/{path}": content for path, content in (files or {}).items()}
+        return self.repository(repository).commit({**skill(name, description, body, extra), **others})
+
+    def serve_github(self, **options):
+        """Reach the repositories over smart HTTP, as if they were on github.com."""
+        server = self.enter_context(GitServer(self.box.git_base, **options))
+        self.box.env.pop("SINGULAR_GIT_BASE", None)
+        self.gitconfig(f'[url "{server.url}/"]\n\tinsteadOf = https://github.com/')
+        return server
+
+    def gitconfig(self, text):
+        path = self.box.home / ".gitconfig"
+        write(path, (path.read_text() if path.exists() else "") + text + "\n")
+
+    def other_machine(self, name="other", git=True):
+        """A fresh home and project. Without `git` it has only Python and no stand-ins."""
+        other = Sandbox(self.box.root / name, self.box.plugin)
+        self.callback(other.close)
+        if (self.box.state / "runtime").is_dir():
+            shutil.copytree(self.box.state / "runtime", other.state / "runtime")
+        if git:
+            other.env.update({key: value for key, value in self.box.env.items() if key.startswith("SINGULAR_")})
+        else:
+            other.env["PATH"] = str(other.root / "bin")
+        return other
+
+    def warm(self, prompt=KILN_PROMPT, box=None):
+        """Let a prompt start the catalogue job, and wait for it."""
+        (box or self.box).prompt(prompt, session="warming")
+        (box or self.box).settle()
+
+    def refusal(self, *args, **options):
+        return self.box.run(*args, code=1, **options).stderr
+
+    def loaded(self, arguments, **options):
+        """What `/singular load` gives the model."""
+        return context_of(self.box.slash(f"load {arguments}", **options))
+
+    def pins(self):
+        path = self.box.state / "pins.json"
+        return json.loads(path.read_text())["pins"] if path.exists() else {}
+
+
+def contents(folder):
+    """Every file below `folder`, by relative path."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def world(box):
+    with World(box) as made:
+        yield made
