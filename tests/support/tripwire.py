@@ -13,7 +13,9 @@ step, signal_number, count = int(sys.argv[1]), int(sys.argv[2]), 0
 
 def watch(event, arguments):
     global count
-    if event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull):
+    if event in CHANGES or (
+        event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and arguments[0] != os.devnull
+    ):
         count += 1
         if count == step:
             os.kill(os.getpid(), signal_number)

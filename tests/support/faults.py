@@ -1,0 +1,200 @@
+"""Striking a command part-way, and checking what it leaves: the old state or the new, and then a clean recovery."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from support.fake_claude import FakeClaude
+from support.releases import NEWER, archive_as, version_in
+from support.sandbox import PYTHON
+from support.world import KILN, REPO, contents
+
+TRIPWIRE = Path(__file__).with_name("tripwire.py")
+_FILES = {"notes/a.md": "A.", "b.md": "B."}
+# Neither the user's data nor a sign of litter: these differ from run to run, or are rebuilt at will.
+_VOLATILE = ("runtime", "locks", "singular.log", "registry")
+_ON_A_FULL_DISK = """set -e
+mount -t tmpfs -o size=40m tmpfs "$1/small"; cp -a "$1/home" "$1/project" "$1/small"
+for name in home project; do mount --bind "$1/small/$name" "$1/$name"; done
+root=$1; head -c "$2" /dev/zero >"$root/small/spare"; shift 2
+cat /dev/zero >"$root/small/filler" 2>/dev/null || rm "$root/small/spare"
+cd "$root/project"; status=0; "$@" || status=$?; cd /
+for name in home project; do umount -l "$root/$name"; rm -rf "$root/$name"; cp -a "$root/small/$name" "$root"; done
+exit $status"""
+
+
+def _add(world):
+    world.publish(files=_FILES)
+    return "add", KILN, "--yes"
+
+
+def _update_skill(world):
+    world.box.run(*_add(world), "--scope", "project")
+    world.publish(body="Fire faster.", files={"b.md": None, "c.md": "C."})
+    return "add", KILN, "--update", "--yes", "--scope", "project"
+
+
+def _load(world):
+    world.publish(files=_FILES)
+    return "load", KILN
+
+
+def _sync(world):
+    other = world.other_machine()
+    for reference in (KILN, f"{REPO}@glaze-mixing"):
+        world.publish(reference, files=_FILES)
+        other.run("add", reference, "--yes", "--scope", "project")
+    shutil.copy(other.project / "singular.lock", world.box.project)
+    return "sync", "--yes"
+
+
+def _import_pack(world):
+    world.publish(files=_FILES)
+    world.box.config(mode="local")
+    world.other_machine().run("pack", "-o", world.box.root / "skills.zip", KILN)
+    return "sources", "add", world.box.root / "skills.zip"
+
+
+def _index(world):
+    for number in range(110):
+        world.box.add_skill(f"chore-{number}", f"Does chore {number}.")
+    world.box.run("skills", "reindex")
+    return "skills", "reindex"
+
+
+def _install(world):
+    FakeClaude(world.box)
+    return ("install",)
+
+
+def _update(world):
+    world.box.run(*_install(world))
+    return "update", "--from", archive_as(world.box, NEWER)
+
+
+def _configure(world):
+    world.box.config(mine=[1])
+    return "mode", "local"
+
+
+SCENARIOS = {
+    "add": _add,
+    "add-update": _update_skill,
+    "load": _load,
+    "sync": _sync,
+    "pack-import": _import_pack,
+    "index": _index,
+    "install": _install,
+    "update": _update,
+    "config": _configure,
+}
+
+
+def can_mount():
+    trial = ["env", "unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp"]
+    return subprocess.run(trial, capture_output=True).returncode == 0
+
+
+def facts(box):
+    """The user's data, in the pieces that must each change all at once."""
+    found = {"plugin": version_in(box.state / "plugin")}
+    for root in (box.skills, box.project / ".claude" / "skills"):
+        found.update({str(folder): contents(folder) for folder in root.glob("*")})
+    for path in (
+        *(box.state / name for name in ("config.json", "pins.json", "installed.json")),
+        box.project / "singular.lock",
+    ):
+        for key, value in (json.loads(path.read_text()) if path.exists() else {}).items():
+            entries = value.items() if isinstance(value, dict) else [("", value)]
+            found.update({(path.name, key, name): entry for name, entry in entries})
+    return found
+
+
+def layout(box):
+    """Every path, with the index's random names counted and not compared."""
+    paths = [path for folder in (box.home, box.project, box.root / "tmp") for path in folder.rglob("*")]
+    kept = [path for path in paths if not set(path.relative_to(box.root).parts) & set(_VOLATILE)]
+    return sorted(str(path.with_suffix("") if path.parent.name == "index" else path) for path in kept)
+
+
+class Trial:
+    """One scenario, which can be struck again and again from the same start."""
+
+    def __init__(self, world, scenario):
+        self.box = box = world.box
+        self.words = [str(word) for word in SCENARIOS[scenario](world)]
+        self._saved = box.root / "saved"
+        for folder in (box.home, box.project):
+            shutil.copytree(folder, self._saved / folder.name, symlinks=True, ignore=shutil.ignore_patterns("runtime"))
+        self._old = facts(box)
+        box.run(*self.words)
+        self._new, self._layout = facts(box), layout(box)
+        self._reset()
+        started = time.monotonic()
+        self.steps = int(self._run([PYTHON, TRIPWIRE, 0, 0, box.archive]).stderr.split()[-1])
+        self.seconds = time.monotonic() - started
+
+    def kill_at_step(self, step):
+        self._reset()
+        assert self._run([PYTHON, TRIPWIRE, step, signal.SIGKILL.value, self.box.archive]).returncode == -signal.SIGKILL
+        self._check(f"killed at step {step}")
+
+    def interrupt_at_step(self, step):
+        self._reset()
+        done = self._run([PYTHON, TRIPWIRE, step, signal.SIGINT.value, self.box.archive])
+        assert done.returncode == 130, done.stderr
+        self._check(f"interrupted at step {step}")
+
+    def kill_after(self, seconds):
+        """Whether it was still running. Its own children go on, as they would in life."""
+        self._reset()
+        null = subprocess.DEVNULL
+        command = self.box.command(*self.words)
+        child = subprocess.Popen(
+            command, env=self.box.environment(), cwd=self.box.project, stdin=null, stdout=null, stderr=null
+        )
+        time.sleep(seconds)
+        child.kill()
+        was_running = child.wait() == -signal.SIGKILL
+        self._check(f"killed after {seconds:.3f} s")
+        return was_running
+
+    def fill_disk(self, free_bytes):
+        self._reset()
+        (self.box.root / "small").mkdir(exist_ok=True)
+        shell = ["unshare", "-rm", "sh", "-c", _ON_A_FULL_DISK, "sh", self.box.root, free_bytes]
+        done = self._run([*shell, *self.box.command()])
+        assert done.returncode == 0 or (done.returncode == 1 and done.stderr.startswith("singular:")), done.stderr
+        self._check(f"with {free_bytes} bytes free: {done.stderr}")
+
+    def _run(self, start):
+        command = [*map(str, start), *self.words]
+        options = {"env": self.box.environment(), "cwd": self.box.project, "stdin": subprocess.DEVNULL}
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+        assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
+        return done
+
+    def _reset(self):
+        runtime = (self.box.state / "runtime").rename(self.box.root / "runtime")
+        for folder in (self.box.home, self.box.project):
+            shutil.rmtree(folder)
+            shutil.copytree(self._saved / folder.name, folder, symlinks=True)
+        self.box.state.mkdir(parents=True, exist_ok=True)
+        runtime.rename(self.box.state / "runtime")
+
+    def _check(self, fault):
+        self.box.settle()
+        now = facts(self.box)
+        for key in {*now, *self._old, *self._new}:
+            assert now.get(key) in (self._old.get(key), self._new.get(key)), f"{fault}: {key} is neither old nor new"
+        done = self.box.run(*self.words, code=None)
+        assert done.returncode == 0, f"{fault}: the next run fails: {done.stderr}"
+        assert facts(self.box) == self._new, f"{fault}: the next run did not finish the work"
+        left = layout(self.box)
+        for path in (self.box.root / "tmp").iterdir():
+            shutil.rmtree(path) if path.is_dir() else os.unlink(path)
+        assert left == self._layout, f"{fault}: litter {sorted(set(left) ^ set(self._layout))[:5]}"

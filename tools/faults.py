@@ -1,0 +1,95 @@
+"""Inject faults into the built archive, and count what is lost (Linux). tests/test_faults.py runs a sample.
+
+python tools/faults.py steps     a kill at every write step of each scenario; Ctrl-C at every third
+python tools/faults.py random    kills at random times, 1,000 in all by default
+python tools/faults.py disk      a real full disk, with 0 to 1 MB free
+python tools/faults.py crowd     24 parallel writers beside hooks and a server, ten times
+python tools/faults.py endure    10,000 prompts and 10,000 server calls
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(REPOSITORY / "src"), str(REPOSITORY / "tests")]
+
+from support.crowd import endure, write_in_parallel  # noqa: E402
+from support.faults import SCENARIOS, Trial  # noqa: E402
+from support.sandbox import Sandbox, build_plugin  # noqa: E402
+from support.world import World  # noqa: E402
+
+FREE_BYTES = (*range(0, 49152, 4096), 65536, 262144, 1048576)
+
+
+@contextmanager
+def fresh_world(plugin):
+    with tempfile.TemporaryDirectory() as folder:
+        box = Sandbox(folder, plugin)
+        with World(box) as world:
+            world.callback(box.close)
+            box.run("mode")
+            yield world
+
+
+def strikes(trial, kind, kills):
+    """Each strike as a function and its argument. A random kill that came too late is drawn again."""
+    if kind == "steps":
+        yield from ((trial.kill_at_step, step) for step in range(1, trial.steps + 1))
+        yield from ((trial.interrupt_at_step, step) for step in range(1, trial.steps + 1, 3))
+    elif kind == "disk":
+        yield from ((trial.fill_disk, free) for free in FREE_BYTES)
+    else:
+
+        def kill(seed):
+            chance = random.Random(seed)
+            while not trial.kill_after(chance.uniform(0.2, 1) * trial.seconds):
+                pass
+
+        yield from ((kill, seed) for seed in range(kills))
+
+
+def strike_all(plugin, args):
+    scenarios, failures = args.only or list(SCENARIOS), 0
+    for scenario in scenarios:
+        with fresh_world(plugin) as world:
+            struck = 0
+            for strike, argument in strikes(
+                Trial(world, scenario), args.kind, -(-(args.count or 1000) // len(scenarios))
+            ):
+                struck += 1
+                try:
+                    strike(argument)
+                except AssertionError as error:
+                    failures += 1
+                    print(f"  {scenario}, {strike.__name__}({argument}): {str(error)[:700]}", flush=True)
+            print(f"{scenario}: {struck} faults", flush=True)
+    print(f"{failures} failed")
+    return 1 if failures else 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("kind", choices=("steps", "random", "disk", "crowd", "endure"))
+    parser.add_argument("--only", nargs="+", choices=SCENARIOS)
+    parser.add_argument("--count", type=int)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        plugin = build_plugin(folder)
+        if args.kind == "endure":
+            with fresh_world(plugin) as world:
+                print(endure(world, args.count or 10_000))
+        elif args.kind == "crowd":
+            for _ in range(args.count or 10):
+                with fresh_world(plugin) as world:
+                    print(f"24 writers, nothing lost, beside {write_in_parallel(world, 24)} hooks and server calls")
+        else:
+            return strike_all(plugin, args)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
