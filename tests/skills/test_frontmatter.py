@@ -49,6 +49,7 @@ def test_valid_yaml_reads_as_pyyaml_reads_it(block, prefix, line_end):
         ('---\ndescription: "Says "hello" twice"\n---\n', 'Says "hello" twice', False),
         ("---\ndescription: Fine.\nmetadata:\n  keywords: [@a, b]\n---\n", "Fine.", False),
         ("---\ndescription: Tabs\n\tcontinue\n---\n", "Tabs continue", False),
+        ("---\rdescription: Old line ends\r---\r", "Old line ends", False),
         ("---\ndescription:No space\n---\n", "No space", False),
         ("\n---\ndescription: After a blank line\n---\n", "After a blank line", False),
         ("---\ndescription: Never closed\n\n# Body\n", "Never closed", False),

@@ -107,9 +107,11 @@ def _choose_action(command: Command, actions: dict[str, Action], rest: list[str]
         return "", rest
     if "--help" in rest or "-h" in rest:
         raise HelpWanted(f"singular {command.name}: {command.summary}\n\n{_action_list(command, actions)}")
+    stem = f"{given} ".lstrip()
+    if following := [name[len(stem) :] for name in actions if name and name.startswith(stem)]:
+        typed = f"singular {command.name} {given}".strip()
+        raise UsageError(f"`{typed}` needs an action", "choose from: " + ", ".join(following))
     choices = "choose from: " + ", ".join(filter(None, actions))
-    if not given:
-        raise UsageError(f"`singular {command.name}` needs an action", choices)
     raise UsageError(f'`singular {command.name}` has no action "{given}"', suggestion(given, actions, choices))
 
 

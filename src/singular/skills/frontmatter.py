@@ -48,6 +48,9 @@ def split_frontmatter(text: str) -> Frontmatter:
     """Never fails. `block` is None if the text has no frontmatter."""
     text = text.removeprefix("\ufeff")
     result = Frontmatter(text)
+    if text.startswith("---\r") and not text.startswith("---\r\n"):
+        text = re.sub(r"\r\n?", "\n", text)
+        result._lose("lines end in a lone carriage return")
     opening = _OPENING.match(text)
     if not opening:
         return result
