@@ -10,7 +10,7 @@ from support.sandbox import write
     "content",
     [
         b'\xef\xbb\xbf{\r\n\t"mode": "local"\r\n}\r\n',
-        b'{"mode": "Local", "somethingElse": [1]}',
+        b'{"mode": "Local", "maxLocalSkills": 2.0, "somethingElse": [1]}',
         '{"mode": "local"}'.encode("utf-16"),
     ],
 )

@@ -86,6 +86,8 @@ def allowed(kind: str | tuple[str, ...]) -> str:
 
 def checked(value: Any, kind: str | tuple[str, ...]) -> Any:
     """`value` in its one normal form; a ValueError if it is not of its kind."""
+    if kind == "count" and isinstance(value, float) and value.is_integer():
+        value = int(value)
     if not isinstance(kind, str):
         if isinstance(value, str) and value.strip().lower() in kind:
             return value.strip().lower()
