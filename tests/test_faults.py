@@ -6,13 +6,13 @@ import subprocess
 import time
 
 import pytest
+from support.releases import NEWER, archive_as, run_archive
 
 from support.crowd import endure, write_in_parallel
 from support.faults import SCENARIOS, Trial, can_mount
 from support.library import TIDE_PROMPT, TIDES, routed
-from support.releases import NEWER, archive_as, run_archive
 from support.sandbox import PYTHON, context_of
-from support.world import KILN, KILN_PROMPT, world  # noqa: F401
+from support.world import KILN, KILN_PROMPT
 
 needs_mounts = pytest.mark.skipif(not can_mount(), reason="needs a mount namespace (`unshare -rm`, on Linux)")
 _SHIFTED_CLOCK = (

@@ -25,7 +25,6 @@ def fuzz(name, seconds, work):
     with atheris.instrument_imports(include=["singular"]):
         import singular.remote.lock_file
         import singular.remote.packs  # noqa: F401
-
         from support.parser_targets import TARGETS
 
     target, corpus = TARGETS[name], work / name

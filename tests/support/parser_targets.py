@@ -200,7 +200,6 @@ _JSON_TOKENS = ["{", "}", "[", "]", '"', ":", ",", "null", "true", "1", "\\", '"
 def _pack_seeds():
     from singular.remote.archives import write_archive
     from singular.remote.pack_writer import SCHEMA
-
     from support.sandbox import REPOSITORY
 
     index = {"$schema": SCHEMA, "singular": {"version": 1}, "skills": [{"url": "a.tar.gz", "singular": _RECORD}]}

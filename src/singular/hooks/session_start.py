@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from singular.hooks import third_party
 from singular.hooks.prompt import STACK_MARK, report_config_problems
 from singular.hooks.turn import Turn
 from singular.routing.project import survey_project
@@ -30,4 +29,3 @@ def on_session_start(turn: Turn) -> None:
         turn.session.mark(STACK_MARK)
     turn.start_job("index", turn.host)
     turn.start_job("tidy", pause_seconds=_TIDY_PAUSE_SECONDS)
-    third_party.on_session_start(turn)
