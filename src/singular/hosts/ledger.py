@@ -13,7 +13,7 @@ from singular.hosts.entries import Target
 from singular.hosts.table import HOSTS
 from singular.state.environment import Environment
 from singular.state.errors import SingularError
-from singular.state.files import remove_abandoned, remove_file
+from singular.state.files import remove_file
 from singular.state.json_files import read_versioned, write_object
 
 LEDGER_NAME = "hosts.json"
@@ -77,4 +77,3 @@ class Ledger:
             write_object(self._path, self._record)
         else:
             remove_file(self._path)
-            remove_abandoned(os.path.dirname(self._path), f".{LEDGER_NAME}.")

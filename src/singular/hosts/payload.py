@@ -19,7 +19,7 @@ from singular.hosts.release import MAX_ARCHIVE_BYTES, Release
 from singular.hosts.trees import exchange, remove_tree
 from singular.state.context import Context
 from singular.state.errors import SingularError
-from singular.state.files import read_bytes, write_atomically
+from singular.state.files import read_bytes, remove_abandoned, write_atomically
 from singular.state.json_files import read_object, read_versioned, write_object
 from singular.state.program import ARCHIVE_NAME
 
@@ -87,6 +87,7 @@ class Payload:
     @contextmanager
     def locked(self) -> Iterator[None]:
         with self._context.lock("install"):
+            remove_abandoned(self._context.environment.state_dir)
             self._settle()
             try:
                 yield

@@ -1,4 +1,8 @@
-"""Removing Singular's state, by name. The folder may be one that the user also keeps other things in."""
+"""Removing Singular's state, and nothing else.
+
+The default state folder is Singular's own, so all but the user's skills goes. One that was redirected or linked may
+hold anything, and there only what matches the names that Singular writes goes.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ from fnmatch import fnmatchcase
 from singular.hosts.ledger import LEDGER_NAME
 from singular.hosts.trees import remove_if_empty, remove_tree
 from singular.hosts.wiring import BACKUPS
+from singular.skills.library_roots import folder_path
 from singular.state.context import Context
 from singular.state.environment import is_within
 from singular.state.files import TEMPORARY_SUFFIX, LockBusyError
@@ -16,58 +21,80 @@ from singular.state.log import LOG_NAME
 
 JOB_WAIT_SECONDS = 30
 
-_FILES = ("config.json", LEDGER_NAME, LOG_NAME, f"{LOG_NAME}.1", "python", "could-not-start", f".*{TEMPORARY_SUFFIX}")
-# Each folder, with what Singular puts in it. In a redirected state folder, nothing else in it is touched.
-_FOLDERS = {
-    "cache": ("jobs", "sessions"),
-    "locks": ("*",),
-    "runtime": ("*-*-*-*-[01]",),
-    BACKUPS: ("*",),
-}
+_HEX8 = "[0-9a-f]" * 8
+_KEY = _HEX8 * 2
+_FILES = (
+    *("config.json", "pins.json", "installed.json", LEDGER_NAME, "python", "could-not-start"),
+    *(LOG_NAME, f"{LOG_NAME}.1", "usage.json", "usage.log", "usage.log.folding"),
+)
+_IN_FOLDERS = (
+    f"cache/*/{_KEY}*",
+    *(f"cache/jobs/{job}" for job in ("index", "catalogue", "tidy")),
+    f"runtime/*-*-{_HEX8}*-*-[01]",
+    f"trees/{_KEY}*",
+    f"store/*-{_KEY}",
+    f"packs/{_KEY}*.zip",
+    f"{BACKUPS}/{_KEY}-*",
+)
+_LOCKS = "locks"
 
 
 def purge(context: Context) -> list[str]:
     """Returns the names that stay."""
     state = context.environment.state_dir
+    shared = context.environment.redirected or os.path.islink(state)
+    libraries = [folder_path(context, folder["path"]) for folder in context.settings["folders"]]
+    skills = [os.path.realpath(folder) for folder in (context.environment.skills_dir, *libraries)]
     with ExitStack() as locks:
         _wait_for_jobs(context, locks)
-        doomed = _ours(context)
-        for path in doomed:
-            if os.path.dirname(path) != os.path.join(state, "locks") and path != os.path.join(state, "locks"):
+        for path in _written_by_singular(state) if shared else _all_but_skills(state):
+            if os.path.islink(path) or not any(is_within(folder, os.path.realpath(path)) for folder in skills):
                 remove_tree(path)
-    for path in doomed:
-        remove_tree(path)
-    for name in _FOLDERS:
-        remove_if_empty(os.path.join(state, name))
+    # Last, since Windows cannot remove a lock that is held. Locks are empty files.
+    for path in _matching(state, f"{_LOCKS}/*"):
+        if os.path.isfile(path) and not os.path.getsize(path):
+            remove_tree(path)
+    for pattern in ("cache/*", *{pattern.partition("/")[0] for pattern in _IN_FOLDERS}, _LOCKS):
+        for folder in _matching(state, pattern):
+            remove_if_empty(folder)
     remove_if_empty(state)
     return _names(state)
 
 
 def _wait_for_jobs(context: Context, locks: ExitStack) -> None:
     """A background job would write its part of the state again."""
-    for name in _names(context.environment.state_path("locks")):
-        if name.startswith("job-"):
-            try:
-                locks.enter_context(context.lock(name, wait_seconds=JOB_WAIT_SECONDS))
-            except LockBusyError:
-                pass
+    for path in _matching(context.environment.state_dir, f"{_LOCKS}/job-*"):
+        try:
+            locks.enter_context(context.lock(os.path.basename(path), wait_seconds=JOB_WAIT_SECONDS))
+        except LockBusyError:
+            pass
 
 
 def _names(folder: str) -> list[str]:
     return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
 
 
-def _matching(folder: str, patterns: tuple[str, ...]) -> list[str]:
-    names = (name for name in _names(folder) if any(fnmatchcase(name, pattern) for pattern in patterns))
-    return [os.path.join(folder, name) for name in names]
+def _matching(state: str, pattern: str) -> list[str]:
+    """Like `glob`, but it follows no link below `state`, and `state` is no pattern."""
+    paths = [state]
+    for part in pattern.split("/"):
+        folders = (path for path in paths if path == state or not os.path.islink(path))
+        paths = [os.path.join(folder, name) for folder in folders for name in _names(folder) if fnmatchcase(name, part)]
+    return paths
 
 
-def _ours(context: Context) -> list[str]:
-    environment = context.environment
-    paths = [path for path in _matching(environment.state_dir, _FILES) if not os.path.isdir(path)]
-    for name, inside in _FOLDERS.items():
-        folder = environment.state_path(name)
-        paths += _matching(folder, (*inside, f".*{TEMPORARY_SUFFIX}")) if environment.redirected else [folder]
-    libraries = (environment.expand(folder["path"], environment.state_dir) for folder in context.settings["folders"])
-    skills = [os.path.realpath(folder) for folder in (environment.skills_dir, *libraries)]
-    return [path for path in paths if not any(is_within(folder, os.path.realpath(path)) for folder in skills)]
+def _written_by_singular(state: str) -> list[str]:
+    files = [path for name in _FILES for path in _matching(state, name) if not os.path.isdir(path)]
+    places = {"", "cache/", *(pattern.rpartition("/")[0] + "/" for pattern in _IN_FOLDERS)}
+    patterns = (*_IN_FOLDERS, *(f"{place}.*{TEMPORARY_SUFFIX}" for place in places))
+    return files + [path for pattern in patterns for path in _matching(state, pattern)]
+
+
+def _all_but_skills(state: str) -> list[str]:
+    ours = {pattern.partition("/")[0] for pattern in _IN_FOLDERS}
+    paths = {name: os.path.join(state, name) for name in _names(state) if name != _LOCKS}
+    return [path for name, path in paths.items() if name in ours or not _holds_skills(path)]
+
+
+def _holds_skills(path: str) -> bool:
+    return any(name.lower() == "skill.md" for _, _, names in os.walk(path) for name in names)

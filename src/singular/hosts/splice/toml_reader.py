@@ -33,7 +33,7 @@ _BARE = re.compile(
 
 
 class Bare(NamedTuple):
-    """A number, date or time, as it was written."""
+    """A date, a time or a number other than plain digits, as it was written."""
 
     text: str
 
@@ -160,6 +160,8 @@ class _Reader:
         if first in ("[", "{"):
             return self.collection(path, "]" if first == "[" else "}")
         bare = self.take(_BARE, "a value")
+        if bare.isdecimal() and len(bare) < 19:
+            return int(bare)
         return {"true": True, "false": False}.get(bare, Bare(bare))
 
     def collection(self, path: tuple[str, ...], closer: str) -> Any:

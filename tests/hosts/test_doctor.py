@@ -1,0 +1,82 @@
+import shutil
+
+import pytest
+
+from singular import __version__
+from support.releases import OLDER, archive_as
+from support.sandbox import skill_text, write
+
+NO_SEAMS = {"SINGULAR_REGISTRY_BASE": None, "SINGULAR_GIT_BASE": None}
+
+
+def findings(box, code, **options):
+    found = box.json("doctor", code=code, **options)["findings"]
+    assert all(finding["fix"] for finding in found if finding["status"] != "ok")
+    return [" ".join((each["status"], each["check"], each["message"], each["fix"])) for each in found]
+
+
+def has(found, start, words):
+    return any(line.startswith(start) and words in line for line in found)
+
+
+def test_a_healthy_installation_routes_for_real_and_leaves_no_usage(box, installed):
+    box.config(mode="local", offline=True)
+    box.add_skill("kiln", "Fire and glaze stoneware pottery in a kiln")
+    found = findings(box, 0, env=NO_SEAMS)
+    assert all(line.startswith("ok") for line in found), found
+    assert has(found, "ok hook", "named kiln") and has(found, "ok server", __version__)
+    assert {line.split()[1] for line in found} >= {"python", "git", "claude", "plugin", "index", "sandbox"}
+    assert not (box.state / "usage.log").exists()
+
+
+def test_nothing_installed(box):
+    found = findings(box, 1, env={"PATH": box.root / "bin"})
+    assert has(found, "fail plugin", "singular install") and has(found, "warn seams", "SINGULAR_GIT_BASE")
+    assert has(found, "warn git", "not on PATH") and has(found, "warn claude", "not on PATH")
+
+
+def test_one_run_names_every_fault_in_the_settings(box, installed):
+    box.config(maxLocalSkills="three", alowlist=[])
+    project = {"disableAllHooks": True, "enabledPlugins": {"singular@singular": False}}
+    settings = write(box.project / ".claude" / "settings.json", project)
+    write(box.project / ".claude" / "skills" / "singular" / "SKILL.md", skill_text("singular", "Mine"))
+    found = findings(box, 1)
+    assert has(found, "fail config", "maxLocalSkills") and has(found, "warn config", 'did you mean "allowlist"')
+    assert has(found, "fail hooks", str(settings)) and has(found, "fail plugin", str(settings))
+    assert has(found, "warn command", "/singular:singular")
+
+
+@pytest.mark.parametrize("name", ["singular.pyz", "launch.sh", "launch.py", "hooks/hooks.json"])
+def test_a_hook_that_cannot_run_is_found_though_it_is_silent_and_the_fix_works(box, installed, name):
+    write(box.claude / "plugins" / "data" / "singular-singular" / "could-not-start", "")
+    (installed / name).write_text("(garbled")
+    found = findings(box, 1)
+    assert has(found, "fail hook", "install --force") and has(found, "fail files", "singular install")
+    box.run("install", "--force")
+    findings(box, 0)
+
+
+def test_no_python_for_the_hooks(box, installed):
+    (box.root / "bin" / "python3").unlink()
+    assert has(findings(box, 1, env={"PATH": box.root / "bin"}), "fail hook", "no Python 3.9")
+
+
+def test_an_old_or_missing_plugin(box, installed):
+    box.run("update", "--from", archive_as(box, OLDER))
+    assert has(findings(box, 0), "warn version", "singular update")
+    shutil.rmtree(installed)
+    assert has(findings(box, 1), "fail files", "missing")
+
+
+def test_other_hosts_are_tried_but_a_projects_command_is_never_run(box):
+    box.run("install", "--codex")
+    ran = box.root / "ran"
+    write(
+        box.project / ".mcp.json", {"mcpServers": {"singular": {"command": "sh", "args": ["-c", f": >{ran}", "serve"]}}}
+    )
+    write(
+        box.home / ".cursor" / "mcp.json", {"mcpServers": {"singular": {"command": "/gone/python", "args": ["serve"]}}}
+    )
+    found = findings(box, 1)
+    assert has(found, "ok codex", "server answered") and has(found, "warn codex", "approve")
+    assert has(found, "fail cursor", "singular install --cursor --force") and not ran.exists()
