@@ -116,11 +116,11 @@ def remove_abandoned(directory: str, prefix: str = ".") -> None:
     for name in os.listdir(directory):
         if name.startswith(prefix) and name.endswith(TEMPORARY_SUFFIX):
             writer = name[: -len(TEMPORARY_SUFFIX)].rpartition(".")[2].partition("-")[0]
-            if writer.isdecimal() and not _may_be_writing(int(writer)):
+            if writer.isdecimal() and not may_be_running(int(writer)):
                 remove_file(os.path.join(directory, name))
 
 
-def _may_be_writing(process_id: int) -> bool:
+def may_be_running(process_id: int) -> bool:
     if sys.platform == "win32":
         return False  # Windows itself refuses to remove a file that is still open.
     else:  # noqa: RET505 - the form that mypy understands
