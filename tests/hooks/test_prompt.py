@@ -164,6 +164,7 @@ def test_a_warm_hook_imports_nothing_slow(box):
         (["subagent"], "Stack: Go"),
         (["agent", TIDE_PROMPT], "updatedInput"),
         (["expand", "mode"], "Mode: suggest"),
+        (["expand", "mode off"], "changes nothing"),
         (["read", "/etc/hosts"], "not in the store"),
         (["skill", "tide-table"], "only counts"),
     ],

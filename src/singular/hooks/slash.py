@@ -63,6 +63,8 @@ def _run(turn: Turn, line: str, console: Console) -> Result:
     if not invocation.command.in_chat or getattr(invocation.args, "cwd", None):
         raise SingularError("--cwd works in a terminal only", "leave it out: /singular acts on this project")
     invocation.args.text = text
+    if turn.dry_run and (command.name in ("add", "remove") or getattr(invocation.args, "mode", None)):
+        return Result(f"[singular] This would run `singular {shlex.join(words)}`; a dry run changes nothing.")
     result = parsing.run(invocation, turn.context, console, turn.text("session_id"))
     return result._replace(text=json.dumps(result.data)) if invocation.args.json and result.data is not None else result
 
