@@ -6,11 +6,11 @@ import subprocess
 import time
 
 import pytest
-from support.releases import NEWER, archive_as, run_archive
 
 from support.crowd import endure, write_in_parallel
 from support.faults import SCENARIOS, Trial, can_mount
 from support.library import TIDE_PROMPT, TIDES, routed
+from support.releases import NEWER, archive_as, run_archive
 from support.sandbox import PYTHON, context_of
 from support.world import KILN, KILN_PROMPT
 

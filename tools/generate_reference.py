@@ -1,9 +1,11 @@
-"""Write the manual's reference pages from the tables in the code. A test fails while they differ."""
+"""Write the manual's reference pages from the tables in the code. With --check, fail if they differ."""
 
 import argparse
 import json
 import sys
 from pathlib import Path
+
+from limits_table import limits_page
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(REPOSITORY / "src"))
@@ -74,7 +76,8 @@ def example_config():
 
 def generated_files():
     files = {REPOSITORY / "docs" / "examples" / "config.example.json": example_config()}
-    for name, generated in (("commands.md", commands_page()), ("settings.md", settings_page())):
+    pages = {"commands.md": commands_page(), "settings.md": settings_page(), "limits.md": limits_page()}
+    for name, generated in pages.items():
         path = REPOSITORY / "docs" / name
         files[path] = path.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n" + generated
     return files
@@ -82,4 +85,7 @@ def generated_files():
 
 if __name__ == "__main__":
     for path, text in generated_files().items():
-        path.write_bytes(text.encode())
+        if "--check" not in sys.argv:
+            path.write_bytes(text.encode())
+        elif path.read_bytes() != text.encode():
+            sys.exit(f"{path.name} is out of date; run `python3 tools/generate_reference.py`")

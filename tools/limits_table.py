@@ -1,0 +1,55 @@
+"""The rows of docs/limits.md. Each value is read from the constant that enforces it."""
+
+import importlib
+
+# (what, the constant below `singular.`, its unit, what happens past it)
+ROWS = [
+    ("A skill file", "skills.skill.MAX_SKILL_BYTES", "bytes", "skipped, with its cause"),
+    ("A skill's name", "skills.reading.MAX_NAME_CHARS", "characters", "skipped, with its cause"),
+    ("Frontmatter", "skills.frontmatter.MAX_FRONTMATTER_CHARS", "characters", "not read, with a warning"),
+    ("Nesting in frontmatter", "skills.yaml_subset.MAX_DEPTH", "levels", "read key by key, with a warning"),
+    ("YAML aliases in frontmatter", "skills.yaml_subset.MAX_ALIASES", "", "read key by key, with a warning"),
+    ("Depth below a root", "skills.scanning.MAX_DEPTH", "folders", "not entered, with its cause"),
+    ("Markdown files in a root", "skills.scanning.MAX_FILES", "", "the walk stops, with its cause"),
+    ("Folders with no skill in a root", "skills.scanning.MAX_EMPTY_FOLDERS", "", "the walk stops, with its cause"),
+    ("A hook's event, prompt included", "hooks.main.MAX_EVENT_BYTES", "bytes", "nothing is added"),
+    ("Config, pins, install records, a lock", "state.json_files.MAX_JSON_BYTES", "bytes", "refused"),
+    ("A `--batch` or `eval` file", "commands.json_lines.MAX_INPUT_BYTES", "bytes", "refused"),
+    ("A reference", "trust.references.MAX_REFERENCE_CHARS", "characters", "refused"),
+    ("A third-party skill", "trust.tree.MAX_TREE_BYTES", "bytes", "refused"),
+    ("Its files", "trust.tree.MAX_FILES", "", "refused"),
+    ("One of its documents", "trust.tree.MAX_DOCUMENT_BYTES", "bytes", "withheld; as SKILL.md, refused"),
+    ("A path in it", "trust.tree.MAX_PATH_CHARS", "characters", "refused"),
+    ("Depth of such a path", "trust.tree.MAX_PATH_DEPTH", "folders", "refused"),
+    ("Skills in a repository", "remote.git_skills.MAX_SKILLS_IN_REPOSITORY", "", "refused"),
+    ("One git fetch", "remote.git_process.MAX_FETCH_BYTES", "bytes", "stopped"),
+    ("Its time", "remote.git_process.MAX_GIT_SECONDS", "seconds", "stopped, as a timeout"),
+    ("A registry answer", "remote.registry.MAX_ANSWER_BYTES", "bytes", "refused"),
+    ("Sources", "remote.sources.MAX_SOURCES", "", "refused"),
+    ("Skills in a lock", "remote.lock_file.MAX_LOCKED_SKILLS", "", "refused"),
+    ("A pack", "remote.pack_writer.MAX_PACK_BYTES", "bytes", "refused"),
+    ("Skills in a pack", "remote.pack_writer.MAX_PACK_SKILLS", "", "refused"),
+    ("A pack's index", "remote.packs.MAX_INDEX_BYTES", "bytes", "refused"),
+    ("An MCP message", "mcp.protocol.MAX_MESSAGE_BYTES", "bytes", "an error; the server goes on"),
+    ("Messages in a batch", "mcp.protocol.MAX_BATCH_MESSAGES", "", "an error"),
+    ("Tool calls waiting", "mcp.calls.MAX_WAITING_CALLS", "", "an error"),
+    ("A bundled file served", "serving.bundled.MAX_FILE_BYTES", "bytes", "refused"),
+    ("Folders that a model adds", "serving.configure.MAX_TOOL_FOLDERS", "", "refused"),
+    ("Nesting of composite skills", "invoke.plan.MAX_COMPOSITE_DEPTH", "levels", "refused before any runs"),
+    ("Steps of a composite skill", "invoke.plan.MAX_COMPOSITE_STEPS", "", "refused before any runs"),
+    ("A script's input", "invoke.process.MAX_INPUT_BYTES", "bytes", "refused"),
+    ("A script's output, per stream", "invoke.sandbox.MAX_OUTPUT_BYTES", "bytes", "cut"),
+    ("A host's config file", "hosts.wiring.MAX_HOST_FILE_BYTES", "bytes", "left alone"),
+    ("An archive given to `update`", "hosts.release.MAX_ARCHIVE_BYTES", "bytes", "refused"),
+]
+
+
+def _amount(constant, unit):
+    module, _, name = constant.rpartition(".")
+    value = getattr(importlib.import_module(f"singular.{module}"), name)
+    return f"{value >> 20:,} MiB" if unit == "bytes" and not value % 2**20 else f"{value:,} {unit}".strip()
+
+
+def limits_page():
+    rows = [f"| {what} | {_amount(constant, unit)} | {outcome} |\n" for what, constant, unit, outcome in ROWS]
+    return "".join(["| What | Limit | Past it |\n|---|--:|---|\n", *rows])
