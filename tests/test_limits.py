@@ -69,10 +69,10 @@ def test_a_huge_skill_hides_no_other(box):
 
 
 def test_a_pack_that_unpacks_to_far_more_than_it_is(box):
-    with zipfile.ZipFile(box.project / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open(".well-known/agent-skills/index.json", "w") as member:
-            for _ in range(MEMORY_CAP >> 20):
-                member.write(bytes(2**20))
+    archive = zipfile.ZipFile(box.project / "bomb.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with archive, archive.open(".well-known/agent-skills/index.json", "w") as member:
+        for _ in range(MEMORY_CAP >> 20):
+            member.write(bytes(2**20))
     assert "limit" in capped(box, "sources", "add", "bomb.zip").stderr
 
 
