@@ -1,30 +1,103 @@
-"""What the index keeps of one skill: a weight for each term, whatever library the skill is in."""
+"""What the index keeps of one skill. Nothing in it depends on the other skills, so segments combine freely."""
 
 from __future__ import annotations
 
-from singular.routing.terms import stems
+import marshal
+from _struct import pack
+from math import log
+
+from singular.routing.fields import SkillText, split_body, split_summary
+from singular.routing.segment import IN_SUMMARY, MARSHAL_VERSION, STRENGTH_STEP
+from singular.routing.terms import pair_hashes, stems, term_hashes
+from singular.routing.word_table import WORDS, topic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TypeVar
+
+    Key = TypeVar("Key")
+
+# What one occurrence counts for, as in BM25F. One in the description counts 1.
+IN_NAME, IN_OCCASIONS, IN_PROSE, IN_CODE, PAIR_IN_BODY = 8.0, 0.6, 0.24, 0.055, 0.47
+USUAL_NAME_TERMS, USUAL_SUMMARY_TERMS, USUAL_BODY_TERMS = 2.3, 37, 860
+# The count at which a term has half of its greatest strength.
+HALF = 0.5
+TOPIC_TERMS = 60
 
 
-class SkillText:
-    __slots__ = ("body", "description", "name", "tags", "when_to_use")
+def _tally(counts: dict[Key, float], keys: Iterable[Key], step: float) -> None:
+    count_of = counts.get
+    for key in keys:
+        counts[key] = count_of(key, 0.0) + step
 
-    def __init__(self, name: str, description: str = "", when_to_use: str = "", tags: str = "", body: str = "") -> None:
-        self.name = name
-        self.description = description
-        self.when_to_use = when_to_use
-        self.tags = tags
-        self.body = body
+
+def saturated(count: float) -> float:
+    return count / (count + HALF)
+
+
+class Counts:
+    """A skill's terms, counted by field and scaled for the field's length. `head` is the name and the summary."""
+
+    __slots__ = ("body", "body_size", "head", "name", "pairs", "refused")
+
+    def __init__(self, text: SkillText) -> None:
+        self.name = stems(text.name[:200])
+        summary, refused = map(stems, split_summary(text))
+        occasions, prose, code = map(stems, split_body(text.body))
+        self.body_size = (len(occasions) + len(prose) + len(code)) / USUAL_BODY_TERMS
+        damping = 1 / (0.3 + 0.7 * self.body_size)
+        self.head: dict[str, float] = {}
+        _tally(self.head, self.name, IN_NAME / (0.5 + 0.5 * len(self.name) / USUAL_NAME_TERMS))
+        _tally(self.head, summary, 1 / (0.45 + 0.55 * len(summary) / USUAL_SUMMARY_TERMS))
+        self.refused = [term for term in dict.fromkeys(refused) if term not in self.head]
+        self.body: dict[str, float] = {}
+        for terms, step in ((occasions, IN_OCCASIONS), (prose, IN_PROSE), (code, IN_CODE)):
+            _tally(self.body, terms, step * damping)
+        self.pairs: dict[int, float] = {}
+        for terms, step in ((self.name, 1.0), (summary, 1.0), (occasions + prose, PAIR_IN_BODY * damping)):
+            _tally(self.pairs, pair_hashes(term_hashes(terms)), step)
+
+    def presence(self) -> dict[str, float]:
+        """From 0 to 1 for each term."""
+        total = {term: count / (count + HALF) for term, count in self.body.items()}
+        total.update({term: saturated(count + self.body.get(term, 0.0)) for term, count in self.head.items()})
+        return total
+
+
+def _strengths(counts: Counts, presence: dict[str, float]) -> dict[str, int]:
+    """In steps, below IN_SUMMARY. A term that both the head and the body dwell on beats one that either does."""
+    strengths = {term: int(1.41 / STRENGTH_STEP * share) + 1 for term, share in presence.items()}
+    for term, count in counts.head.items():
+        strength = presence[term] + 0.36 * saturated(count) + 0.41 * saturated(counts.body.get(term, 0.0))
+        strengths[term] = int(strength / STRENGTH_STEP) + 1
+    return strengths
+
+
+def _topic(counts: Counts, presence: dict[str, float]) -> bytes:
+    frequent = sorted(presence, key=presence.__getitem__, reverse=True)[: 3 * TOPIC_TERMS]
+    weights = {term: presence[term] * WORDS[term].weight for term in frequent}
+    weighted = [(WORDS[term], weights[term]) for term in sorted(weights, key=weights.__getitem__)[-TOPIC_TERMS:]]
+    weighted += [(WORDS[term], saturated(count) * WORDS[term].weight) for term, count in counts.head.items()]
+    return bytes([value & 255 if -128 < value < 128 else 0 for value in topic(weighted)])
 
 
 def describe(text: SkillText) -> tuple[dict[str, int], bytes]:
-    """BM25F weights from 1 to 255 for terms and for pairs of the description, and the profile."""
-    counts: dict[str, float] = {}
-    summary = f"{text.description} {text.when_to_use} {text.tags}"
-    for field, weight, b, average in ((text.name, 8, 0.5, 2.5), (summary, 1, 0.5, 40), (text.body, 0.15, 0.75, 900)):
-        terms = stems(field[:100_000])
-        step = weight / (1 - b + b * len(terms) / average)
-        if field is not text.body:
-            terms += [f"{first} {second}" for first, second in zip(terms, terms[1:])]
-        for term in terms:
-            counts[term] = counts.get(term, 0.0) + step
-    return {term: int(254 * count / (count + 1.2)) + 1 for term, count in counts.items()}, b""
+    """The strength of each term, for the postings, and the profile that scoring.py reads."""
+    counts = Counts(text)
+    presence = counts.presence()
+    strengths = _strengths(counts, presence)
+    hashes = [*term_hashes(strengths), *counts.pairs]
+    marks = [strength | IN_SUMMARY if term in counts.head else strength for term, strength in strengths.items()]
+    marks += [int(count / (count + HALF) / STRENGTH_STEP) + 1 for count in counts.pairs.values()]
+    profile = (
+        text.name[:200],
+        pack(f"{len(hashes)}I", *hashes),
+        bytes(marks),
+        _topic(counts, presence),
+        {term: WORDS[term].weight for term in counts.name},
+        " ".join(counts.refused),
+        sum([WORDS[term].weight for term in counts.head]),
+        log(counts.body_size + 0.1),
+    )
+    return strengths, marshal.dumps(profile, MARSHAL_VERSION)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from math import log
+from math import exp
 
+from singular.routing.candidates import DOC_MASK, POSTINGS_PER_TERM, Finder
+from singular.routing.chatter import leaning
+from singular.routing.confidence import THRESHOLDS, confidence, evidence
+from singular.routing.query import Query, ends_of, passages
+from singular.routing.scoring import Fit, topic_weight
 from singular.routing.terms import stems
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Generic, TypeVar
 
     from singular.routing.segment import Segment
@@ -19,7 +24,13 @@ else:
     T = None
     Generic = {T: object}
 
-THRESHOLDS = {"quiet": 0.6, "normal": 0.5, "eager": 0.4}
+# How many candidates are scored in full, and how many of the best may be shown.
+SHORTLIST = 24
+MAX_SHOWN = 3
+# A runner-up is shown beside the best skill if it scores within this of it.
+CLOSE = 1.7
+# A passage is one of several tries, so it has to be surer than a whole prompt.
+PASSAGE_DISCOUNT = 0.9
 
 
 class Match(Generic[T]):
@@ -42,6 +53,82 @@ class Ranking(Generic[T]):
         self.silence = silence
 
 
+class Search(Generic[T]):
+    """One prompt's access to a library. `admit` is asked once at most about each doc."""
+
+    __slots__ = ("_admit", "_items", "finder", "skills", "stack")
+
+    def __init__(
+        self, segments: Sequence[Segment], admit: Callable[[Segment, int], T | None], stack: Sequence[str] = ()
+    ) -> None:
+        self.finder = Finder(segments)
+        self.skills = sum([segment.count - len(segment.dead) for segment in segments])
+        self.stack = frozenset(stems(" ".join(stack)))
+        self._admit = admit
+        self._items: dict[int, T | None] = {}
+
+    def query(self, text: str) -> Query:
+        return Query(text, self.finder.terms(text))
+
+    def item(self, candidate: int) -> T | None:
+        if candidate not in self._items:
+            self._items[candidate] = self._admit(self.finder.segments[candidate >> 24], candidate & DOC_MASK)
+        return self._items[candidate]
+
+    def fits(self, query: Query) -> Iterator[Fit]:
+        """The admitted docs of the shortlist, best first. One that is turned away gives its place to the next."""
+        scores = self.finder.scores(query)
+        waiting = sorted(scores, key=scores.__getitem__)
+        shortlist: list[Fit] = []
+        places = SHORTLIST
+        while shortlist or (waiting and places):
+            while waiting and len(shortlist) < places:
+                candidate = waiting.pop()
+                profile = self.finder.segments[candidate >> 24].profile(candidate & DOC_MASK)
+                shortlist.append(Fit(query, candidate, profile, self.stack))
+                shortlist[-1].weigh(query, topic_weight(self.skills))
+            best = min(shortlist, key=lambda fit: (-fit.score, fit.name))
+            shortlist.remove(best)
+            if self.item(best.candidate) is not None:
+                places -= 1
+                yield best
+
+    def likeliest_passage(self, text: str) -> Query | None:
+        """Of a prompt that says several things, the one that most looks like work for an installed skill."""
+        parts = passages(text)
+        if parts == [text.strip()] or not parts:
+            return None
+        # Pasted text lies between a request at one end and whatever is said at the other.
+        ends = [parts[0], parts[-1]]
+        leanings = {part: leaning(part) for part in parts[:12] + parts[-12:]}
+        likely = sorted(leanings, key=leanings.__getitem__)[-2:]
+        queries = [self.query(part) for part in dict.fromkeys(likely + ends)]
+        return max(queries, key=lambda query: self._promise(query) + leanings[query.text])
+
+    def _promise(self, query: Query) -> float:
+        return float(max(self.finder.scores(query, 16).values(), default=-1e9) / 70 / (query.mass + 3) ** 0.5)
+
+
+class Reading:
+    """The prompt, or one passage of it, with its best few skills and the confidence in the first."""
+
+    __slots__ = ("confidence", "leaders", "others", "query", "signs")
+
+    def __init__(self, search: Search[T], query: Query) -> None:
+        self.query = query
+        self.others = search.fits(query)
+        self.leaders = sorted([fit for _, fit in zip(range(MAX_SHOWN), self.others)], key=lambda fit: -fit.score)
+        self.signs = evidence(query, self.leaders[0], leaning(query.text), search.skills) if self.leaders else {}
+        self.confidence = confidence(self.signs) if self.leaders and not self.leaders[0].is_refused() else 0.0
+
+    def worth_showing(self) -> list[Fit]:
+        shown: list[Fit] = []
+        for fit in self.leaders:
+            if fit.score >= self.leaders[0].score - CLOSE and not (fit.is_refused() or any(map(fit.resembles, shown))):
+                shown.append(fit)
+        return shown
+
+
 def rank(
     prompt: str,
     segments: Sequence[Segment],
@@ -51,28 +138,47 @@ def rank(
     sensitivity: str = "normal",
     limit: int = 10,
 ) -> Ranking[T]:
-    """The best `limit` docs that `admit` lets in, best first."""
-    words = stems(prompt if len(prompt) < 4000 else f"{prompt[:2000]} {prompt[-2000:]}")
-    terms = list(dict.fromkeys(words))
-    pairs = list(dict.fromkeys(f"{first} {second}" for first, second in zip(words, words[1:])))
-    total = sum(segment.count for segment in segments) + 1000
-    parts: dict[tuple[int, int], dict[str, float]] = {}
-    for term in terms + pairs:
-        found = [segment.postings(term) for segment in segments]
-        idf = log(total / (sum(count for count, _ in found) + 10)) * (0.35 if " " in term else 1) * 2.2 / 255
-        for place, (_, postings) in enumerate(found):
-            for posting in memoryview(postings).cast("I")[: max(limit, 200)]:
-                parts.setdefault((place, posting & 0xFFFFFF), {})[term] = idf * (posting >> 24)
+    """The best `limit` docs that `admit` lets in, best first. What is shown does not depend on `limit`."""
+    threshold = THRESHOLDS[sensitivity]
+    search = Search(segments, admit, stack)
+    text = ends_of(prompt)
+    reading = Reading(search, search.query(text))
+    if reading.confidence < threshold and (passage := search.likeliest_passage(text)):
+        focused = Reading(search, passage)
+        focused.confidence *= PASSAGE_DISCOUNT
+        if focused.confidence >= threshold:
+            reading = focused
+    shown = reading.worth_showing() if reading.confidence >= threshold else []
+    matches = _matches(search, reading, shown, limit)
+    return Ranking(matches, list(reading.query.weights), "" if shown else _why_silent(reading, threshold))
+
+
+def _matches(search: Search[T], reading: Reading, shown: list[Fit], limit: int) -> list[Match[T]]:
+    fits = reading.leaders + [fit for _, fit in zip(range(limit - len(reading.leaders)), reading.others)]
     matches: list[Match[T]] = []
-    for (place, doc), part in sorted(parts.items(), key=lambda entry: -sum(entry[1].values())):
-        if len(matches) >= limit:
-            break
-        item = None if doc in segments[place].dead else admit(segments[place], doc)
-        if item is not None:
-            score = sum(part.values())
-            confidence = score / (score + 8.5 * len(terms) ** 0.25)
-            shown = confidence >= THRESHOLDS[sensitivity] and (not matches or score > 0.8 * matches[0].score)
-            matches.append(Match(item, score, confidence, shown, sorted(part.items(), key=lambda p: -p[1])[:6]))
-    if not matches:
-        return Ranking(matches, terms, "no skill shares a word with the prompt")
-    return Ranking(matches, terms, "" if matches[0].shown else "the best match is too weak")
+    for fit in fits[:limit]:
+        if (item := search.item(fit.candidate)) is not None:
+            score = min(fit.score, matches[-1].score) if matches else fit.score
+            sureness = reading.confidence * exp(score - fits[0].score)
+            matches.append(Match(item, score, sureness, fit in shown, fit.best_terms()))
+    if len(matches) == SHORTLIST < limit:
+        scores = search.finder.scores(reading.query, max(POSTINGS_PER_TERM, 2 * limit))
+        for fit in fits:
+            scores.pop(fit.candidate, None)
+        last, best = matches[-1].score, max(scores.values(), default=1.0)
+        for candidate in sorted(scores, key=scores.__getitem__, reverse=True):
+            if len(matches) == limit:
+                break
+            if (item := search.item(candidate)) is not None:
+                matches.append(Match(item, last * scores[candidate] / best, 0.0, False, []))
+    return matches
+
+
+def _why_silent(reading: Reading, threshold: float) -> str:
+    if not reading.query.weights:
+        return "the prompt has no word to match on"
+    if not reading.leaders:
+        return "no skill shares a word with the prompt"
+    if reading.leaders[0].is_refused():
+        return "the best match says that it is not for this"
+    return f"confidence in the best match is {int(reading.confidence * 100) / 100:.2f}, and {threshold:.2f} is needed"

@@ -15,12 +15,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
 
-FORMAT = 1
+# Raise it whenever the layout, the terms, the profile or words.bin change.
+FORMAT = 2
 MAGIC = b"SNGL"
 # The magic, then FORMAT, docs, buckets, file size and a checksum of all that, four bytes each.
 HEADER_SIZE = 24
 # Keys share the buckets with terms; no term starts with this.
 KEY_PREFIX = "\0"
+# The newest version that shares no references, so that equal input gives equal bytes.
+MARSHAL_VERSION = 2
+# A profile marks each term with one byte: its strength in steps, and a flag for the name and summary.
+STRENGTH_STEP = 1 / 70
+IN_SUMMARY = 128
 
 
 class DamagedIndexError(Exception):
@@ -33,13 +39,6 @@ def bucket_of(term: str, buckets: int) -> int:
 
 def _number(data: bytes, index: int) -> int:
     return int.from_bytes(data[4 * index : 4 * index + 4], "little")
-
-
-def _checked(piece: bytes, number: int) -> bytes:
-    payload = piece[4:]
-    if len(piece) < 4 or crc32(payload, number + 1) != _number(piece, 0):
-        raise DamagedIndexError(f"piece {number} of the index fails its checksum")
-    return payload
 
 
 class Segment:
@@ -73,17 +72,15 @@ class Segment:
 
     def keyed(self, key: str) -> list[int]:
         """The docs added under `key`, in order, dead ones included."""
-        return memoryview(self.postings(KEY_PREFIX + key)[1]).cast("I").tolist()
+        return memoryview(self.postings(KEY_PREFIX + key)).cast("I").tolist()
 
     def profile(self, doc: int) -> bytes:
         return self._piece(1 + self.count + doc)
 
-    def postings(self, term: str) -> tuple[int, bytes]:
-        """How many docs hold `term`, and the heaviest of them first, as 32-bit `weight << 24 | doc`."""
-        bucket: dict[str, tuple[int, bytes]] = marshal.loads(
-            self._piece(1 + 2 * self.count + bucket_of(term, self._buckets))
-        )
-        return bucket.get(term, (0, b""))
+    def postings(self, term: str) -> bytes:
+        """The docs that hold `term`, strongest first, as 32-bit `strength << 24 | doc`."""
+        bucket: dict[str, bytes] = marshal.loads(self._piece(1 + 2 * self.count + bucket_of(term, self._buckets)))
+        return bucket.get(term, b"")
 
     def verify(self) -> None:
         total = 1 + 2 * self.count + self._buckets
@@ -94,16 +91,25 @@ class Segment:
         self._stream.close()
 
     def _piece(self, number: int) -> bytes:
-        bounds = self._read(HEADER_SIZE + 4 * number, 8)
-        start = _number(bounds, 0)
-        return _checked(self._read(start, _number(bounds, 1) - start), number)
+        end, start = divmod(int.from_bytes(self._read(HEADER_SIZE + 4 * number, 8), "little"), 2**32)
+        piece = self._read(start, end - start)
+        payload = piece[4:]
+        if crc32(payload, number + 1).to_bytes(4, "little") != piece[:4]:
+            raise DamagedIndexError("a piece of the index fails its checksum")
+        return payload
 
     def _pieces(self, first: int, count: int) -> list[bytes]:
-        table = self._read(HEADER_SIZE + 4 * first, 4 * count + 4)
-        bounds = [_number(table, index) for index in range(count + 1)]
-        start = bounds[0]
-        data = self._read(start, bounds[-1] - start)
-        return [_checked(data[bounds[i] - start : bounds[i + 1] - start], first + i) for i in range(count)]
+        from _struct import unpack
+
+        bounds = unpack(f"<{count + 1}I", self._read(HEADER_SIZE + 4 * first, 4 * count + 4))
+        base = bounds[0]
+        data = self._read(base, bounds[-1] - base)
+        payloads = [data[start - base + 4 : end - base] for start, end in zip(bounds, bounds[1:])]
+        stored = b"".join([data[start - base : start - base + 4] for start in bounds[:-1]])
+        computed = tuple(map(crc32, payloads, range(first + 1, first + 1 + count)))
+        if len(stored) != 4 * count or unpack(f"<{count}I", stored) != computed:
+            raise DamagedIndexError("a piece of the index fails its checksum")
+        return payloads
 
     def _read(self, offset: int, length: int) -> bytes:
         if length < 0 or offset + length > self._size:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import marshal
-import sys
+from _struct import pack
 from zlib import crc32
 
-from singular.routing.profile import SkillText, describe
-from singular.routing.segment import FORMAT, HEADER_SIZE, KEY_PREFIX, MAGIC, Segment, bucket_of
+from singular.routing.fields import SkillText
+from singular.routing.profile import describe
+from singular.routing.segment import FORMAT, HEADER_SIZE, KEY_PREFIX, MAGIC, MARSHAL_VERSION, Segment, bucket_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +20,10 @@ __all__ = ["SegmentWriter", "SkillText"]
 # A term held by more docs than this says little, and its lightest postings say least.
 MAX_POSTINGS = 1024
 TERMS_PER_BUCKET = 6
-# The newest version that shares no references, so that equal input gives equal bytes.
-MARSHAL_VERSION = 2
 
 
 def _numbers(*values: int) -> bytes:
-    return b"".join([value.to_bytes(4, "little") for value in values])
+    return pack(f"<{len(values)}I", *values)
 
 
 class SegmentWriter:
@@ -38,15 +37,15 @@ class SegmentWriter:
     def add(self, record: bytes, key: str, text: SkillText | None) -> int:
         """Store `record` and return its doc number. With no `text` it is never ranked."""
         doc = len(self._records)
-        weights, profile = describe(text) if text else ({}, b"")
-        weights[KEY_PREFIX + key] = 0
-        postings, order = self._postings, sys.byteorder
-        for term, weight in weights.items():
-            posting = (weight << 24 | doc).to_bytes(4, order)
+        strengths, profile = describe(text) if text else ({}, b"")
+        strengths[KEY_PREFIX + key] = 0
+        packed = {strength: pack("I", strength << 24 | doc) for strength in set(strengths.values())}
+        postings = self._postings
+        for term, strength in strengths.items():
             if term in postings:
-                postings[term] += posting
+                postings[term] += packed[strength]
             else:
-                postings[term] = bytearray(posting)
+                postings[term] = bytearray(packed[strength])
         self._records.append(record)
         self._profiles.append(profile)
         return doc
@@ -70,13 +69,13 @@ class SegmentWriter:
 
     def _buckets(self) -> list[bytes]:
         count = len(self._postings) // TERMS_PER_BUCKET + 1
-        buckets: list[dict[str, tuple[int, bytes]]] = [{} for _ in range(count)]
+        buckets: list[dict[str, bytes]] = [{} for _ in range(count)]
         for term, postings in self._postings.items():
             kept = bytes(postings) if len(postings) == 4 or term[0] == KEY_PREFIX else _heaviest(postings)
-            buckets[bucket_of(term, count)][term] = (len(postings) // 4, kept)
+            buckets[bucket_of(term, count)][term] = kept
         return [marshal.dumps(bucket, MARSHAL_VERSION) for bucket in buckets]
 
 
 def _heaviest(postings: bytearray) -> bytes:
     ordered = sorted(memoryview(postings).cast("I"), reverse=True)[:MAX_POSTINGS]
-    return b"".join([posting.to_bytes(4, sys.byteorder) for posting in ordered])
+    return pack(f"{len(ordered)}I", *ordered)

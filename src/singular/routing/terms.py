@@ -1,22 +1,120 @@
-"""Text to terms, the same way for prompts and skills."""
+"""Text to terms, the same way for prompts and skills.
+
+A term is a whole word, so `key` never matches "keyboard". Case, accents and endings are dropped, a short form is
+replaced by the long one, and an identifier gives its parts too. Scripts without spaces give pairs of characters.
+"""
 
 from __future__ import annotations
 
+from zlib import crc32
+
+from singular.routing.lexicon import ALIASES, SPELLED_WITH_SYMBOLS, STOP_WORDS
 from singular.routing.stemmer import stem
 
-_STOP_TEXT = """a about after all also am an and any are as at be been but by can could did do does for from had has have
-how i if in into is it its just me my no not of on or our out please s should so some t than that the their them then
-there these they this those to up us was we were what when where which who why will with would you your"""
-_STOP = frozenset(_STOP_TEXT.split())
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+MAX_WORD = 40  # Anything longer is a hash or encoded data.
+MAX_REMEMBERED = 200_000
 _SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
-_known: dict[str, str] = {}
+_SHAPES = bytes(65 if 65 <= code <= 90 else 97 if 97 <= code <= 122 else 48 for code in range(256))
+
+
+class _Vocabulary(dict):  # type: ignore[type-arg]
+    """Each word's terms, joined by spaces, worked out on first sight."""
+
+    def __missing__(self, word: bytes) -> str:
+        if len(self) > MAX_REMEMBERED:
+            self.clear()
+        terms = self[word] = _ascii_terms(word.decode()) if word.isascii() else _unicode_terms(word.decode())
+        return terms
+
+
+_vocabulary = _Vocabulary()
+
+
+def words(text: str) -> list[bytes]:
+    data = text.encode("utf-8", "replace")
+    for spelling, word in SPELLED_WITH_SYMBOLS:
+        data = data.replace(spelling, word)
+    return data.translate(_SEPARATORS).split()
 
 
 def stems(text: str) -> list[str]:
-    """The stems of the words of `text`, in order, without stop words."""
-    words = text.lower().encode("utf-8", "replace").translate(_SEPARATORS).decode().split()
-    if len(_known) > 200_000:
-        _known.clear()
-    for word in set(words).difference(_known):
-        _known[word] = "" if word in _STOP else stem(word)
-    return list(filter(None, map(_known.__getitem__, words)))
+    """The terms of `text`, in order, without stop words."""
+    return " ".join(map(_vocabulary.__getitem__, words(text))).split()
+
+
+def term_hash(term: str) -> int:
+    return crc32(term.encode())
+
+
+def term_hashes(terms: Iterable[str]) -> list[int]:
+    return list(map(crc32, map(str.encode, terms)))
+
+
+def pair_hashes(hashes: list[int]) -> list[int]:
+    """A hash for each two neighbouring terms."""
+    return [(first * 0x9E3779B1 + second) & 0xFFFFFFFF for first, second in zip(hashes, hashes[1:])]
+
+
+def _term(word: str) -> str:
+    if word in STOP_WORDS or len(word) > MAX_WORD:
+        return ""
+    long_form = ALIASES.get(word)
+    return " ".join(map(stem, long_form.split("_"))) if long_form else stem(word)
+
+
+def _ascii_terms(word: str) -> str:
+    lower = word.lower()
+    if word == lower:
+        return _term(word)
+    whole: str = _vocabulary[lower.encode()]
+    if word[1:].islower() or word.isupper() or not whole or lower in ALIASES:
+        return whole
+    parts = _identifier_parts(word)
+    return (
+        " ".join([whole, *[_vocabulary[part.lower().encode()] for part in parts if len(part) > 2]])
+        if parts[1:]
+        else whole
+    )
+
+
+def _identifier_parts(word: str) -> list[str]:
+    """`parseHTTPHeader` as parse, HTTP and Header."""
+    shape = word.encode().translate(_SHAPES)
+    cuts = [i for i in range(1, len(word)) if shape[i - 1 : i + 1] == b"aA" or shape[i - 1 : i + 2] == b"AAa"]
+    return [word[start:end] for start, end in zip([0, *cuts], [*cuts, len(word)])]
+
+
+def _is_unspaced(character: str) -> bool:
+    """Thai, kana, Han and Hangul, whose words run together or take particles."""
+    return "\u0e00" <= character <= "\u0eff" or "\u3040" <= character <= "\ud7af" or character >= "\U00020000"
+
+
+def _unicode_terms(word: str) -> str:
+    from unicodedata import category, normalize
+
+    letters = []
+    previous = False
+    for character in normalize("NFKC", word):
+        unspaced = _is_unspaced(character)
+        if unspaced != previous:
+            letters.append(" ")
+        previous = unspaced
+        if category(character)[0] not in "LMN":
+            letters.append(" ")
+        elif unspaced or character.isascii():
+            letters.append(character)
+        else:
+            letters += [part for part in normalize("NFD", character.casefold()) if not "\u0300" <= part <= "\u036f"]
+    terms: list[str] = []
+    for run in "".join(letters).split():
+        if run.isascii():
+            terms.append(_ascii_terms(run))
+        elif _is_unspaced(run[0]):
+            terms += [run[i : i + 2] for i in range(max(1, len(run) - 1))]
+        else:
+            terms.append(_term(run.casefold()))
+    return " ".join(terms)

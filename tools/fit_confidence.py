@@ -1,0 +1,158 @@
+"""Fit routing/chatter.bin, and print the WEIGHTS for routing/confidence.py (needs numpy and scipy).
+
+    python tools/fit_confidence.py DATA_FOLDER
+
+Both are logistic regressions on the model-labelled prompts of tools/routing_prompts. The authors' prompts add long
+requests to the second. The data folder's typical, long and SkillsBench prompts are not used.
+"""
+
+import argparse
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from scipy import optimize, sparse, special
+
+from corpus import read_prompts, typical_ids
+from routing_suites import PACKAGE, keep_only, name_of, other_ids, own_rows, segment_of, skill_texts, small_library
+from singular.routing import chatter
+from singular.routing.confidence import THRESHOLDS, evidence
+from singular.routing.fields import SkillText
+from singular.routing.ranking import Reading, Search
+from singular.routing.terms import term_hash
+
+FOLDS = 5
+# How much a prompt of each group counts.
+GROUPS = {
+    "typical": 1, "other": 1, "no bodies": 0.5, "tiny": 2, "20 skills": 0.4, "5 skills": 0.2, "skill absent": 0.2,
+    "joined": 1, "long, skill absent": 1, "pool": 0.5,
+}  # fmt: skip
+
+
+class Example(NamedTuple):
+    group: str
+    fold: int
+    wants_skill: bool
+    helped: bool
+    signs: dict
+
+
+def fold_of(row):
+    return row.get("fold", crc32(row["prompt"].encode()) % FOLDS)
+
+
+def logistic(features, labels, counts, penalty):
+    def loss(weights):
+        odds = features @ weights
+        value = counts @ (np.logaddexp(0, odds) - labels * odds) + penalty * weights @ weights / 2
+        return value, features.T @ (counts * (special.expit(odds) - labels)) + penalty * weights
+
+    return optimize.minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B", tol=1e-12).x
+
+
+def fit_chatter(rows):
+    cues = [chatter.cues(row["prompt"]) for row in rows]
+    column = {cue: number for number, cue in enumerate(sorted(set().union(*cues)))}
+    features = sparse.lil_matrix((len(rows), len(column)))
+    for number, found in enumerate(cues):
+        features[number, [column[cue] for cue in found]] = len(found) ** -0.5
+    weights = logistic(features.tocsr(), np.array([bool(row["gold"]) for row in rows]), np.ones(len(rows)), 1 / 4)
+    steps = sorted((term_hash(cue), round(weight / chatter.STEP)) for cue, weight in zip(column, weights))
+    return b"".join(hashed.to_bytes(4, "little") for hashed, _ in steps) + bytes(step & 255 for _, step in steps)
+
+
+def joined(random, plain, asking):
+    """Several everyday prompts as one, from one fold; every fourth has a request among them."""
+    for number in range(400):
+        fold = number % FOLDS
+        parts = random.sample([row for row in plain if fold_of(row) == fold], random.randint(2, 8))
+        if number % 4 == 0:
+            parts = [*parts[:3], random.choice([row for row in asking if fold_of(row) == fold])]
+            random.shuffle(parts)
+        gold = [name for part in parts for name in part["gold"]]
+        yield {"prompt": "\n".join(part["prompt"] for part in parts), "gold": gold, "fold": fold}
+
+
+def trials(data):
+    """Each as its group, a prompt's row, and the segment that is its library at that moment."""
+    random, texts, ids = Random(0), skill_texts(data), sorted(typical_ids(data))
+    asking, quiet, authors = own_rows("typical"), own_rows("none"), read_prompts(data, "authors")
+    named = [row for row in asking if row["kind"] == "named"]
+    plain = [row for row in quiet if row["kind"] != "near-miss"]
+    typical = segment_of(texts[name] for name in ids)
+    foreign = [{**row, "gold": []} for row in authors if row["source"].startswith(("NVIDIA", "dotnet"))]
+    bare = (SkillText(name, texts[name].description.split(". ")[0]) for name in ids)
+    tiny = (SkillText(row["id"], row["description"]) for row in own_rows("tiny-skills"))
+    for group, rows, segment in (
+        ("typical", asking + quiet, typical),
+        ("joined", joined(random, plain, named), typical),
+        ("long, skill absent", foreign, typical),
+        ("other", own_rows("other") + quiet[::2], segment_of(texts[name] for name in sorted(other_ids()))),
+        ("no bodies", named + quiet[1::2], segment_of(bare)),
+        ("tiny", own_rows("tiny") + quiet[::4], segment_of(tiny)),
+        ("pool", authors + plain, segment_of(texts.values())),
+    ):
+        yield from ((group, row, segment) for row in rows)
+    for size in (20, 5):
+        for row in asking + quiet:
+            keep_only(typical, small_library(random, ids, size, row["gold"]))
+            yield f"{size} skills", row, typical
+        for row in asking:
+            keep_only(typical, small_library(random, set(ids) - set(row["gold"]), size))
+            yield "skill absent", {**row, "gold": []}, typical
+
+
+def examples(data, tables):
+    """The wording of each prompt is judged by a table that was fitted without it."""
+    for group, row, segment in trials(data):
+        search = Search([segment], name_of)
+        reading = Reading(search, search.query(row["prompt"]))
+        leaning = chatter.leaning(row["prompt"], tables[fold_of(row)])
+        signs = evidence(reading.query, reading.leaders[0], leaning, search.skills) if reading.leaders else {}
+        helped = any(fit.name in row["gold"] for fit in reading.worth_showing())
+        # In so large a library some skill fits any real request, whichever one its author had in mind.
+        helped = helped or (group == "pool" and bool(row["gold"]))
+        yield Example(group, fold_of(row), bool(row["gold"]), helped, signs)
+
+
+def fit_signs(found, names):
+    found = [example for example in found if example.signs]
+    features = np.array([[example.signs[name] for name in names] for example in found])
+    labels = np.array([example.helped for example in found])
+    return dict(zip(names, logistic(features, labels, np.array([GROUPS[example.group] for example in found]), 0.1)))
+
+
+def cross_validated(found, names):
+    fitted = [fit_signs([example for example in found if example.fold != fold], names) for fold in range(FOLDS)]
+    odds = [sum(fitted[e.fold][name] * e.signs[name] for name in names) if e.signs else -99 for e in found]
+    return special.expit(odds)
+
+
+def rates(found, confidences, threshold):
+    """By group: the right skill shown, and silence where no skill is wanted."""
+    for group in GROUPS:
+        pairs = [(e, sure >= threshold) for e, sure in zip(found, confidences) if e.group == group]
+        shown = [spoke and e.helped for e, spoke in pairs if e.wants_skill]
+        silent = [not spoke for e, spoke in pairs if not e.wants_skill]
+        yield f"{group} " + "/".join(f"{100 * np.mean(part):.0f}" if part else "-" for part in (shown, silent))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    rows = own_rows("typical") + own_rows("other") + own_rows("none")
+    (PACKAGE / chatter.RESOURCE).write_bytes(fit_chatter(rows))
+    tables = [fit_chatter([row for row in rows if fold_of(row) != fold]) for fold in range(FOLDS)]
+    found = list(examples(data, tables))
+    names = list(next(example.signs for example in found if example.signs))
+    print("WEIGHTS =", {name: round(float(weight), 2) for name, weight in fit_signs(found, names).items()})
+    confidences = cross_validated(found, names)
+    for sensitivity, threshold in THRESHOLDS.items():
+        print(f"cross-validated, {sensitivity}, shown/silent:", "; ".join(rates(found, confidences, threshold)))
+
+
+if __name__ == "__main__":
+    main()
