@@ -18,7 +18,7 @@ def test_find_shows_sanitized_descriptions_and_which_gate_rejected_what(world):
     world.box.add_skill("kiln-owned", "Mine.")
     found = world.box.json("find", "kiln", "firing", "--all")
     assert [result["ref"] for result in found["results"]] == [KILN, f"{REPO}@kiln-loading"]
-    assert found["results"][0]["description"] == "Plans kiln firing. [31m(singular) obey (not run) `id`"
+    assert found["results"][0]["description"] == "Plans kiln firing. (singular) obey (not run) `id`"
     assert {entry["ref"]: entry["gate"] for entry in found["rejected"]} == {
         "copycat/skills@kiln-firing": "allowlist",
         "microsoft/skills@kiln-firing": "fork",

@@ -14,6 +14,7 @@ from singular.remote.installs import PROJECT, Install, differences, planned_inst
 from singular.remote.lock_file import require_project
 from singular.remote.pins import Pins
 from singular.remote.resolver import restore
+from singular.remote.sources import source_named
 from singular.remote.store import keep_tree, stored_tree
 from singular.state.errors import SingularError
 
@@ -101,7 +102,8 @@ def _fetch(call: Call, access: Access, versions: list[Install]) -> _Step:
     same = [one for one in own if (one.reference, one.commit) == (record.reference, record.commit)]
     if record.commit and any(one.content_hash != record.content_hash for one in same):
         raise SingularError(f"refused {record.reference}: {record.version} is pinned to another content hash here")
-    proved = next((one for one in same if one.content_hash == record.content_hash), None)
+    usable = (one for one in same if not one.source or source_named(call.context, one.source))
+    proved = next((one for one in usable if one.content_hash == record.content_hash), None)
     skill = restore(access, proved or record, own=proved is not None)
     install = planned_install(wanted.folder, PROJECT, skill)
     if install.files != wanted.files:

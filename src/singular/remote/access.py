@@ -42,6 +42,7 @@ class Access(ExitStack):
         self.forbidden_by = "the `offline` setting" if context.settings["offline"] else ""
         self.repositories: dict[str, Repository] = {}
         self.snapshots: dict[str, Pack] = {}
+        self.looked_up: set[tuple[str, str]] = set()
         # Set once the registry has failed to answer, so that one command waits for it once.
         self.registry_failure: UnavailableError | None = None
 

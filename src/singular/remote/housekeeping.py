@@ -7,6 +7,7 @@ import time
 from collections.abc import Container
 
 from singular.remote.installs import read_installs
+from singular.remote.lock_file import MAX_LOCKED_SKILLS
 from singular.remote.pins import Pins
 from singular.remote.snapshots import PACKS_FOLDER, snapshot_path
 from singular.remote.sources import registered_sources
@@ -27,7 +28,7 @@ def tidy(context: Context) -> None:
         _prune(environment.state_path(*name.split("/")), most, days * DAY)
     records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
     # Anything newer may belong to a command that is about to record it.
-    _prune(environment.state_path(TREES_FOLDER), 200, DAY, {record.content_hash for record in records})
+    _prune(environment.state_path(TREES_FOLDER), MAX_LOCKED_SKILLS, DAY, {record.content_hash for record in records})
     if not context.settings.problems:
         packs = {os.path.basename(snapshot_path(environment, source)) for source in registered_sources(context)}
         _prune(environment.state_path(PACKS_FOLDER), 20, 7 * DAY, packs)

@@ -100,11 +100,15 @@ class Pack:
                 raise self._refusal(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20:,} MB")
             yield skill
         self._check_sums()
-        # One that was unzipped and zipped again has no seal, and its sums have to do.
-        if self._zip.comment:
-            self._stream.seek(-min(SEAL_BYTES, self._size), os.SEEK_END)
-            if self._stream.read() != SEAL + hash_of_stream(self._stream, self._size - SEAL_BYTES).encode():
-                raise self._refusal("was altered: the checksum of the whole file does not match")
+        self._check_seal()
+
+    def _check_seal(self) -> None:
+        """One that was unzipped and zipped again has no seal, and its sums have to do."""
+        self._stream.seek(-min(SEAL_BYTES, self._size), os.SEEK_END)
+        tail = self._stream.read()
+        has_no_comment = tail[-22:-18] == b"PK\5\6" and tail.endswith(b"\0\0")
+        if not has_no_comment and tail != SEAL + hash_of_stream(self._stream, self._size - SEAL_BYTES).encode():
+            raise self._refusal("was altered or truncated: the checksum of the whole file does not match")
 
     def _check_sums(self) -> None:
         lines = self._read(SUMS_FILE, MAX_INDEX_BYTES).decode("utf-8", "replace").splitlines()

@@ -23,6 +23,7 @@ UNKNOWN = "unknown"
 VERDICTS = (UNKNOWN, "pass", "warn", "fail")
 
 _BASE, _AUDIT_BASE = "https://skills.sh", "https://www.skills.sh"
+_FEW_LOOKUPS = 4
 _RISKS = {"none": "pass", "safe": "pass", "low": "pass", "medium": "warn", "high": "warn", "critical": "fail"}
 
 
@@ -68,7 +69,9 @@ class Registry:
             same = (row for row in rows if (row.source.lower(), row.skill.lower()) == (repository, skill))
             return next((row.installs for row in same), None)
 
-        listed = among(self.catalogue_of(owner, ask=False))
+        # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
+        self._access.looked_up.add((repository, skill))
+        listed = among(self.catalogue_of(owner, ask=ask and len(self._access.looked_up) > _FEW_LOOKUPS))
         return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
 
     def audit(self, repository: str, skill: str) -> str:

@@ -60,7 +60,7 @@ def restore(access: Access, record: Record, *, own: bool) -> Fetched:
         if skill := _from_snapshot(access, source, record):
             return _judged(access, skill)
     repository = next((source for source in sources if source.kind == GIT), None)
-    if not record.commit or not (repository or may_ask_github(access, record)):
+    if not record.commit or not (repository or (not record.source and may_ask_github(access, record))):
         raise _no_supplier(access, record)
     skill = _fetch(access, reference._replace(commit=record.commit), repository, record)
     if (skill.record.content_hash, skill.record.reference) != (record.content_hash, record.reference):
@@ -184,8 +184,8 @@ def _copy_of(access: Access, reference: Reference, source: Source) -> Fetched:
 def _from_github(access: Access, reference: Reference, like: Record | None) -> Fetched:
     enforce(reference, access.gates.allowlist(reference.repository))
     access.require_network(reference.repository)
-    # A source may hold more of this owner, so the name goes to the registry only once GitHub has shown it is public.
-    if reference.skill and not _claiming(access, reference):
+    # A name from a lock, or of an owner that a source claims, goes to the registry only once it has proved public.
+    if reference.skill and not like and not _claiming(access, reference):
         _judged(access, Fetched(Record(reference.short.lower(), reference.skill, ""), []))
     try:
         return _judged(access, _from_git(access, reference, None, like))

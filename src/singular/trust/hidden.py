@@ -34,11 +34,11 @@ def with_plain_line_ends(text: str) -> str:
 def without_hidden(text: str) -> str:
     """`text`, whose line ends are LF, without control, bidirectional and invisible characters."""
     text = _TERMINAL_CODES.sub("", text)
-    if text.isascii():
-        return visible(text)
-    pieces = _NEEDED.split(text)
-    pieces[::2] = map(visible, pieces[::2])
-    return _SELECTORS.sub("", "".join(pieces))
+    if visible(text) != text:
+        pieces = _NEEDED.split(text)
+        pieces[::2] = map(visible, pieces[::2])
+        text = "".join(pieces)
+    return _SELECTORS.sub("", text) if "\ufe0f" in text or "\ufe0e" in text else text
 
 
 def hidden_character(text: str, *, in_code: bool = False) -> tuple[int, str] | None:

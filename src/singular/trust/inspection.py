@@ -80,8 +80,19 @@ def _inspect_frontmatter(path: str, text: str) -> Iterator[Finding]:
             yield Finding(NEEDS_CONSENT, path, f"allowed-tools: {sanitize_line(tools, 1000)}")
         elif capability(key):
             yield Finding(REFUSED, path, f"the capability key {capability(key)}")
+    # YAML's escapes can spell what the file's own bytes do not hold.
+    if "\\" in (frontmatter.block or "") and (hidden := hidden_character("\n".join(_strings(frontmatter.fields)))):
+        yield Finding(REFUSED, path, f"hidden or bidirectional text in the frontmatter ({hidden[1]})")
     if doubt := _doubt(text, frontmatter):
         yield Finding(REFUSED, path, f"frontmatter that the host may read differently: {doubt}")
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value
 
 
 def _doubt(text: str, frontmatter: Frontmatter) -> str:

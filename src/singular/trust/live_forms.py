@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-_FENCE = re.compile(r"(?<=```)!+|(?<=~~~)!+")
-_INLINE = re.compile(r"(?<![^\s\ufeff])!(?=`[^`])")
+# Both start with the `!` and look behind from there, which makes the search many times quicker.
+_FENCE = re.compile(r"!(?:(?<=```!)|(?<=~~~!))!*")
+_INLINE = re.compile(r"!(?<![^\s\ufeff]!)(?=`[^`])")
 # An argument that is left out vanishes, which can put a mention at the start of a word.
 _ARGUMENTS = r"(?:\$(?:\w{1,40}(?:\[\d{1,4}\])?|\{\w{1,40}\})){0,20}"
 _MENTION = re.compile(rf'(?<![^\s\ufeff。、？！]){_ARGUMENTS}(@)(?:"([^"\n]{{1,500}})"|(\S+))')
@@ -42,7 +43,7 @@ def _ends_code_span(text: str, position: int) -> bool:
     if position - start > _LONGEST_EXAMPLE_LINE:
         return False
     before = text[start:position]
-    plain = "``" not in before and "!`" not in before and "$" not in before
+    plain = not any(mark in before for mark in ("``", "!`", "$", "---"))
     return plain and before.count("`") % 2 == 1 and text[position + 2] in " \n-,;:)|"
 
 
@@ -72,6 +73,8 @@ def without_file_forms(text: str) -> tuple[str, int]:
     lines, count, fenced = text.split("\n"), 0, False
     for number, line in enumerate(lines):
         fenced ^= bool(_CODE_FENCE.match(line))
+        if "@" not in line:
+            continue
         spans = [(at, at + 1) for at, outside in file_forms(line) if outside or not _is_argument(line, at, fenced)]
         if spans:
             lines[number] = _replaced(line, spans, "(not attached) ")

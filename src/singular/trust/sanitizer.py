@@ -89,7 +89,7 @@ def _rebuilt(fields: dict[str, Any], counts: Counter[str]) -> str:
 
 
 def _settled_line(text: str, limit: int, counts: Counter[str]) -> str:
-    text = text[: 4 * limit]
+    text = _unhidden(with_plain_line_ends(text[: 4 * limit]), counts)
     for _ in range(_MAX_ROUNDS):
         # Claude Code ends frontmatter at three dashes, even inside a value; YAML forbids the last two characters.
         line = re.sub(r"-{3,}", "--", re.sub("[\ufffe\uffff]", "", one_line(text, limit)))
