@@ -1,9 +1,8 @@
-# ruff: noqa: F811 - `world` is an imported fixture
 from support.claude import Claude
 from support.namespace import in_loopback_namespace
 from support.repositories import Repository, skill
 from support.sandbox import write
-from support.world import KILN, KILN_PROMPT, REPO, world  # noqa: F401
+from support.world import KILN, KILN_PROMPT, REPO
 
 
 @in_loopback_namespace

@@ -112,7 +112,7 @@ def test_tidying_keeps_what_is_pinned_and_drops_what_is_old(world):
     box, long_ago = world.box, time.time() - 40 * 86400
     pinned = box.json("load", KILN)["contentHash"]
     write(box.state / "trees" / "unreferenced", ""), write(box.state / "packs" / "orphan.zip", "")
-    write(box.root / "tmp" / "singular-git-killed" / "work" / "HEAD", "")
+    write(box.root / "tmp" / "singular-git-99999999-killed" / "HEAD", "")
     for path in box.state.glob("[tsp]*/*"):
         os.utime(path, (long_ago, long_ago))
     tidy(Context(str(box.project), in_host=False, variables=box.environment()))

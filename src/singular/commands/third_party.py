@@ -8,6 +8,7 @@ from singular.commands.call import Argument, Call, flag
 from singular.remote.access import Access
 from singular.remote.installs import PROJECT, USER, Install, read_installs
 from singular.remote.lock_file import ProjectLock, project_lock
+from singular.remote.work_folders import sweep_work_folders
 from singular.state.context import Context
 from singular.state.errors import SingularError
 
@@ -26,6 +27,7 @@ def scope_argument(meaning: str) -> Argument:
 
 def access_for(call: Call, chat_seconds: float = MAX_CHAT_SECONDS) -> Access:
     console = call.console
+    sweep_work_folders(call.context.environment)
     seconds = float("inf") if console.in_terminal else min(chat_seconds, MAX_CHAT_SECONDS)
     return Access(call.context, seconds, in_terminal=console.in_terminal, note=console.note, progress=console.progress)
 

@@ -46,10 +46,6 @@ def on_prompt(turn: Turn, prompt: str, library: Library, local: Decision) -> Non
         _refresh_if_due(turn, prompt, catalogue)
 
 
-def on_session_start(turn: Turn) -> None:
-    """Pinned skills wait for the first prompt: a session that asks nothing needs none."""
-
-
 def may_read(context: Context, path: str) -> bool:
     """Only a real file inside the store, which holds nothing but sanitized documents."""
     store = os.path.join(os.path.realpath(context.environment.state_dir), "store")

@@ -11,12 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from singular.state.environment import Environment
-from singular.state.files import Lock, LockBusyError
+from singular.state.files import may_be_running
 
 _PREFIX = "singular-git-"
-_IN_USE = "in-use"
-# A folder is made a moment before its lock is taken.
-_GRACE_SECONDS = 60
+_LONGEST_USE_SECONDS = 86400
 
 
 def remove_tree(path: str) -> None:
@@ -35,16 +33,9 @@ def remove_tree(path: str) -> None:
 
 @contextmanager
 def work_folder(environment: Environment) -> Iterator[str]:
-    sweep_work_folders(environment)
-    folder = tempfile.mkdtemp(prefix=_PREFIX, dir=environment.temporary_root())
+    folder = tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-", dir=environment.temporary_root())
     try:
-        with Lock(os.path.join(folder, _IN_USE)):
-            work = os.path.join(folder, "work")
-            os.mkdir(work)
-            try:
-                yield work
-            finally:
-                remove_tree(work)
+        yield folder
     finally:
         remove_tree(folder)
 
@@ -52,18 +43,17 @@ def work_folder(environment: Environment) -> Iterator[str]:
 def sweep_work_folders(environment: Environment) -> None:
     root = environment.temporary_root()
     for name in os.listdir(root) if os.access(root, os.R_OK) else ():
-        if name.startswith(_PREFIX):
-            try:
-                _remove_if_abandoned(os.path.join(root, name))
-            except (OSError, LockBusyError):
-                pass
-
-
-def _remove_if_abandoned(folder: str) -> None:
-    status = os.lstat(folder)
-    own = not hasattr(os, "getuid") or status.st_uid == os.getuid()
-    was_used = os.path.isdir(os.path.join(folder, "work"))
-    if own and stat.S_ISDIR(status.st_mode) and (was_used or abs(time.time() - status.st_mtime) > _GRACE_SECONDS):
-        with Lock(os.path.join(folder, _IN_USE), wait_seconds=0):
+        owner = name.removeprefix(_PREFIX).partition("-")[0]
+        try:
+            if name.startswith(_PREFIX) and owner.isdecimal() and _is_abandoned(os.path.join(root, name), int(owner)):
+                remove_tree(os.path.join(root, name))
+        except OSError:
             pass
-        remove_tree(folder)
+
+
+def _is_abandoned(folder: str, process_id: int) -> bool:
+    status = os.lstat(folder)
+    if abs(time.time() - status.st_mtime) > _LONGEST_USE_SECONDS:
+        return not hasattr(os, "getuid") or status.st_uid == os.getuid()
+    # Windows has no harmless way to ask whether a process is running.
+    return hasattr(os, "getuid") and status.st_uid == os.getuid() and not may_be_running(process_id)

@@ -1,1 +1,0 @@
-from support.world import world  # noqa: F401
