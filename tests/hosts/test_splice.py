@@ -164,6 +164,7 @@ BY_HAND = {
         'a: "over\nservers: two lines"\nservers:\n  b: "tab\there"\n',
         "list:\n- servers: 1\n",
         MERGES,
+        "note: |\n" + "  servers: singular:\n" * 200 + "servers:\n  a: 1\n",
     ],
 }
 

@@ -42,7 +42,12 @@ def uninstall(call: Call) -> Result:
         report.row("state", wiring.FAILED, environment.state_dir, "not purged while Singular is still in use")
     elif purging:
         left = purge(call.context)
-        report.row("state", "PURGED", environment.state_dir, f"not Singular's, so kept: {', '.join(left)}" * bool(left))
+        report.row(
+            "state",
+            "PURGED",
+            environment.state_dir,
+            f"kept, as not Singular's to remove: {', '.join(left)}" * bool(left),
+        )
         report.remarks.append("Your skills are untouched, those from `singular add` included.")
     elif not (named or args.all or payload.exists):
         report.remarks.append(f"Settings and pins stay in {environment.state_dir}; --purge removes them.")

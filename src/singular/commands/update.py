@@ -64,12 +64,12 @@ def _up_to_date(current: str, latest: str, origin: str) -> str:
 def _candidate(call: Call, payload: Payload, current: str) -> Release:
     """What --from names; else this program if it is newer; else what the last --from named; else this program."""
     if call.args.source:
-        return release_from(call.context, call.args.source, payload.work)
+        return release_from(call.context, call.args.source)
     running = running_release()
     if not payload.source or version_order(running.version) > version_order(current):
         return running
     try:
-        return release_from(call.context, payload.source, payload.work)
+        return release_from(call.context, payload.source)
     except SingularError as error:
         raise SingularError(error.message, "the last --from named it; give --from again") from error
 
@@ -126,7 +126,7 @@ def _plan_by_marketplace(call: Call, payload: Payload, installed: list[Registrat
     if only_looking and not (marketplace.git_url or marketplace.folder):
         raise SingularError(f"only Claude Code can read {marketplace.source}", "run `singular update` without flags")
     if only_looking:
-        latest = release_from(call.context, marketplace.git_url or found.root, payload.work).version
+        latest = release_from(call.context, marketplace.git_url or found.root).version
 
     def carry_out() -> str:
         if call.context.settings["offline"] and not marketplace.folder:
@@ -136,7 +136,7 @@ def _plan_by_marketplace(call: Call, payload: Payload, installed: list[Registrat
         if payload.exists and version_order(str(manifest_of(fresh.root).get("version"))) > version_order(
             payload.version
         ):
-            deploy(environment, payload, release_from(call.context, fresh.root, payload.work), [])
+            deploy(environment, payload, release_from(call.context, fresh.root), [])
         if fresh.version == found.version:
             return _up_to_date(found.version, fresh.version, marketplace.source)
         return f"Updated from {found.version} to {fresh.version}, from {marketplace.source}. {_RESTART}"

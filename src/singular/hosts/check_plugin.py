@@ -92,7 +92,7 @@ def _switches(context: Context, library: Library | None) -> Iterator[Finding]:
 def _files(context: Context, found: Registration) -> Finding:
     payload = Payload(context)
     try:
-        release = release_from(context, found.root, payload.work)
+        release = release_from(context, found.root)
     except SingularError as error:
         return Finding("files", FAIL, error.message, _REINSTALL)
     except OSError as error:

@@ -25,7 +25,7 @@ def release_to_install(context: Context, payload: Payload, *, force: bool) -> Re
     if force or version_order(payload.version) <= version_order(running.version):
         return running
     try:
-        return release_from(context, payload.archive, payload.work)
+        return release_from(context, payload.archive)
     except SingularError:
         return running
 

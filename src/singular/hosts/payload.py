@@ -16,7 +16,8 @@ from typing import Any
 from singular.hosts.plugin_state import MARKETPLACE, manifest_of
 from singular.hosts.programs import ProgramError, reported_version
 from singular.hosts.release import MAX_ARCHIVE_BYTES, Release
-from singular.hosts.trees import exchange, remove_tree
+from singular.hosts.trees import remove_tree
+from singular.remote.swapping import swap
 from singular.state.context import Context
 from singular.state.errors import SingularError
 from singular.state.files import read_bytes, remove_abandoned, write_atomically
@@ -60,7 +61,7 @@ class Payload:
         self.folder = context.environment.state_path("plugin")
         self.archive = os.path.join(self.folder, ARCHIVE_NAME)
         self.launcher = os.path.join(self.folder, "launch.py")
-        self.previous, self.work = self.folder + ".prev", self.folder + ".work"
+        self.previous, self._work = self.folder + ".prev", self.folder + ".work"
         self._swap, self._spare = self.folder + ".swap", self.folder + ".spare"
 
     @property
@@ -92,7 +93,7 @@ class Payload:
             try:
                 yield
             finally:
-                remove_tree(self.work)
+                remove_tree(self._work)
 
     @contextmanager
     def replaced_by(self, release: Release, source: str = "") -> Iterator[None]:
@@ -106,21 +107,15 @@ class Payload:
         for folder in (self.folder, self.previous):
             if os.path.lexists(folder) and not self._is_ours(folder):
                 raise SingularError(f"{folder} is not Singular's", "move it away, or set SINGULAR_HOME elsewhere")
-        had_one = os.path.lexists(self.folder)
         self._stage(release, source)
-        if had_one:
-            os.rename(self.work, self._swap)
-            exchange(self.folder, self._swap, self._spare)
-        else:
-            os.rename(self.work, self.folder)
+        os.rename(self._work, self._swap)
         try:
-            yield
-        except BaseException:
-            if had_one:
-                exchange(self.folder, self._swap, self._spare)
-            else:
-                self._discard(self.folder)
-            raise
+            swap(self._swap, self.folder, self._spare)
+            try:
+                yield
+            except BaseException:
+                swap(self._swap, self.folder, self._spare)
+                raise
         finally:
             self._settle()
 
@@ -130,11 +125,11 @@ class Payload:
                 self._discard(folder)
 
     def _stage(self, release: Release, source: str) -> None:
-        remove_tree(self.work)
+        remove_tree(self._work)
         for name, data in _folder_files(release).items():
-            write_atomically(os.path.join(self.work, name), data, mode=0o755 if name == ARCHIVE_NAME else 0o644)
-        self._write_record(self.work, _generation(self.folder) + 1, source)
-        command = [sys.executable, "-I", "-S", os.path.join(self.work, "launch.py")]
+            write_atomically(os.path.join(self._work, name), data, mode=0o755 if name == ARCHIVE_NAME else 0o644)
+        self._write_record(self._work, _generation(self.folder) + 1, source)
+        command = [sys.executable, "-I", "-S", os.path.join(self._work, "launch.py")]
         try:
             if (reported := reported_version(self._context.environment, command)) != release.version:
                 raise ProgramError(f'it calls itself "{reported}", not {release.version}')
@@ -147,7 +142,7 @@ class Payload:
 
     def _settle(self) -> None:
         """End a replacement, be it this run's or one that was killed."""
-        remove_tree(self.work)
+        remove_tree(self._work)
         if os.path.lexists(self._spare):
             os.rename(self._spare, self._swap if os.path.lexists(self.folder) else self.folder)
         if not os.path.lexists(self._swap):
@@ -160,10 +155,10 @@ class Payload:
 
     def _discard(self, folder: str) -> None:
         """Renamed first, so that a kill leaves no half of it under its own name."""
-        remove_tree(self.work)
+        remove_tree(self._work)
         if os.path.lexists(folder):
-            os.rename(folder, self.work)
-            remove_tree(self.work)
+            os.rename(folder, self._work)
+            remove_tree(self._work)
 
     def _is_ours(self, folder: str) -> bool:
         if not self._context.environment.redirected:

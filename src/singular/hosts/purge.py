@@ -26,10 +26,12 @@ _KEY = _HEX8 * 2
 _FILES = (
     *("config.json", "pins.json", "installed.json", LEDGER_NAME, "python", "could-not-start"),
     *(LOG_NAME, f"{LOG_NAME}.1", "usage.json", "usage.log", "usage.log.folding"),
+    *("install-journal.json", ".auto-mode-warned"),
 )
 _IN_FOLDERS = (
     f"cache/*/{_KEY}*",
     *(f"cache/jobs/{job}" for job in ("index", "catalogue", "tidy")),
+    "cache/catalogue/*",
     f"runtime/*-*-{_HEX8}*-*-[01]",
     f"trees/{_KEY}*",
     f"store/*-{_KEY}",

@@ -9,10 +9,12 @@ import zipfile
 import zlib
 from typing import NamedTuple
 
-from singular.hosts.programs import ProgramError, find_program, output_of, passed_on
+from singular.remote.access import Access
+from singular.remote.git_process import Git
+from singular.remote.work_folders import work_folder
 from singular.state.context import Context
 from singular.state.errors import SingularError, UsageError
-from singular.state.files import open_regular
+from singular.state.files import open_regular, write_atomically
 from singular.state.program import ARCHIVE_NAME, payload_archive, payload_files
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -20,11 +22,10 @@ MANIFEST = ".claude-plugin/plugin.json"
 MAX_ARCHIVE_BYTES = 32 * 1024 * 1024
 MAX_UNPACKED_BYTES = 128 * 1024 * 1024
 MAX_ARCHIVE_MEMBERS = 5000
-GIT_SECONDS = 300
 _NEEDED = (MANIFEST, "hooks/hooks.json", "launch.py", "launch.sh")
 _PLAIN_PATH = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*")
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})([-+.\w]{0,40})")
-_GIT_URL = re.compile(r"(?:git\+)?((?:https?|ssh|git|file)://[^\s]+|\w[\w.-]*@\w[\w.-]*:[^\s]+)")
+_GIT_URL = re.compile(r"(?:git\+)?((?:https?|ssh|file)://.+|\w[\w.-]*@\w[\w.-]*:[^\s]+)")
 
 
 class Release(NamedTuple):
@@ -49,10 +50,10 @@ def running_release() -> Release:
     return _read_archive(archive, archive)
 
 
-def release_from(context: Context, source: str, work_folder: str) -> Release:
+def release_from(context: Context, source: str) -> Release:
     """`source` is an archive, a folder that holds one, or a git URL with an optional `#ref`."""
     if url := _GIT_URL.fullmatch(source.strip()):
-        return _fetch(context, url[1], work_folder)
+        return _fetch(context, url[1])
     path = context.environment.expand(source)
     if not os.path.exists(path):
         raise SingularError(f"{path} does not exist", f"give --from a {ARCHIVE_NAME}, a clone or a git URL")
@@ -62,7 +63,7 @@ def release_from(context: Context, source: str, work_folder: str) -> Release:
         if os.path.exists(archive):
             return _read_archive(archive, path)
     if os.path.exists(os.path.join(path, "HEAD")):
-        return _fetch(context, path, work_folder)
+        return _fetch(context, path)
     raise SingularError(f"{path} holds no {ARCHIVE_NAME}", "give the file itself, or a clone of Singular")
 
 
@@ -96,39 +97,22 @@ def _check_size_and_checksums(path: str) -> None:
                 raise ValueError(f"{damaged} is damaged")
 
 
-def _fetch(context: Context, source: str, work_folder: str) -> Release:
-    environment = context.environment
+def _fetch(context: Context, source: str) -> Release:
     url, _, ref = source.partition("#")
     # A token in the URL is neither shown nor remembered.
     origin = re.sub(r"^(https?://)[^/]*@", r"\1", source)
     if url.endswith(".pyz"):
         raise UsageError(f"{origin} is not a git repository", "download the file, and give --from its path")
-    if context.settings["offline"] and not (url.startswith("file://") or os.path.isabs(url)):
-        cause = "config.json has errors" if context.settings.problems else '"offline" is set'
-        raise SingularError(f"{origin} was not contacted, because {cause}", f"give --from a {ARCHIVE_NAME} on disk")
-    git = find_program(environment, "git")
-    if not git:
-        raise SingularError(f"git is needed to read {origin}", f"install git, or give --from a {ARCHIVE_NAME} on disk")
-    variables = {**passed_on(environment, "SSH_AUTH_SOCK"), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-    if bundle := context.settings["caBundle"]:
-        variables["GIT_SSL_CAINFO"] = environment.expand(bundle, environment.state_dir)
-
-    def run(*words: str) -> bytes:
-        command = [git, "--git-dir", os.path.join(work_folder, "git"), *words]
-        return output_of(environment, command, seconds=GIT_SECONDS, variables=variables)
-
-    blob, archive = f"FETCH_HEAD:plugin/{ARCHIVE_NAME}", os.path.join(work_folder, ARCHIVE_NAME)
-    os.makedirs(work_folder, exist_ok=True)
-    try:
-        run("init", "--quiet", "--bare", "--template=")
-        run("fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref or "HEAD")
-        if int(run("cat-file", "-s", blob)) > MAX_ARCHIVE_BYTES:
-            raise ProgramError(f"it is larger than the limit of {MAX_ARCHIVE_BYTES:,} bytes")
-        with open(archive, "wb") as file:
-            file.write(run("cat-file", "blob", blob))
-    except ProgramError as error:
-        reason = error.message.replace(url, origin)
-        raise SingularError(
-            f"could not read plugin/{ARCHIVE_NAME} from {origin}: {reason}", "check the URL, and that git can reach it"
-        ) from error
-    return _read_archive(archive, origin)
+    with Access(context, in_terminal=True) as access:
+        try:
+            if not (url.startswith("file://") or os.path.isabs(url)):
+                access.require_network(origin)
+            git = Git(access, origin, credentials=True)
+            git.run("fetch", "--depth=1", "--no-tags", "--progress", "--", url, ref or "HEAD")
+            data = git.run("cat-file", "blob", f"FETCH_HEAD:plugin/{ARCHIVE_NAME}")
+        except SingularError as error:
+            advice = f"check that git can fetch it, or give --from a {ARCHIVE_NAME} on disk"
+            raise SingularError(f"could not read plugin/{ARCHIVE_NAME}: {error.message}", advice) from error
+        archive = os.path.join(access.enter_context(work_folder(context.environment)), ARCHIVE_NAME)
+        write_atomically(archive, data, durable=False)
+        return _read_archive(archive, origin)

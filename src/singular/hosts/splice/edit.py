@@ -34,7 +34,10 @@ def with_value(syntax: Syntax, text: str, path: KeyPath, value: Any) -> tuple[st
         raise SpliceError(f"{_dotted(path)} is there already")
     edited = syntax.insert(body, path[:depth], nested(path[depth:], value))
     _check(syntax, edited, _changed(document, path, value), path)
-    return text[: len(text) - len(body)] + edited, len(path) - depth
+    edited, made = text[: len(text) - len(body)] + edited, len(path) - depth
+    if without_value(syntax, edited, path, made) != text:
+        raise SpliceError(f"{_dotted(path)} could not be taken out again without a trace")
+    return edited, made
 
 
 def without_value(syntax: Syntax, text: str, path: KeyPath, made: int = 0) -> str:

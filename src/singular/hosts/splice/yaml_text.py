@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from itertools import islice
 from typing import Any
 
 from singular.hosts.splice.text import (
@@ -23,9 +22,6 @@ from singular.hosts.splice.text import (
 )
 from singular.skills.yaml_subset import YamlError, read_yaml
 
-# The file is read once for each place that looks like the key.
-MAX_LOOKALIKE_KEYS = 50
-
 _TOKENS = token_pattern(DOUBLE_QUOTED + r"|'[^']*'", r"#[^\n]*")
 _GAP = r"(?:\s+(?!\s)|#[^\n]*(?![^\n]))*"
 _PREAMBLE = re.compile(rf"(?:{_GAP}(?:%[^\n]*\n{_GAP})*---(?=\s|\Z))?")
@@ -34,7 +30,7 @@ _CONTENT = re.compile(_GAP)
 _PROPERTIES = re.compile(r"[ \t]*(?:&([\w-]+))?")
 _ALIAS = re.compile(r"((?:^|[:,\[-])[ \t]*)\*([\w-]+)(?=[ \t]*(?:$|[,\]}#]))", re.M)
 _MERGE = "<<(merged)"
-_MARKER = "singular-looks-for-this-key"
+_MARKER = "singular-key-at-"
 # An explicit null has to make way for an entry. It waits in a comment, to be put back.
 _NULL = re.compile(r"[ \t]+(?=(?:null|Null|NULL|~)(?:\s|\Z))")
 _WAITING = "# without Singular: "
@@ -134,9 +130,11 @@ class YamlText:
         if not path:
             return 0, 0, _first_content(text)
         name = re.escape(str(path[-1]))
-        lookalikes = re.finditer(rf"""(?<![\w-])(["']?){name}\1(?=[ \t]*:)""", text)
-        for key in islice(lookalikes, MAX_LOOKALIKE_KEYS):
-            if self._is_key_of(text[: key.start()] + f'"{_MARKER}"' + text[key.end() :], path[:-1]):
+        lookalike = re.compile(rf"""(?<![\w-])(["']?){name}\1(?=[ \t]*:)""")
+        # With its offset for a name, each text that looks like the key shows whether it is the key.
+        container = self._at(lookalike.sub(lambda key: f"{key[1]}{_MARKER}{key.start()}{key[1]}", text), path[:-1])
+        for key in lookalike.finditer(text):
+            if isinstance(container, dict) and f"{_MARKER}{key.start()}" in container:
                 colon = text.index(":", key.end()) + 1
                 anchor = _PROPERTIES.match(text, colon)
                 if anchor and anchor[1] and f"*{anchor[1]}" in text:
@@ -144,13 +142,6 @@ class YamlText:
                 after = anchor.end() if anchor and anchor[1] else colon
                 return key.start(), after, _skip(_CONTENT, text, after)
         raise SpliceError(f'the place of "{path[-1]}" is not clear')
-
-    def _is_key_of(self, marked: str, parent: KeyPath) -> bool:
-        try:
-            container = self._at(marked, parent)
-        except SpliceError:
-            return False
-        return isinstance(container, dict) and _MARKER in container
 
 
 def _with_lines(text: str, offset: int, lines: list[str]) -> str:
