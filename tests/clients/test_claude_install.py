@@ -91,7 +91,10 @@ def test_a_directory_marketplace(box):
     succeed(claude, "plugin", "marketplace", "add", repository)
     succeed(claude, "plugin", "install", "singular@singular")
     check_it_works(box, claude)
-    assert "ALREADY-INSTALLED" in box.run("install").stdout and not (box.state / "plugin").exists()
+    assert "ALREADY-INSTALLED" in box.run("install").stdout
+    succeed(claude, "plugin", "disable", "singular@singular")
+    box.run("install")
+    assert box.json("doctor")["ok"] and not (box.state / "plugin").exists()
     publish(box, archive_as(box, NEWER))
     assert box.json("update", "--check")["updateAvailable"]
     box.run("update")

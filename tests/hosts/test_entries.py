@@ -148,6 +148,17 @@ def test_claude_code_never_has_the_server_twice(box, claude):
     assert own.read_text() == "{}"
 
 
+def test_the_plugin_leaves_a_teammates_project_entry_and_says_so(box, claude):
+    shared = write(box.project / ".mcp.json", {"mcpServers": {"singular": {"command": "singular", "args": ["serve"]}}})
+    assert "uninstall --claude --scope project" in box.run("install").stdout and "singular" in shared.read_text()
+
+
+def test_codex_gets_no_second_hooks_beside_the_plugin(box):
+    write(box.home / ".codex" / "config.toml", '[plugins."singular@singular"]\nenabled = true\n')
+    assert statuses(box, "install", "--codex") == ["INSTALLED", "ALREADY-INSTALLED"]
+    assert not (box.home / ".codex" / "hooks.json").exists()
+
+
 def test_codex_hooks_go_last_and_route_from_a_path_that_needs_quoting(box):
     box.env["SINGULAR_HOME"] = box.root / "Jo's $état `x`"
     theirs = {"hooks": [{"type": "command", "command": "true"}]}

@@ -10,7 +10,7 @@ from singular.commands import uninstall
 from singular.commands.call import Action, Argument, Call, Result, flag
 from singular.commands.host_changes import HOST_ARGUMENTS, Report, chosen_hosts, named_hosts
 from singular.hosts import wiring
-from singular.hosts.claude_cli import require_claude, steps_to_register
+from singular.hosts.claude_cli import require_claude, steps_to_enable, steps_to_register, take_steps
 from singular.hosts.deployment import deploy, release_to_install, steps_to_follow
 from singular.hosts.entries import ENTRY_KINDS, Target, server_command, targets_of, wanted_entries
 from singular.hosts.ledger import Ledger
@@ -18,6 +18,8 @@ from singular.hosts.payload import Payload
 from singular.hosts.plugin_state import Registration, is_enabled, manifest_of, registrations_here
 from singular.hosts.programs import find_program
 from singular.hosts.table import CLAUDE
+from singular.skills.codex_config import CodexConfig
+from singular.skills.codex_roots import codex_home
 from singular.state.environment import Environment
 from singular.state.errors import UsageError
 
@@ -41,22 +43,22 @@ def _install(call: Call) -> Result:
     return report.result()
 
 
-def _working_plugin(environment: Environment, scope: str) -> Registration | None:
-    """An installation that already covers `scope`, is switched on there, and has its files."""
-    for found in registrations_here(environment):
-        covers = found.scope == "user" or scope != "user"
-        if covers and is_enabled(environment, found, in_own_scope=True) and manifest_of(found.root):
-            return found
-    return None
+def _plugins_covering(environment: Environment, scope: str) -> list[Registration]:
+    """The installations that hold throughout `scope` and have their files, the enabled ones first."""
+    here = registrations_here(environment)
+    return [found for found in here if (found.scope == "user" or scope != "user") and manifest_of(found.root)]
 
 
 def _install_plugin(call: Call, payload: Payload, report: Report) -> None:
     args, environment = call.args, call.context.environment
     scope, ledger = args.scope or "user", Ledger(environment)
-    present = _working_plugin(environment, scope)
+    present = next(iter(_plugins_covering(environment, scope)), None)
     if present and present.marketplace and not present.runs_from(payload.folder) and not args.force:
+        steps = steps_to_enable(environment, present)
+        if not args.dry_run:
+            take_steps(environment, steps)
         note = f"{present.id} {present.version}, from {present.marketplace.source}; --force installs this copy instead"
-        report.plugin(wiring.ALREADY_INSTALLED, present.root, note)
+        report.plugin(wiring.UPDATED if steps else wiring.ALREADY_INSTALLED, present.root, note, steps)
     else:
         release = release_to_install(call.context, payload, force=args.force)
         steps = steps_to_register(environment, payload.folder, release.version, scope, enable=True)
@@ -74,17 +76,19 @@ def _install_plugin(call: Call, payload: Payload, report: Report) -> None:
 def _remove_second_servers(call: Call, ledger: Ledger, scope: str, report: Report) -> None:
     """The plugin brings the server, so the entries that `install --claude` made would start it twice."""
     environment = call.context.environment
-    targets = targets_of(CLAUDE, environment, "project")
+    targets = targets_of(CLAUDE, environment, scope)
     if scope == "user":
-        targets += [
-            *targets_of(CLAUDE, environment, "user"),
-            *(each for each in ledger.targets() if each.host is CLAUDE),
-        ]
+        targets += [target for target in ledger.targets() if target.host is CLAUDE]
     for target in dict.fromkeys(targets):
         change = wiring.plan_removal(target, ledger)
         if change.status == wiring.UNINSTALLED:
             change = change._replace(note="the plugin has the same server")
             report.change(change if call.args.dry_run else wiring.apply(change, ledger, environment))
+    # A project's file that someone else wrote serves teammates who may lack the plugin.
+    (shared,) = targets_of(CLAUDE, environment, "project")
+    if shared not in targets and wiring.has_entry(shared):
+        remove = "singular uninstall --claude --scope project"
+        report.remarks.append(f"{shared.path} starts the same server again here; `{remove}` removes that.")
 
 
 def _install_entries(call: Call, payload: Payload, report: Report) -> None:
@@ -111,17 +115,21 @@ def _install_entries(call: Call, payload: Payload, report: Report) -> None:
         report.change(change)
         host = change.target.host
         if change.status != wiring.FAILED and change.after != change.before:
-            report.remarks.append(f"Restart {host.title} to load it.")
+            trust = ", and trust this folder if it asks" if scope == "project" else ""
+            report.remarks.append(f"Restart {host.title} to load it{trust}.")
             if host.advice and change.target.holds_hooks == bool(host.hooks_file):
                 report.remarks.append(host.advice)
 
 
 def _covered(target: Target, environment: Environment, scope: str) -> wiring.Change | None:
     """Hosts keep one server of a name, but would run a plugin's server beside ours, and hooks from both scopes."""
-    if target.host is CLAUDE and (plugin := _working_plugin(environment, scope)):
-        return wiring.Change(
-            target, wiring.ALREADY_INSTALLED, f"the plugin {plugin.id} has the server; no entry is needed"
-        )
+    for plugin in _plugins_covering(environment, scope) if target.host is CLAUDE else ():
+        if is_enabled(environment, plugin, in_own_scope=True):
+            note = f"the plugin {plugin.id} has the server; no entry is needed"
+            return wiring.Change(target, wiring.ALREADY_INSTALLED, note)
+    for plugin_id, enabled in CodexConfig(codex_home(environment)).plugins.items() if target.holds_hooks else ():
+        if enabled and plugin_id.startswith("singular@"):
+            return wiring.Change(target, wiring.ALREADY_INSTALLED, f"the plugin {plugin_id} has the hooks")
     if target.holds_hooks and scope == "project":
         own = target._replace(path=target.host.hooks_path(environment, "user"))
         if own.path != target.path and wiring.has_entry(own):

@@ -82,7 +82,7 @@ def _remove_unused_payload(call: Call, payload: Payload, ledger: Ledger, report:
     environment = call.context.environment
     users = users_of(environment, payload, ledger) if payload.exists else []
     if users:
-        report.remarks.append(f"{payload.folder} stays, for {', '.join(users)}.")
+        report.remarks.append(f"{payload.folder} stays, as it is still used by {', '.join(users)}.")
         return users
     had_archive = os.path.exists(payload.archive)
     payload.remove()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from typing import Callable, NamedTuple
 
 from singular import __version__
@@ -36,7 +37,7 @@ def _update(call: Call) -> Result:
         raise UsageError("--from is empty", "give a singular.pyz, a clone or a git URL")
     only_looking = args.check or args.dry_run or args.json
     payload = Payload(call.context)
-    with payload.locked():
+    with nullcontext() if only_looking else payload.locked():
         here = registrations_here(call.context.environment)
         if not (here or payload.exists or only_looking):
             raise SingularError("Singular is not installed, so there is nothing to update", "run `singular install`")

@@ -45,6 +45,12 @@ def steps_to_refresh(stale: Sequence[Registration]) -> list[Step]:
     return [*(Step(("marketplace", "update", name)) for name in names), *updates]
 
 
+def steps_to_enable(environment: Environment, found: Registration) -> list[Step]:
+    if is_enabled(environment, found, in_own_scope=True):
+        return []
+    return [_scoped("enable", "disable", found.id, found.scope, found.project)]
+
+
 def steps_to_register(environment: Environment, folder: str, version: str, scope: str, *, enable: bool) -> list[Step]:
     """What is still to do for Claude Code to run `version` from `folder` in `scope`, and no other Singular."""
     steps = []
@@ -57,8 +63,8 @@ def steps_to_register(environment: Environment, folder: str, version: str, scope
     in_scope = next((found for found in ours if found.scope == scope), None)
     if not in_scope:
         steps.append(_scoped("install", "uninstall", PLUGIN_ID, scope, environment.cwd if scope != "user" else ""))
-    elif enable and not is_enabled(environment, in_scope, in_own_scope=True):
-        steps.append(_scoped("enable", "disable", PLUGIN_ID, scope, in_scope.project))
+    elif enable:
+        steps += steps_to_enable(environment, in_scope)
     steps += [_uninstalling(found) for found in here if found.id != PLUGIN_ID]
     return steps + steps_to_refresh([found for found in ours if found.version != version])
 
