@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any, NamedTuple
 
+from singular.skills.claude_settings import host_object
 from singular.state.context import Context
 from singular.state.environment import Environment, is_within
 from singular.state.errors import SingularError
@@ -52,15 +53,8 @@ def _inside(value: Any, *keys: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _object_or_empty(path: str) -> dict[str, Any]:
-    try:
-        return read_object(path)
-    except SingularError:
-        return {}
-
-
 def manifest_of(plugin_folder: str) -> dict[str, Any]:
-    return _object_or_empty(os.path.join(plugin_folder, ".claude-plugin", "plugin.json"))
+    return host_object(os.path.join(plugin_folder, ".claude-plugin", "plugin.json"))
 
 
 def find_marketplace(claude_dir: str, name: str = MARKETPLACE) -> Marketplace | None:
@@ -113,7 +107,7 @@ def settings_files(environment: Environment) -> list[str]:
 def claude_setting(files: list[str], *keys: str) -> tuple[Any, str]:
     """A setting's value and the file that decides it; (None, "") if none does."""
     for path in reversed(files):
-        section = _inside(_object_or_empty(path), *keys[:-1])
+        section = _inside(host_object(path), *keys[:-1])
         if keys[-1] in section:
             return section[keys[-1]], path
     return None, ""
