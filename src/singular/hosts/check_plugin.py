@@ -80,6 +80,11 @@ def _switches(context: Context, library: Library | None) -> Iterator[Finding]:
     is_off, path = claude_setting(files, "disableAllHooks")
     if is_off:
         yield Finding("hooks", FAIL, "all hooks are disabled", f'remove "disableAllHooks" from {path}')
+    elif library and library.claude:
+        # These layers also include an administrator's.
+        merged = {key: value for layer in library.claude.layers for key, value in layer.items()}
+        for key in filter(merged.get, ("disableAllHooks", "allowManagedHooksOnly")):
+            yield Finding("hooks", WARN, f'"{key}" is set, perhaps in managed settings', "ask your administrator")
     mode, path = claude_setting(files, "env", "SINGULAR_MODE")
     if str(mode).strip().lower() == "off":
         yield Finding("hooks", WARN, "the mode is off in Claude Code", f'remove "SINGULAR_MODE" from "env" in {path}')
