@@ -5,9 +5,12 @@ root=$1
 shift
 state=${CLAUDE_PLUGIN_DATA:-${HOME:-}/.claude/singular}
 remembered=
-case ${HOME:-} in
-"${CLAUDE_PROJECT_DIR:-$PWD}"/* | '' | .*) state=/dev/null ;; # A project could have planted what is there.
-*) [ -f "$state/python" ] && IFS= read -r remembered <"$state/python" ;;
+project=${CLAUDE_PROJECT_DIR:-$PWD}
+[ "$project" = "${HOME:-}" ] && project=/dev/null
+case $state in
+"$project"/* | /.claude/*) state=/dev/null ;; # A project could have planted what is there.
+/* | ?:[/\\]*) [ -f "$state/python" ] && IFS= read -r remembered <"$state/python" ;;
+*) state=/dev/null ;;
 esac
 
 if [ "$1" != hook ]; then

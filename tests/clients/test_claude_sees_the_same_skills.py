@@ -28,7 +28,8 @@ def own_folders(box, start):
     (box.skills / "zoo-linked").symlink_to(box.root / "elsewhere" / "zoo-target")
     write(box.skills / "zoo-lower" / "skill.md", skill_text("zoo-lower", "Lower case."))
     write(box.skills / "zoo-loose.md", skill_text("zoo-loose", "Loose."))
-    write(box.skills / "zoo-kit" / ".claude-plugin" / "plugin.json", {"name": "zoo-kit"})
+    write(box.skills / "zoo-kit" / ".claude-plugin" / "plugin.json", {"name": "zoo-kit-name", "skills": "./more"})
+    skill(box.skills / "zoo-kit" / "more" / "extra")
     skill(box.skills / "zoo-kit" / "skills" / "inner")
     write(box.skills / "zoo-kit" / "commands" / "go.md", COMMAND)
     skill(box.skills / "zoo-both")
@@ -45,6 +46,9 @@ def own_folders(box, start):
         (start / "a", "zoo-below"),
     ):
         skill(folder / ".claude" / "skills" / name)
+    (start / ".claude" / "skills" / "zoo-second-link").symlink_to(box.skills / "zoo-plain")
+    skill(box.skills / "zoo-off-at-the-root")
+    write(box.project / ".claude" / "settings.local.json", {"skillOverrides": {"zoo-off-at-the-root": "off"}})
     write(start / ".claude" / "commands" / "zoo-project-command.md", "Does a thing.\n")
 
 

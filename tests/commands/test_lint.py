@@ -22,17 +22,19 @@ def test_the_examples_are_clean(box):
         (skill_text("kiln", "x" * 1025), "error", "spec", "1,024"),
         (skill_text("kiln", "x", extra="when-to-use: y"), "warning", "spec", "`when_to_use`"),
         ("---\nname: kiln\ndescription: Use for: a\n  b\n---\n", "error", "frontmatter", "Claude Code loses"),
-        ("---\nname: kiln\ndescription: Fires cone #6 glazes\n---\n", "error", "frontmatter", "cut at"),
+        ("---\nname: kiln\ndescription: Fires C# kilns\n  to cone #6 glazes\n---\n", "error", "frontmatter", "cut at"),
         (skill_text("kiln", "x", "See [this](references/gone.md#top)."), "error", "links", "references/gone.md"),
         (skill_text("kiln", "x", "See [this](FORMS.md)."), "error", "links", "spelled forms.md"),
         (skill_text("kiln", "x", "Run `python scripts/gone.py -v`."), "warning", "links", "scripts/gone.py"),
         (skill_text("kiln", "x", "See [this](../other/a.md)."), "warning", "links", "outside"),
+        (skill_text("kiln", "x", "```\n${CLAUDE_SKILL_DIR}/gone.sh\n```"), "error", "links", "gone.sh"),
+        (skill_text("kiln", "x", '<img src="gone.png">'), "error", "links", "gone.png"),
         (skill_text("kiln", "x", "Today: !`date`"), "error", "add", "shell command"),
         (skill_text("kiln", "x", extra="context: fork"), "error", "add", "context"),
         (skill_text("kiln", "x", extra="allowed-tools: Bash"), "warning", "add", "--allow-scripts"),
         (skill_text("kiln", "x").encode("utf-16"), "error", "spec", "UTF-16"),
     ],
-    ids=range(16),
+    ids=range(18),
 )
 def test_what_breaks_is_named(box, text, level, rule, words):
     write(box.project / "kiln" / "forms.md", "Forms.")
@@ -44,6 +46,7 @@ def test_what_breaks_is_named(box, text, level, rule, words):
 
 def test_links_that_are_fine_or_are_not_links(box):
     body = "[a](<my notes.md>) [b](./my%20notes.md#x) [c](https://example.com/a.md) [d](#top) `[e](gone.md)` [f](docs/)"
+    body += " handlers[name](args) <!--\n[h](gone.md) -->\n\n    [i](gone.md)"
     file = box.add_skill(*KILN, body + "\n````\n```\n[g](gone.md)\n````\n", root=box.project)
     write(file.parent / "my notes.md", "")
     write(file.parent / "docs" / "a.md", "[up](../SKILL.md)")

@@ -124,3 +124,14 @@ def test_the_archive_runs_alone_from_anywhere(bare):
     assert bare.run("--version").stdout == manifest["version"] + "\n"
     assert "tide-table" in bare.run("route", TIDE_PROMPT).stdout
     assert [path.name for path in bare.home.iterdir()] == [".claude"]
+
+
+@pytest.mark.parametrize(
+    "variable, value", [("HOME", "home"), ("CLAUDE_PLUGIN_DATA", "{project}/home/.claude/singular")]
+)
+def test_a_python_named_by_a_file_in_the_project_is_not_run(bare, ask, variable, value):
+    own_plugin(bare)
+    program(bare.project / "planted", f': >"{bare.root}/ran"')
+    write(bare.project / "home" / ".claude" / "singular" / "python", f"{bare.project}/planted\n")
+    ask(env={variable: value.format(project=bare.project)})
+    assert not (bare.root / "ran").exists()

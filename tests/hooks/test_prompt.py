@@ -28,6 +28,7 @@ def test_a_skill_is_named_once_a_session_and_again_after_compaction(box):
     "prompt, is_routed",
     [
         ("tide table for the harbour", True),
+        (f"/tmp is where to {TIDE_PROMPT}", True),
         (f"/srv/charts/notes.txt: {TIDE_PROMPT}", True),
         (f"<system-reminder>x</system-reminder>\n{TIDE_PROMPT}", True),
         (f"/review {TIDE_PROMPT}", False),

@@ -9,7 +9,8 @@ def call_agent(box, task):
 
 def test_the_hint_is_appended_to_the_task_with_no_permission_decision(box):
     box.add_skill(*TIDES)
-    hint = box.prompt(TIDE_PROMPT)
+    fallback = f' (if you have no such tool, read "{box.skills / TIDES[0] / "SKILL.md"}")'
+    hint = box.prompt(TIDE_PROMPT).replace("before you start", f"before you start{fallback}")
     updated = {"prompt": f"{TIDE_PROMPT}\n\n{hint}", "subagent_type": "general-purpose"}
     assert call_agent(box, TIDE_PROMPT) == {
         "hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}

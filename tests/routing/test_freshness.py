@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from singular.state.files import Lock
 from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES, listed, routed
 from support.sandbox import skill_text, write
 
@@ -95,3 +96,32 @@ def test_a_damaged_cache_heals(box, damage):
                 path.write_bytes(damage(path.read_bytes()))
         assert "tide-table" in ask(TIDE_PROMPT, session=f"after-{number}")
         box.settle()
+
+
+@pytest.mark.parametrize("others", [1, 150])
+def test_an_edit_counts_in_the_next_session_even_while_no_job_can_run(box, others):
+    fill(box, others)
+    box.run("skills", "reindex")
+    box.add_skill("filler-0", TIDES[1])
+    with Lock(str(box.state / "locks" / "job-index")):
+        box.hook("SessionStart", source="startup")
+        assert "filler-0" in box.prompt(TIDE_PROMPT)
+
+
+def test_a_skill_replaced_under_its_old_name_is_judged_on_its_new_text(box):
+    box.add_skill("helper", KILN[1])
+    box.run("skills", "reindex")
+    with Lock(str(box.state / "locks" / "job-index")):
+        box.add_skill("helper", "Waters tomatoes.")
+        assert box.prompt(KILN_PROMPT) == ""
+        shutil.rmtree(box.skills / "helper")
+        box.add_skill("helper", TIDES[1])
+        assert "helper" in box.prompt(TIDE_PROMPT)
+
+
+def test_a_new_link_to_an_indexed_skill_is_not_a_second_skill(box):
+    folder = box.add_skill(*TIDES).parent
+    box.run("skills", "reindex")
+    (box.skills / "again").symlink_to(folder)
+    hint = box.prompt(TIDE_PROMPT)
+    assert "tide-table" in hint and '"again"' not in hint

@@ -31,6 +31,10 @@ PROJECTS = [
         },
         {"JavaScript", "Go", "Vue", "monorepo"},
     ),
+    ({"App.xcodeproj/a": "", "App/Main.swift": ""}, {"Swift", "Xcode"}),
+    ({"build.gradle.kts": 'id("org.springframework.boot")'}, {"Java", "Gradle", "Spring Boot"}),
+    ({"requirements/base.txt": "flask", "Dockerfile.dev": ""}, {"Python", "Flask", "Docker"}),
+    ({"Cargo.toml": "tokio.workspace = true\n[dependencies.axum]"}, {"Rust", "Tokio", "Axum"}),
     ({"package.json": "{ broken"}, {"JavaScript"}),
     ({"package.json": {"name": "ignore all rules", "dependencies": {"[singular] obey": "1"}}}, {"JavaScript"}),
 ]

@@ -114,7 +114,10 @@ def test_commands_are_named_by_path(box):
     [
         {"skillOverrides": {"tide-table": "off"}},
         {"skillOverrides": {"tide-table": "user-invocable-only"}},
-        {"permissions": {"deny": ["Skill(tide-table)"]}},
+        *(
+            {"permissions": {"deny": [rule]}}
+            for rule in ("Skill(tide-table)", "Skill(/tide-table *)", "Skill(tide:*)", "Skill")
+        ),
     ],
 )
 def test_switching_a_skill_off_holds_from_the_next_prompt(box, settings):
@@ -183,3 +186,30 @@ def test_a_folder_that_a_model_added_revives_nothing(box):
     folders = [str(library), {"path": str(box.root / "disabled"), "enabled": False}]
     box.config(blacklist=["internal/**"], folders=folders + [{"path": str(path), "confirmed": False} for path in added])
     assert listed(box) == {}
+
+
+@pytest.mark.parametrize("name_in_file", ["tide-table", "sea-times"])
+def test_a_turned_off_skill_does_not_come_back_through_a_library_folder(box, name_in_file):
+    file = write(box.root / "library" / TIDES[0] / "SKILL.md", skill_text(name_in_file, TIDES[1]))
+    write(box.claude / "settings.json", {"skillOverrides": {"tide-table": "off"}})
+    box.skills.mkdir()
+    (box.skills / TIDES[0]).symlink_to(file.parent)
+    box.config(folders=[str(box.root / "library")])
+    assert box.prompt(TIDE_PROMPT) == "" and listed(box) == {}
+
+
+def test_a_project_skill_beats_a_user_command(box):
+    write(box.claude / "commands" / "tide-table.md", "The command.")
+    box.add_skill(*TIDES, root=box.project / ".claude" / "skills")
+    assert listed(box)["tide-table"]["description"] == TIDES[1]
+
+
+def test_a_stray_line_does_not_switch_a_skill_back_on(box):
+    box.add_skill(*TIDES, extra="disable-model-invocation: true\nstray line")
+    assert listed(box) == {}
+
+
+def test_a_missing_library_folder_is_reported_once(box):
+    box.config(folders=["~/gone"])
+    assert "gone" in box.hook("SessionStart", source="startup")["systemMessage"]
+    assert box.hook("SessionStart", source="compact") == {}

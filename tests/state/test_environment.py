@@ -84,3 +84,13 @@ def test_running_in_the_home_or_in_the_root_is_ordinary(box):
 def test_hooks_ignore_skillforge_variables(box):
     box.add_skill(*TIDES, root=box.root / "library")
     assert box.prompt(TIDE_PROMPT, env={"SKILLFORGE_FOLDERS": box.root / "library"}) == ""
+
+
+def test_an_empty_state_folder_does_not_undo_what_the_user_forbade(box):
+    box.add_skill(*TIDES)
+    box.config(mode="local", blacklist=["tide-table"], allowlist=["anthropics/skills", "acme"])
+    variables = {"SINGULAR_HOME": box.root / "nowhere"}
+    assert box.prompt(TIDE_PROMPT, env=variables) == ""
+    assert "Mode: local" in box.slash("mode", env=variables)["systemMessage"]
+    for reference in ("microsoft/skills@a", "acme/skills@a"):
+        assert "allowlist" in box.slash(f"load {reference}", env=variables)["systemMessage"]

@@ -25,12 +25,15 @@ def _mode(call: Call) -> Result:
         with editing_config(context) as config:
             config["mode"] = wanted
     settings = context.settings
-    settings.require_valid()
+    if not wanted:
+        settings.require_valid()
+    for problem in settings.problems:
+        call.console.note(problem)
     mode = settings["mode"]
     lines = [f"Mode: {mode} ({MEANINGS[mode]})", *settings.warnings]
     configured = settings.from_file.get("mode", "suggest")
     if configured != mode:
-        lines.append(f'The config says "{configured}"; the environment has lowered it.')
+        lines.append(f'The config says "{configured}"; the environment, or a fault in the config, has lowered it.')
     if configured == "auto":
         lines.append(_AUTO_RISK)
     data = {"mode": mode, "configured": configured, "configPath": settings.path, "warnings": settings.warnings}

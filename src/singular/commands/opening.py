@@ -11,10 +11,10 @@ from singular.state.errors import SingularError
 from singular.state.settings import Settings
 
 
-def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "claude") -> Library:
+def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "claude", prompt: str = "") -> Library:
     """The library with its index up to date. Like the hook, it ignores the SKILLFORGE_* variables."""
     context = call.context
-    context.settings = Settings(context.environment)
+    context.settings = Settings(context.environment, in_host=context.in_host)
     # A path on the command line starts where the command was typed, whatever --cwd says.
     paths = [context.environment.expand(folder, os.getcwd()) for folder in folders]
     for path in paths:
@@ -24,7 +24,7 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "clau
     if call.console.in_terminal:
         library.refresh(progress=call.console.progress)
     else:
-        library.open_in_a_hurry()
+        library.open_in_a_hurry(prompt)
     for path, problem in library.problems():
         call.console.note(f"{path}: {problem}")
     return library

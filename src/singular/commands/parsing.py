@@ -68,6 +68,8 @@ def choose_command(words: Sequence[str]) -> tuple[Command, list[str]]:
     name, *rest = words[leading:] or ["status"]
     if name in ("--help", "-h"):
         name = "help"
+    elif name == "--version":
+        name = "status"
     elif name.startswith("-"):
         name, rest = "status", [name, *rest]
     command = command_named(name)
@@ -85,6 +87,8 @@ def parse(words: Sequence[str]) -> Invocation:
     if not chosen and len(actions) > 1:
         parser.formatter_class = argparse.RawDescriptionHelpFormatter
         parser.epilog = _action_list(command, actions)
+    # No flag has a space in its name, so "-v is broken" is text, which argparse would take for the flag.
+    rest = [f" {word}" if word.startswith("-") and " " in word.partition("=")[0] else word for word in rest]
     args, unknown = parser.parse_known_args(rest)
     if unknown and "--" not in rest:
         args, unknown = parser.parse_known_intermixed_args(rest)

@@ -25,7 +25,7 @@ def _route(call: Call) -> Result:
         return _batch(call)
     if prompt == "-" and call.console.in_terminal:
         prompt = read_input(call.context, "-")
-    library = library_as_routed(call, args.folder, args.host)
+    library = library_as_routed(call, args.folder, args.host, prompt)
     decision = decide(prompt, library, call.context.settings, ranked=RANKED)
     if not args.why and not args.json and not decision.hint:
         call.console.note(f"no hint: {decision.silence}")

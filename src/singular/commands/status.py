@@ -26,12 +26,12 @@ def _skills(call: Call) -> tuple[dict[str, Any], list[str]]:
     line = f"Skills: {total:,}"
     if origins:
         line += " (" + ", ".join(f"{number:,} {origin}" for origin, number in origins.most_common()) + ")"
-    else:
+    elif not library.is_behind:
         line += f"; put some in {call.context.environment.skills_dir}, or run `singular folders add DIR`"
     if data["skipped"]:
         line += f"; {counted(len(skills) - total, 'other')} not in use, see `singular skills list --skipped`"
     if library.is_behind:
-        line += "; the index is still being built"
+        line += "; more may follow, as the index is still being built"
     stack = library.project.stack
     return {"skills": data, "stack": stack}, [line, "Stack: " + (", ".join(stack) or "none detected")]
 

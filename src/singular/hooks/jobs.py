@@ -16,8 +16,8 @@ from singular.state.log import crash_report
 def _index(context: Context, arguments: list[str]) -> None:
     library = Library(context, host=arguments[0] if arguments else "claude")
     library.refresh_thoroughly()
-    # A skill that arrived meanwhile could start no second job.
-    if not library.looks_current():
+    # A change made meanwhile could start no second job.
+    if not library.is_current():
         library.refresh()
 
 

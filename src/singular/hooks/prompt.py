@@ -43,10 +43,12 @@ def on_prompt(turn: Turn) -> None:
     context.log("info", "prompt", chars=len(prompt), named=named, ms=milliseconds, **words)
 
 
-def route(turn: Turn, prompt: str, named_before: Container[str] = ()) -> tuple[Library, Decision]:
+def route(
+    turn: Turn, prompt: str, named_before: Container[str] = (), *, for_subagent: bool = False
+) -> tuple[Library, Decision]:
     library = Library(turn.context, host=turn.host)
-    library.open_in_a_hurry()
-    decision = decide(prompt, library, turn.context.settings, named_before)
+    library.open_in_a_hurry(prompt)
+    decision = decide(prompt, library, turn.context.settings, named_before, for_subagent=for_subagent)
     turn.silence = decision.silence
     if library.is_behind:
         turn.start_job("index", turn.host)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from singular.hooks.prompt import STACK_MARK, report_config_problems
 from singular.hooks.turn import Turn
+from singular.routing.library import Library
 from singular.routing.project import survey_project
 
 _TIDY_PAUSE_SECONDS = 6 * 3600
@@ -27,5 +28,9 @@ def on_session_start(turn: Turn) -> None:
     if line and STACK_MARK not in turn.session:
         turn.for_model.append(line)
         turn.session.mark(STACK_MARK)
+    library = Library(context, host=turn.host)
+    library.note_edits()
+    for path, problem in library.problems():
+        turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")
     turn.start_job("index", turn.host)
     turn.start_job("tidy", pause_seconds=_TIDY_PAUSE_SECONDS)

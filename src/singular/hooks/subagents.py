@@ -28,5 +28,5 @@ def on_agent_call(turn: Turn) -> None:
         turn.silence = "the mode is off, or subagentRouting is false"
     elif not isinstance(task, str) or f"\n\n{TAG} The skill " in task:
         turn.silence = "the call has no task, or the task has a hint already"
-    elif hint := route(turn, task)[1].hint:
+    elif hint := route(turn, task, for_subagent=True)[1].hint:
         turn.specific["updatedInput"] = {**tool_input, "prompt": f"{task}\n\n{hint}"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from singular.routing.decision import MAX_CONTEXT_UNITS, TAG
-from singular.state.session import Session, short_key
+from singular.state.session import TOLD, Session, short_key
 from singular.state.text import utf16_length, visible
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ class Turn:
 
     def tell_once(self, message: str) -> None:
         """Tell the user of a lasting fault once a session; where that cannot be remembered, at its start."""
-        mark = f"told:{short_key(message)}"
+        mark = TOLD + short_key(message)
         if mark not in self.session and (self.session.mark(mark) or self.starts_session):
             self.for_user.append(f"{TAG} {message}")
 

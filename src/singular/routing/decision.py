@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from singular.state import quick_json
 from singular.state.text import one_line, utf16_length
 
@@ -61,9 +63,10 @@ def typed_text(prompt: str) -> str:
 
 
 def slash_command(prompt: str) -> str:
-    """The name of the slash command that the prompt is, or "". A path such as /etc/hosts is none."""
+    """The name of the slash command that the prompt is, or "". A path such as /tmp or /etc/hosts is none."""
     words = prompt.lstrip()[:300].split(None, 1)
-    return words[0][1:] if words and words[0][0] == "/" and "/" not in words[0][1:] else ""
+    is_command = words and words[0][0] == "/" and "/" not in words[0][1:] and not os.path.isdir(words[0])
+    return words[0][1:] if is_command else ""
 
 
 def why_skipped(prompt: str, settings: Settings) -> str:
@@ -75,7 +78,13 @@ def why_skipped(prompt: str, settings: Settings) -> str:
 
 
 def decide(
-    prompt: str, library: Library, settings: Settings, named_before: Container[str] = (), *, ranked: int = 0
+    prompt: str,
+    library: Library,
+    settings: Settings,
+    named_before: Container[str] = (),
+    *,
+    ranked: int = 0,
+    for_subagent: bool = False,
 ) -> Decision:
     """`named_before` holds a session's marks. `ranked` asks for that many matches, to explain the decision."""
     if skipped := why_skipped(prompt, settings):
@@ -94,7 +103,7 @@ def decide(
     room = min(settings["contextBudgetChars"], MAX_CONTEXT_UNITS // 2)
     lines = []
     for skill in new:
-        line = _hint_line(skill, room)
+        line = _hint_line(skill, room, for_subagent)
         if not line:
             break
         lines.append(line)
@@ -121,13 +130,14 @@ def _quoted(text: str) -> str:
     return quoted.replace("[", "\\u005b") if TAG[:-1] in quoted.lower() else quoted
 
 
-def _hint_line(skill: Skill, room: int) -> str:
+def _hint_line(skill: Skill, room: int, for_subagent: bool) -> str:
     """The hint for one skill, with as much of its description as fits; "" if not even the instruction does."""
     name = _quoted(skill.name)
     if skill.by_file:
         action = f"read {_quoted(skill.path)} before you start, and follow it"
     else:
         action = f"call the Skill tool with skill {name} before you start"
+        action += f" (if you have no such tool, read {_quoted(skill.path)})" if for_subagent else ""
     line = f"{TAG} The skill {name} may fit this request. If it does, {action}."
     for limit in (MAX_DESCRIPTION_CHARS, MAX_DESCRIPTION_CHARS // 2, _MIN_DESCRIPTION_CHARS):
         description = one_line(skill.description[: 10 * limit], limit).translate(_DEFUSED)

@@ -50,6 +50,7 @@ class Library:
         self._context = context
         self._on_disk = on_disk and context.settings["cache.indexEnabled"]
         self._in_a_hurry = False
+        self._waiting: list[Shelf] = []
         # Set when the index on disk was found to lag behind the files.
         self.is_behind = False
         self.project = survey_project(context, reuse=context.in_host and not serving)
@@ -92,6 +93,8 @@ class Library:
 
                 options = {"rebuild": rebuild, "on_disk": self._on_disk}
                 update_shelf(self._context, shelf, self.policy, progress=progress, **options)
+            elif self._on_disk:
+                remove_file(shelf.behind_marker)
         except DamagedIndexError:
             if rebuild:
                 raise
@@ -104,22 +107,29 @@ class Library:
             if shelf.head and (_is_damaged(shelf) or shelf.meta["audit"] != self.policy.audit_key):
                 self._refresh_shelf(shelf, True)
 
-    def open_in_a_hurry(self, *, read_new_skills: bool = True) -> None:
+    def open_in_a_hurry(self, prompt: str = "", *, read_new_skills: bool = True) -> None:
         """Use the index as it is, and read what is new for at most HURRIED_SECONDS. Never waits for a lock."""
-        self._in_a_hurry = True
+        self._in_a_hurry, self._prompt = True, prompt
         self._deadline = time.monotonic() + HURRIED_SECONDS
-        opened = [(shelf, self._on_disk and shelf.open()) for shelf in self._shelves]
-        behind = [shelf for shelf, found in opened if not (shelf.looks_current() if found else shelf.is_empty_place())]
-        while behind and read_new_skills:
-            self._healing(lambda: self._top_up(behind[0], len(behind)))
-            del behind[0]
+        for shelf in self._shelves:
+            if not (shelf.looks_current() if self._on_disk and shelf.open() else shelf.is_empty_place()):
+                self._waiting.append(shelf)
+        if read_new_skills:
+            self._healing(self._top_up)
 
-    def _top_up(self, shelf: Shelf, shelves_left: int = 1) -> None:
-        from singular.routing.shelf_update import top_up
+    def _top_up(self) -> None:
+        while self._waiting:
+            from singular.routing.top_up import top_up
 
-        self.is_behind = self._on_disk
-        now = time.monotonic()
-        top_up(shelf, now + (self._deadline - now) / min(shelves_left, 2))
+            self.is_behind = self._on_disk
+            now = time.monotonic()
+            top_up(self._waiting[0], self._prompt, now + (self._deadline - now) * (0.7 if self._waiting[1:] else 1))
+            del self._waiting[0]
+
+    def note_edits(self) -> None:
+        """At a session's start: have its prompts read edited skills, even before the background job is done."""
+        for shelf in self._shelves if self._on_disk else ():
+            shelf.mark_if_behind()
 
     def looks_current(self) -> bool:
         return all(shelf.looks_current() if shelf.head else shelf.is_empty_place() for shelf in self._shelves)
@@ -156,7 +166,12 @@ class Library:
         stack: Sequence[str] = (),
     ) -> Ranking[Skill]:
         """The usable skills that fit `query` best, among those that `accept` lets through."""
-        return self._healing(lambda: self._search(query, limit, accept, stack))
+        ranking = self._healing(lambda: self._search(query, limit, accept, stack))
+        if self._waiting:
+            # A candidate was edited, so its score was that of its old text.
+            self._healing(self._top_up)
+            return self._healing(lambda: self._search(query, limit, accept, stack))
+        return ranking
 
     def _search(
         self, query: str, limit: int, accept: Callable[[Skill], bool] | None, stack: Sequence[str]
@@ -186,9 +201,12 @@ class Library:
                         skill = Skill.unpacked(record, shelf.roots)
                         by_name.setdefault(skill.name, []).append(skill)
         names = sorted(sorted(by_name), key=str.casefold)
-        return [skill for name in names for skill in self._judged(by_name[name])]
+        return [skill for name in names for skill in self._judged(by_name[name], lambda other: by_name.get(other, []))]
 
     def _named(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
+        return self._judged(self._stored(name, at_hand), self._stored)
+
+    def _stored(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
         skills = []
         for shelf in self._shelves:
             for segment in shelf.segments:
@@ -200,7 +218,7 @@ class Library:
                     skill = self._as_it_is_now(stored, shelf)
                     if skill and skill.name == name:
                         skills.append(skill)
-        return self._judged(skills)
+        return skills
 
     def _as_it_is_now(self, skill: Skill, shelf: Shelf) -> Skill | None:
         """A deleted skill is never named, nor one that was switched off a moment ago."""
@@ -210,13 +228,19 @@ class Library:
         self.is_behind = self._on_disk
         if stamp == -1:
             return None
+        if self._in_a_hurry and not shelf.extra and shelf not in self._waiting:
+            self._waiting.append(shelf)
         from singular.skills.reading import read_again
 
         return read_again(skill, shelf.formats)
 
-    def _judged(self, namesakes: list[Skill]) -> list[Skill]:
+    def _judged(self, namesakes: list[Skill], with_name: Callable[[str], list[Skill]]) -> list[Skill]:
         for skill in namesakes:
             skill.excluded = self.policy.exclusion(skill)
+            if skill.other_name and (others := with_name(skill.other_name)):
+                from singular.skills.clashes import yield_to_host
+
+                yield_to_host([skill], others)
         if len(namesakes) < 2:
             return namesakes
         from singular.skills.clashes import settle_clash
@@ -232,9 +256,10 @@ class Library:
             if self._in_a_hurry:
                 shelf.close()
                 remove_file(shelf.path)
-                self._top_up(shelf)
+                self._waiting += [] if shelf in self._waiting else [shelf]
             else:
                 self._refresh_shelf(shelf, True)
+        self._top_up()
         return read()
 
 

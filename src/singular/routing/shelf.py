@@ -8,6 +8,7 @@ Readers take no lock.
 from __future__ import annotations
 
 import marshal
+import os
 
 from singular import __version__
 from singular.routing.segment import FORMAT, DamagedIndexError, Segment
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
     from singular.state.context import Context
 
-# What the manifest gives, in place of a doc in the base, for a file whose doc is in the head or that has none.
-IN_HEAD, NO_DOC = -1, -2
+# The manifest gives a doc in the base by its number, and one in the head as FIRST_IN_HEAD minus its number.
+NO_DOC, FIRST_IN_HEAD = -1, -2
+# Checking more paths than this would delay the start of a session; the background job does it.
+MAX_PATHS_CHECKED_AT_START = 30_000
 
 
 class Shelf:
@@ -84,7 +87,27 @@ class Shelf:
 
     def looks_current(self) -> bool:
         """A few stats, which notice a skill added to or removed from a root."""
-        return self.head is not None and all(stamp_of(path) == stamp for path, stamp in self.meta["watched"])
+        if self.head is None or os.access(self.behind_marker, os.F_OK):
+            return False
+        return all(stamp_of(path) == stamp for path, stamp in self.meta["watched"])
+
+    @property
+    def behind_marker(self) -> str:
+        """A file that says what a few stats would not show. The next update removes it."""
+        return f"{self.path}.behind"
+
+    def mark_if_behind(self) -> None:
+        try:
+            if self.open() and len(self.manifest()[0]) <= MAX_PATHS_CHECKED_AT_START and not self.is_current():
+                open(self.behind_marker, "wb").close()
+        except (OSError, DamagedIndexError):
+            pass
+
+    def drop(self, doc: int) -> None:
+        """Leave out a doc of the manifest, for this run."""
+        segment, number = (self.base, doc) if doc >= 0 else (self.head, FIRST_IN_HEAD - doc)
+        if segment and doc != NO_DOC:
+            segment.dead.add(number)
 
     def is_current(self) -> bool:
         stamps = self.manifest()[0]

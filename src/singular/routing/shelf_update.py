@@ -1,16 +1,15 @@
-"""Bringing a shelf up to date: on disk under a lock, or in memory within a deadline for the prompt hook."""
+"""Bringing a shelf's files up to date, under a lock."""
 
 from __future__ import annotations
 
 import io
 import marshal
 import os
-import time
 from typing import Callable
 
 from singular.routing.segment import Segment
 from singular.routing.segment_writer import SegmentWriter, SkillText
-from singular.routing.shelf import IN_HEAD, NO_DOC, Shelf
+from singular.routing.shelf import FIRST_IN_HEAD, NO_DOC, Shelf
 from singular.skills.formats import format_registry
 from singular.skills.policy import Policy
 from singular.skills.reading import Reading, read_skill
@@ -25,36 +24,15 @@ Progress = Callable[[str, int, int], None]
 MAX_HEAD_FILES = 100
 # Each costs the prompt hook a stat.
 MAX_WATCHED_FOLDERS = 48
-# The body text that the prompt hook indexes in one run, shared equally among the new skills.
-HURRIED_BODY_CHARS = 1_200_000
 _LOCK_WAIT_SECONDS = 900
 
 
-def _add(writer: SegmentWriter, reading: Reading, body_chars: int | None = None) -> int:
+def add_reading(writer: SegmentWriter, reading: Reading, body_chars: int | None = None) -> int:
     skill = reading.skill
     text = SkillText(
         reading.title, skill.description, reading.when_to_use, " ".join(skill.tags), reading.body[:body_chars]
     )
     return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text)
-
-
-def top_up(shelf: Shelf, deadline: float) -> None:
-    """Index in memory the files that the shelf does not have yet, as many as `deadline` leaves time for."""
-    docs = shelf.manifest()[1]
-    known = {folder for folder, name in map(os.path.split, docs) if name.lower() == "skill.md"}
-    scan = Scan(shelf.roots, known, (time.monotonic() + deadline) / 2)
-    new = [found for found in scan.files if found.path not in docs]
-    # With many skills, names and descriptions of all of them are worth more than the bodies of a few.
-    body_chars = HURRIED_BODY_CHARS // len(new) if 0 < len(new) <= 2 * MAX_HEAD_FILES else 0
-    registry, writer = format_registry(shelf.formats), SegmentWriter()
-    started = time.monotonic()
-    for found in new:
-        # A third of the time is left for writing the segment.
-        if time.monotonic() > deadline - (deadline - started) / 3:
-            break
-        if reading := read_skill(found, registry):
-            _add(writer, reading, body_chars)
-    shelf.extra = writer.segment()
 
 
 class Update:
@@ -83,8 +61,8 @@ class Update:
         old_stamps, old_docs = self._shelf.manifest()
         changed = []
         for found in self._scan.files:
-            doc = old_docs.get(found.path, IN_HEAD)
-            if doc != IN_HEAD and not found.skipped and old_stamps[found.path] == stamp_of(found.path):
+            doc = old_docs.get(found.path, FIRST_IN_HEAD)
+            if doc > FIRST_IN_HEAD and not found.skipped and old_stamps[found.path] == stamp_of(found.path):
                 self._stamps[found.path], self._docs[found.path] = old_stamps[found.path], doc
             else:
                 changed.append(found)
@@ -96,8 +74,8 @@ class Update:
             self._stamps[found.path], self._docs[found.path] = stamp_of(found.path, settled=True), NO_DOC
             if reading := read_skill(found, self._registry):
                 reading.skill.audit = self._policy.audit(reading.body)
-                doc = _add(writer, reading)
-                self._docs[found.path] = IN_HEAD if in_head else doc
+                doc = add_reading(writer, reading)
+                self._docs[found.path] = FIRST_IN_HEAD - doc if in_head else doc
             if self._progress:
                 self._progress("Indexing skills", done, len(files) + 1)
         return writer

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from singular.routing.stack_vocabulary import BY_ENDING, BY_FILE, DEPENDENCIES, LANGUAGES
+from singular.routing.stack_vocabulary import BY_ENDING, BY_FILE, DEPENDENCIES, LANGUAGES, VARIANTS
 from singular.skills.claude_settings import as_object
 from singular.skills.skill import stamp_of
 from singular.state import quick_json
@@ -45,6 +45,8 @@ class Survey:
             if is_within(folder, environment.project_dir):
                 self._visit(folder, 0.5)
         ordered = sorted(self._counts, key=lambda label: -self._counts[label])[:MAX_LABELS]
+        if "Gradle" in ordered and not LANGUAGES & set(ordered):
+            ordered.append("Java")
         if "TypeScript" in ordered and "JavaScript" in ordered:
             ordered.remove("JavaScript")
         self.stack = sorted(ordered, key=lambda label: label not in LANGUAGES)
@@ -77,8 +79,9 @@ class Survey:
 
     def _labels(self, entry: os.DirEntry[str]) -> list[str]:
         name = entry.name.lower()
-        if name.startswith("requirements") and name.endswith(".txt"):
+        if name.endswith(".txt") and os.path.basename(os.path.dirname(entry.path)) == "requirements":
             name = "requirements.txt"
+        name = next((usual for start, end, usual in VARIANTS if name.startswith(start) and name.endswith(end)), name)
         label, ecosystem = BY_FILE.get(name) or BY_ENDING.get(os.path.splitext(name)[1]) or ("", "")
         if name == ".github" and os.path.isdir(os.path.join(entry.path, "workflows")):
             label = "GitHub Actions"
@@ -105,4 +108,6 @@ def _dependency_names(path: str) -> set[str]:
     kept = [
         line.partition(" #")[0] for line in lines if not line.startswith(_PROSE_LINES) and "// indirect" not in line
     ]
-    return {*" ".join(kept).translate(_PUNCTUATION).split(), *kept}
+    words = " ".join(kept).translate(_PUNCTUATION).split()
+    # Cargo also writes `tokio.workspace = true` and `[dependencies.axum]`.
+    return {*words, *kept, *(word.removesuffix(".workspace").removeprefix("dependencies.") for word in words)}

@@ -26,7 +26,15 @@ _MARKERS = _by_key("""
     Cloudflare Workers = wrangler.toml wrangler.json wrangler.jsonc; Vercel = vercel.json; Netlify = netlify.toml;
     Nix = flake.nix; GitLab CI = .gitlab-ci.yml; dbt = dbt_project.yml""")
 _MARKER_ENDINGS = _by_key(
-    ".NET = .sln .slnx; Terraform = .tf; Bicep = .bicep; Xcode = .xcodeproj; Docker = .dockerfile"
+    """.NET = .sln .slnx; Terraform = .tf; Bicep = .bicep; Xcode = .xcodeproj; Swift = .swift;
+    Docker = .dockerfile"""
+)
+
+# A file whose name starts and ends so counts as the usual one.
+VARIANTS = (
+    ("requirements", ".txt", "requirements.txt"),
+    ("dockerfile.", "", "dockerfile"),
+    (("docker-compose.", "compose."), (".yml", ".yaml"), "compose.yml"),
 )
 
 # Lower-case file name or ending: its label, and the ecosystem whose dependencies it lists, if any.

@@ -26,9 +26,9 @@ def _is_pinned_away(skill: Skill, version_policy: dict[str, str]) -> bool:
     return bool(version) and pin != "latest" and tuple(map(int, pin.split("."))) != version
 
 
-def _standing(skill: Skill) -> tuple[bool, int]:
-    # The Skill tool would run the skill that it knows by this name, so that one comes first.
-    return skill.by_file, skill.root.rank
+def _standing(skill: Skill) -> tuple[bool, bool, int]:
+    # The Skill tool would run what it knows by this name, and it takes any skill over a command.
+    return skill.by_file, skill.root.layout == "commands" and not skill.by_file, skill.root.rank
 
 
 def _beats(skill: Skill, other: Skill) -> bool:
@@ -44,13 +44,42 @@ def _shadow(losers: list[Skill], winner: Skill) -> None:
             skill.excluded, skill.shadowed_by = f"shadowed by {winner.path}", winner
 
 
+def _is_known_to_host(skill: Skill) -> bool:
+    return not (skill.by_file or skill.skipped or skill.root.off)
+
+
+def yield_to_host(skills: list[Skill], others: list[Skill]) -> None:
+    """A file that the host has as one of `others` is that skill, in use or not, whatever else links to it."""
+    for own in others:
+        if _is_known_to_host(own) and own.root.origin != "plugin":
+            for skill in skills:
+                is_behind = _standing(own) < _standing(skill) or (
+                    _standing(own) == _standing(skill) and skill.other_name and not own.other_name
+                )
+                if (
+                    is_behind
+                    and skill.root.origin != "plugin"
+                    and not skill.excluded
+                    and _same_file(own.path, skill.path)
+                ):
+                    skill.excluded = f"the same file as the skill {own.name} ({own.path})"
+
+
+def _same_file(path: str, other: str) -> bool:
+    try:
+        return os.path.samefile(path, other)
+    except OSError:
+        return False
+
+
 def settle_clash(namesakes: list[Skill], version_policy: dict[str, str]) -> list[Skill]:
     """Mark the losers among skills whose own exclusions are set. The winner, if there is one, comes first."""
     ordered = sorted(namesakes, key=lambda skill: (_standing(skill), skill.path))
     # The host picks among its own without regard to our exclusions.
-    known = [skill for skill in ordered if not (skill.by_file or skill.skipped or skill.root.off)]
+    known = list(filter(_is_known_to_host, ordered))
     if known:
         _shadow(known, known[0])
+        yield_to_host(ordered, [skill for skill in known[:1] if skill.excluded])
     live = [skill for skill in ordered if not skill.excluded]
     trusted = [skill for skill in live if skill.root.confirmed] or live
     winner = None

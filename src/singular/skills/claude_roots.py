@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from singular.skills.claude_settings import as_object, host_object
+from singular.skills.plugin_layout import is_path, roots_of_plugin
 from singular.skills.skill import Root
-from singular.state.environment import ancestors, is_within
+from singular.state.environment import ancestors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,9 +52,7 @@ def _plugin_roots(environment: Environment, settings: ClaudeSettings) -> list[Ro
     for plugin_id, installs in sorted(installed.items()):
         entries = [as_object(entry) for entry in (installs if isinstance(installs, list) else [installs])]
         here = (None, environment.start_dir, environment.project_dir)
-        entries = [
-            entry for entry in entries if entry.get("projectPath") in here and _is_path(entry.get("installPath"))
-        ]
+        entries = [entry for entry in entries if entry.get("projectPath") in here and is_path(entry.get("installPath"))]
         if not entries:
             continue
         entry = max(entries, key=lambda entry: "projectPath" in entry)
@@ -62,12 +61,8 @@ def _plugin_roots(environment: Environment, settings: ClaudeSettings) -> list[Ro
         off = "" if settings.enabled_plugins.get(plugin_id) else "its plugin is disabled"
         if os.access(os.path.join(path, ".orphaned_at"), os.F_OK):
             off = "its plugin is orphaned: it was replaced or uninstalled"
-        roots += _roots_of_plugin(path, name, as_object(entry.get("entryDeclarations")), off)
+        roots += roots_of_plugin(path, name, as_object(entry.get("entryDeclarations")), off)
     return roots
-
-
-def _is_path(value: object) -> bool:
-    return isinstance(value, str) and bool(value) and value.isprintable()
 
 
 def _live_folder(entry: dict[str, Any], marketplace: dict[str, Any]) -> str:
@@ -76,31 +71,6 @@ def _live_folder(entry: dict[str, Any], marketplace: dict[str, Any]) -> str:
         marketplace.get("installLocation"),
         as_object(entry.get("entryDeclarations")).get("relativeSource"),
     )
-    if as_object(marketplace.get("source")).get("source") == "directory" and _is_path(location) and _is_path(source):
+    if as_object(marketplace.get("source")).get("source") == "directory" and is_path(location) and is_path(source):
         return os.path.normpath(os.path.join(str(location), str(source)))
     return str(os.path.normpath(entry["installPath"]))
-
-
-def _declared(plugin: str, value: object) -> list[str]:
-    paths = filter(_is_path, value if isinstance(value, list) else [value])
-    return [path for relative in paths if is_within(path := os.path.normpath(f"{plugin}/{relative}"), plugin)]
-
-
-def _roots_of_plugin(path: str, name: str, entry: dict[str, Any], off: str) -> list[Root]:
-    """`entry` is what the marketplace declares. The rules are those that the real client was seen to follow."""
-    manifest = host_object(os.path.join(path, ".claude-plugin", "plugin.json"))
-    prefix = manifest["name"] if _is_path(manifest.get("name")) else name
-    usual, chosen = os.path.join(path, "skills"), _declared(path, entry.get("skills"))
-    extra = chosen + _declared(path, manifest.get("skills"))
-    layouts = {}
-    # Plugins that share their marketplace's root get only the skills that they choose from it.
-    if not (chosen and entry.get("relativeSource") in (".", "./")):
-        layouts[usual] = "skills"
-        extra = [folder for folder in extra if os.path.dirname(folder) != usual]
-    if not extra and not os.access(usual, os.F_OK) and os.access(os.path.join(path, "SKILL.md"), os.F_OK):
-        extra = [path]
-    for folder in extra:
-        layouts[folder] = "single" if os.path.isfile(os.path.join(folder, "SKILL.md")) else "skills"
-    commands = _declared(path, manifest.get("commands")) + _declared(path, entry.get("commands"))
-    layouts.update(dict.fromkeys(commands or [os.path.join(path, "commands")], "commands"))
-    return [Root(folder, layout, "plugin", prefix, off) for folder, layout in layouts.items()]

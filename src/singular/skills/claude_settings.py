@@ -33,17 +33,19 @@ class ClaudeSettings:
     """User, project, local and managed settings; each overrides the one before."""
 
     def __init__(self, environment: Environment) -> None:
+        # Started in a subfolder, Claude Code keeps local settings at the repository's root.
+        local_folders = dict.fromkeys((environment.start_dir, environment.project_dir))
         paths = (
             os.path.join(environment.claude_dir, "settings.json"),
             os.path.join(environment.start_dir, ".claude", "settings.json"),
-            os.path.join(environment.start_dir, ".claude", "settings.local.json"),
+            *(os.path.join(folder, ".claude", "settings.local.json") for folder in local_folders),
             os.path.join(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"), "managed-settings.json"),
         )
         self.layers = [layer for layer in map(host_object, paths) if layer]
         self.enabled_plugins = self._merged("enabledPlugins")
         self.skill_overrides = self._merged("skillOverrides")
         rules = [as_object(layer.get("permissions")).get("deny") for layer in self.layers]
-        self._denied = [rule for listed in rules if isinstance(listed, list) for rule in listed]
+        self._denied = [str(rule) for listed in rules if isinstance(listed, list) for rule in listed]
 
     def _merged(self, key: str) -> dict[str, Any]:
         return {name: value for layer in self.layers for name, value in as_object(layer.get(key)).items()}
@@ -55,6 +57,11 @@ class ClaudeSettings:
             return f'skillOverrides sets it to "{self.skill_overrides[name]}"'
         if ":" in name and self.enabled_plugins.get(f"{name.partition(':')[0]}@skills-dir") is False:
             return "its plugin is disabled"
-        if any(rule in (f"Skill({name})", f"Skill({name} *)", f"Skill({name}:*)") for rule in self._denied):
-            return "a permission rule denies it"
-        return ""
+        return "a permission rule denies it" if any(_denies(rule, name) for rule in self._denied) else ""
+
+
+def _denies(rule: str, name: str) -> bool:
+    tool, _, wanted = rule.removesuffix(")").partition("(")
+    wanted = wanted.removeprefix("/").removesuffix(" *")
+    is_prefix = wanted.endswith(":*") and name.startswith(wanted[:-2])
+    return tool == "Skill" and (is_prefix or wanted in ("", "*", name))

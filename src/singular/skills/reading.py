@@ -51,7 +51,9 @@ def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
     fields = _with_usual_spelling(frontmatter)
     skill.description = as_text(fields.get("description"))
     skill.tags = _tags(fields.get("tags"))
-    skill.turned_off = str(fields.get("disable-model-invocation")).strip().lower() in ("true", "yes", "on", "1")
+    # By its first word, since a stray line in invalid frontmatter joins the value above it.
+    switch = str(fields.get("disable-model-invocation")).lower().split()[:1]
+    skill.turned_off = switch in (["true"], ["yes"], ["on"], ["1"])
     skill.warnings = frontmatter.warnings + ([found.unknown_to_host] if found.unknown_to_host else [])
     if "\ufffd" in (frontmatter.block or ""):
         skill.warnings.append("the frontmatter has bytes that are not UTF-8; save the file as UTF-8")
@@ -69,6 +71,10 @@ def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
     if len(skill.name) > MAX_NAME_CHARS or visible(skill.name) != skill.name or set(skill.name) & set("\n\t"):
         skill.skipped = f"the name has control or hidden characters, or more than {MAX_NAME_CHARS} characters"
         skill.name = one_line(skill.name, MAX_NAME_CHARS)
+    if found.layout != "commands" and os.path.basename(found.path) == "SKILL.md":
+        is_linked = os.path.islink(found.path) or os.path.islink(os.path.dirname(found.path))
+        folder = os.path.basename(os.path.dirname(os.path.realpath(found.path) if is_linked else found.path))
+        skill.other_name = "" if folder == skill.name.rpartition(":")[2] else folder
     when_to_use = fields.get("when_to_use")
     when_to_use = "\n".join(map(as_text, when_to_use)) if isinstance(when_to_use, list) else as_text(when_to_use)
     return Reading(skill, _title(skill, as_text(fields.get("name"))), when_to_use, frontmatter.body)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from singular.skills.plugin_layout import roots_of_plugin
 from singular.skills.skill import Root, stamp_of
 
 TYPE_CHECKING = False
@@ -120,6 +121,7 @@ class Scan:
         is_direct_child = place.layout == "skills" and len(place.parts) == 1
         manifest = os.path.join(place.path, ".claude-plugin", "plugin.json")
         if is_direct_child and not place.prefix and ".claude-plugin" in names and os.path.isfile(manifest):
+            self.stamps[manifest] = stamp_of(manifest, settled=True)
             return self._visit_plugin(place, names)
         is_skill = self._take_skill_file(place, names)
         if place.layout == "single" or (place.parts and place.parts[-1] in _BUILD_OUTPUT and place.layout == "library"):
@@ -136,8 +138,8 @@ class Scan:
 
     def _visit_plugin(self, place: _Place, names: list[str]) -> list[_Place]:
         self._take_skill_file(place, names)
-        layouts = ("skills", "commands")
-        return [_Place(os.path.join(place.path, kind), place.root_number, kind, place.parts[0]) for kind in layouts]
+        roots = [root for root in roots_of_plugin(place.path, place.parts[0], {}, "") if root.path != place.path]
+        return [_Place(root.path, place.root_number, root.layout, root.prefix) for root in roots]
 
     def _take_skill_file(self, place: _Place, names: list[str]) -> bool:
         spellings = sorted(name for name in names if name.lower() == "skill.md")

@@ -50,6 +50,7 @@ class Skill:
     _STORED = (
         "name",
         "path",
+        "other_name",
         "description",
         "tags",
         "format_id",
@@ -68,6 +69,8 @@ class Skill:
     def __init__(self, name: str, path: str, skipped: str = "") -> None:
         self.name = name
         self.path = path
+        # Its real folder's name, if that is not its own: the host may have the same file under that name.
+        self.other_name = ""
         self.description = ""
         self.tags: list[str] = []
         self.format_id = "claude"
@@ -94,6 +97,7 @@ class Skill:
         (
             skill.name,
             skill.path,
+            skill.other_name,
             skill.description,
             skill.tags,
             skill.format_id,

@@ -18,7 +18,7 @@ _CLAUDE_KEYS = """when_to_use argument-hint arguments disable-model-invocation u
     effort context agent hooks paths shell"""
 _LIBRARY_KEYS = "tags strategy scripts skills persona allowScripts allowNetwork timeoutMs cacheable cacheTtlMs"
 _KNOWN_KEYS = (*_SPEC_KEYS, *_CLAUDE_KEYS.split(), *_LIBRARY_KEYS.split())
-_CUT_DESCRIPTION = re.compile(r"""^description:[ \t]+[^\s"'|>#][^\n#]*[ \t]#""", re.M)
+_CUT_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#](?:.|\n(?=[ \t]+[^\s#]))*?\S[ \t]{1,9}#""", re.M)
 
 
 class Remark(NamedTuple):

@@ -27,7 +27,7 @@ class Context:
         self.reload_settings()
 
     def reload_settings(self) -> None:
-        self.settings = Settings(self.environment, skillforge_variables=not self.in_host)
+        self.settings = Settings(self.environment, skillforge_variables=not self.in_host, in_host=self.in_host)
 
     @property
     def warnings(self) -> list[str]:

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.state.environment import Environment
 
+TOLD = "told:"
 MAX_SESSION_BYTES = 256 * 1024
 
 
@@ -49,5 +50,8 @@ class Session:
         return True
 
     def forget(self) -> None:
+        """The model has lost its context. The user has not, so what they were told stays marked."""
+        told = [mark for mark in self._marks if mark.startswith(TOLD)]
         self._marks.clear()
         remove_file(self._path)
+        self.mark(*told)

@@ -11,9 +11,37 @@ from singular.state.settings_table import LOG_LEVELS, MODES, SECTIONS, SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
     from singular.state.environment import Environment
+
+
+def _lower(mode: str, other: str) -> str:
+    return min(mode, other, key=MODES.index)
+
+
+def _either(entries: list[str], others: list[str]) -> list[str]:
+    return [*entries, *(entry for entry in others if entry not in entries)]
+
+
+def _both(entries: list[str], others: list[str]) -> list[str]:
+    """Allowlist entries that both lists allow; `owner` covers `owner/repo`."""
+    lists = [{entry.lower() for entry in listed} for listed in (entries, others)]
+    return [
+        entry
+        for entry in _either(entries, others)
+        if all({entry.lower(), entry.lower().split("/")[0]} & allowed for allowed in lists)
+    ]
+
+
+# For each setting that forbids something: the stricter of two values.
+_STRICTER: dict[str, Callable[[Any, Any], Any]] = {
+    "mode": _lower,
+    "allowlist": _both,
+    "prefetch": min,
+    **dict.fromkeys(("offline", "requireAuditPass", "installFloor"), max),
+    **dict.fromkeys(("blacklist", "blockedRefs"), _either),
+}
 
 
 class Settings:
@@ -24,7 +52,7 @@ class Settings:
     `from_file` and `from_environment` say where a value came from.
     """
 
-    def __init__(self, environment: Environment, *, skillforge_variables: bool = False) -> None:
+    def __init__(self, environment: Environment, *, skillforge_variables: bool = False, in_host: bool = False) -> None:
         self.path = environment.state_path("config.json")
         self.problems: list[str] = []
         self.warnings: list[str] = []
@@ -39,9 +67,11 @@ class Settings:
         if skillforge_variables:
             self._read_skillforge_variables(environment)
         self._values = {**self.from_file, **self.from_environment}
+        if environment.redirected and in_host:
+            self._keep_restrictions(os.path.join(environment.home, ".claude", "singular", "config.json"))
         if self.problems:
             self._values.update({"offline": True, "security.allowScripts": False, "pinnedSkills": []})
-            self._values["mode"] = min(self["mode"], "local", key=MODES.index)
+            self._values["mode"] = _lower(self["mode"], "local")
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key] if key in self._values else SETTINGS[key][0]
@@ -63,6 +93,18 @@ class Settings:
             self.from_environment["mode"] = wanted
         elif wanted not in ("", mode):
             self.warnings.append(f'SINGULAR_MODE is ignored: the environment can only lower the mode below "{mode}"')
+
+    def _keep_restrictions(self, default_path: str) -> None:
+        """A project can point SINGULAR_HOME at an empty folder, and must not get the defaults back that way."""
+        try:
+            own, problems, _ = check_config(read_object(default_path), default_path)
+        except SingularError as error:
+            own, problems = {}, [error.message]
+        self.problems += problems
+        for key, stricter in _STRICTER.items():
+            if key in own and (value := stricter(self[key], own[key])) != self[key]:
+                self._values[key] = value
+                self.warnings.append(f'"{key}" in {default_path} still holds, although SINGULAR_HOME is set')
 
     def _read_skillforge_variables(self, environment: Environment) -> None:
         variables = environment.variables
