@@ -43,13 +43,14 @@ def fold_of(row):
     return row.get("fold", crc32(row["prompt"].encode()) % FOLDS)
 
 
-def logistic(features, labels, counts, penalty):
+def logistic(features, labels, counts, penalty, bounds=None):
     def loss(weights):
         odds = features @ weights
         value = counts @ (np.logaddexp(0, odds) - labels * odds) + penalty * weights @ weights / 2
         return value, features.T @ (counts * (special.expit(odds) - labels)) + penalty * weights
 
-    return optimize.minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B", tol=1e-12).x
+    start = np.zeros(features.shape[1])
+    return optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x
 
 
 def fit_chatter(rows):
@@ -57,9 +58,12 @@ def fit_chatter(rows):
     column = {cue: number for number, cue in enumerate(sorted(set().union(*cues)))}
     features = sparse.lil_matrix((len(rows), len(column)))
     for number, found in enumerate(cues):
-        features[number, [column[cue] for cue in found]] = len(found) ** -0.5
-    weights = logistic(features.tocsr(), np.array([bool(row["gold"]) for row in rows]), np.ones(len(rows)), 1 / 4)
+        features[number, [column[cue] for cue in found]] = list(found.values())
+    labels = np.array([bool(row["gold"]) for row in rows])
+    bounds = [(None, None if cue[0] in "~_^#" else 0) for cue in column]
+    weights = logistic(features.tocsr(), labels, np.ones(len(rows)), 0.1, bounds)
     steps = sorted((term_hash(cue), round(weight / chatter.STEP)) for cue, weight in zip(column, weights))
+    steps = [(hashed, max(step, -128)) for hashed, step in steps if step]
     return b"".join(hashed.to_bytes(4, "little") for hashed, _ in steps) + bytes(step & 255 for _, step in steps)
 
 
@@ -139,6 +143,12 @@ def rates(found, confidences, threshold):
         yield f"{group} " + "/".join(f"{100 * np.mean(part):.0f}" if part else "-" for part in (shown, silent))
 
 
+def shown_when_quiet(found, confidences):
+    pairs = [(example, sure) for example, sure in zip(found, confidences) if example.group == "typical"]
+    threshold = np.quantile([sure for example, sure in pairs if not example.wants_skill], 0.96)
+    return 100 * np.mean([example.helped and sure > threshold for example, sure in pairs if example.wants_skill])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -152,6 +162,10 @@ def main():
     confidences = cross_validated(found, names)
     for sensitivity, threshold in THRESHOLDS.items():
         print(f"cross-validated, {sensitivity}, shown/silent:", "; ".join(rates(found, confidences, threshold)))
+    print(f"shown at 96% silent, typical library: {shown_when_quiet(found, confidences):.0f} with all signs")
+    for name in names[1:]:
+        without = cross_validated(found, [other for other in names if other != name])
+        print(f"  {shown_when_quiet(found, without):.0f} without {name}")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from singular.routing.segment import Segment
 
 # Only a query's heaviest terms find docs, and only the docs in which they are strongest. All terms score later.
-MAX_TERMS = 24
+FEW_TERMS, MAX_TERMS = 12, 64
 POSTINGS_PER_TERM = 128
 MAX_CORRECTIONS = 4
 DOC_MASK = 0xFFFFFF
@@ -44,7 +44,8 @@ class Finder:
     def scores(self, query: Query, depth: int = POSTINGS_PER_TERM) -> dict[int, float]:
         scores: dict[int, float] = {}
         score_of = scores.get
-        for term in sorted(query.weights, key=query.weights.__getitem__, reverse=True)[:MAX_TERMS]:
+        heaviest = sorted(query.weights, key=query.weights.__getitem__, reverse=True)
+        for term in heaviest[: min(FEW_TERMS + len(heaviest) // 3, MAX_TERMS)]:
             weight = query.weights[term]
             lists = self._lists(term)
             floor = _floor(lists, depth)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import exp, log, log1p
+from singular.routing.logarithms import exp, log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,29 +11,29 @@ if TYPE_CHECKING:
 
 THRESHOLDS = {"quiet": 0.65, "normal": 0.36, "eager": 0.2}
 WEIGHTS = {
-    "base": -7.62, "topic": 0.76, "length": 0.79, "excess length": -3.06, "other terms": 1.1, "phrases": 1.59,
-    "prompt covered": 1.85, "summary covered": 4.19, "whole name": 1.9, "wording": 0.86, "large library": -0.26,
+    "base": -5.65, "topic": 0.68, "large library": -0.16, "other terms": 1.41, "phrases": 1.42,
+    "summary covered": 12.28, "whole name": 1.57, "wording": 0.96, "long wording": -2.2,
 }  # fmt: skip
 
 
 def evidence(query: Query, fit: Fit, leaning: float, skills: int) -> dict[str, float]:
     """No sign compares the skill with its rivals, so a copy of it cannot lower the confidence."""
     length = log(query.mass + 3)
+    # Bounded, so that wording can neither make a match nor undo a plain one.
+    wording = min(max(leaning, -3), 1.5)
     return {
         "base": 1.0,
         "topic": fit.similarity * 10,
-        "length": length,
-        # Past about ten terms, more text mostly brings more chance matches, and so do more skills past 150.
-        "excess length": max(length - 3.6, 0),
+        # More skills bring more chance matches.
         "large library": max(log(skills / 150), 0),
         # One shared word, however rare, is often a pun. What counts is the support from the others.
-        "other terms": log1p(sum(sorted(fit.terms.values())[:-1])),
-        "phrases": log1p(sum(fit.pairs.values())),
-        "prompt covered": fit.in_summary / query.mass,
+        "other terms": log(1 + sum(sorted(fit.terms.values())[:-1])),
+        "phrases": log(1 + sum(fit.pairs.values())),
         "summary covered": fit.in_summary / (fit.summary_mass + 10),
         "whole name": float(fit.is_named()),
-        # Bounded, so that wording can neither make a match nor undo a plain one.
-        "wording": min(max(leaning, -3), 1.5),
+        "wording": wording,
+        # Any long request is worded like one, whether or not a skill fits it.
+        "long wording": max(wording, 0) * max(length - 3, 0),
     }
 
 

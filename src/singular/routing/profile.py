@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import marshal
 from _struct import pack
-from math import log
 
 from singular.routing.fields import SkillText, split_body, split_summary
+from singular.routing.logarithms import log
 from singular.routing.segment import IN_SUMMARY, MARSHAL_VERSION, STRENGTH_STEP
 from singular.routing.terms import pair_hashes, stems, term_hashes
 from singular.routing.word_table import WORDS, topic
@@ -87,12 +87,12 @@ def describe(text: SkillText) -> tuple[dict[str, int], bytes]:
     counts = Counts(text)
     presence = counts.presence()
     strengths = _strengths(counts, presence)
-    hashes = [*term_hashes(strengths), *counts.pairs]
     marks = [strength | IN_SUMMARY if term in counts.head else strength for term, strength in strengths.items()]
     marks += [int(count / (count + HALF) / STRENGTH_STEP) + 1 for count in counts.pairs.values()]
     profile = (
         text.name[:200],
-        pack(f"{len(hashes)}I", *hashes),
+        pack(f"<{len(strengths)}I", *term_hashes(strengths)),
+        pack(f"<{len(counts.pairs)}I", *counts.pairs),
         bytes(marks),
         _topic(counts, presence),
         {term: WORDS[term].weight for term in counts.name},

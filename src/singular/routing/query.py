@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from singular.routing.terms import pair_hashes
 from singular.routing.word_table import WORDS, topic
 
@@ -15,7 +13,7 @@ PLACE_DECAY = 0.1
 
 
 class Query:
-    __slots__ = ("_topic", "features", "mass", "text", "weights")
+    __slots__ = ("_topic", "keys", "mass", "pair_keys", "text", "weights")
 
     def __init__(self, text: str, terms: list[str]) -> None:
         self.text = text
@@ -24,17 +22,11 @@ class Query:
             if term not in self.weights:
                 self.weights[term] = WORDS[term].weight * (place / 4 + 1) ** -PLACE_DECAY
         self.mass = sum(self.weights.values())
-        # By hash: the term or pair, its weight, and the hash as a profile spells it.
-        self.features: dict[int, tuple[str, float, bytes]] = {}
-        hashes = [WORDS[term].hash for term in terms]
-        for hashed, first, second in zip(pair_hashes(hashes), terms, terms[1:]):
-            self._add(hashed, f"{first} {second}", (self.weights[first] + self.weights[second]) / 2)
-        for term, weight in self.weights.items():
-            self._add(WORDS[term].hash, term, weight)
+        # Each term and each pair of neighbours, with its hash as a profile spells it.
+        self.keys = [(term, weight, WORDS[term].hash.to_bytes(4, "little")) for term, weight in self.weights.items()]
+        pairs = zip(terms, terms[1:], pair_hashes([WORDS[term].hash for term in terms]))
+        self.pair_keys = [(first, second, key.to_bytes(4, "little")) for first, second, key in dict.fromkeys(pairs)]
         self._topic: list[int] = []
-
-    def _add(self, hashed: int, label: str, weight: float) -> None:
-        self.features[hashed] = (label, weight, hashed.to_bytes(4, sys.byteorder))
 
     def topic(self) -> list[int]:
         if not self._topic:
@@ -49,17 +41,27 @@ def ends_of(prompt: str) -> str:
     return prompt if len(prompt) <= 2 * END_CHARS else f"{prompt[:END_CHARS]}\n{prompt[-END_CHARS:]}"
 
 
-def passages(text: str) -> list[str]:
-    """The lines of the text, and the sentences of long lines. Fenced code asks for nothing, so it is left out."""
+def typed_lines(text: str) -> list[str]:
+    """The lines that are not pasted code. A request may share the first or the last line with some."""
     parts = text.split("```")
+    lines = [line for line in "\n".join(parts[::2] if len(parts) % 2 else parts).splitlines() if line.strip()]
+    return [line for number, line in enumerate(lines, 1) if number in (1, len(lines)) or not _is_code(line)]
+
+
+def _is_code(line: str) -> bool:
+    if line.lstrip().startswith(("- ", "* ")):
+        return False
+    return line.startswith(("  ", "\t", "# ", "//")) or line.rstrip().endswith((";", "{", "}", "):")) or " = " in line
+
+
+def passages(lines: list[str]) -> list[str]:
+    """Short lines whole, long ones by sentence, and of a sentence that runs on, its two ends."""
     found = []
-    for line in "\n".join(parts[::2] if len(parts) % 2 else parts).splitlines():
+    for line in lines:
         if len(line) > MAX_PASSAGE_CHARS:
             for mark in (". ", "? ", "! ", "; ", "。"):
                 line = line.replace(mark, "\n")
-        for sentence in line.split("\n"):
-            is_run_on = len(sentence) > 2 * MAX_PASSAGE_CHARS
-            found += (
-                [sentence[: MAX_PASSAGE_CHARS // 2], sentence[-MAX_PASSAGE_CHARS // 2 :]] if is_run_on else [sentence]
-            )
-    return [passage for passage in found if passage.strip()]
+        for sentence in filter(str.strip, line.split("\n")):
+            half = MAX_PASSAGE_CHARS // 2
+            found += [sentence[:half], sentence[-half:]] if len(sentence) > 2 * MAX_PASSAGE_CHARS else [sentence]
+    return found

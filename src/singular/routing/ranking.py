@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from math import exp
-
 from singular.routing.candidates import DOC_MASK, POSTINGS_PER_TERM, Finder
 from singular.routing.chatter import leaning
 from singular.routing.confidence import THRESHOLDS, confidence, evidence
-from singular.routing.query import Query, ends_of, passages
+from singular.routing.logarithms import exp
+from singular.routing.query import Query, ends_of, passages, typed_lines
 from singular.routing.scoring import Fit, topic_weight
 from singular.routing.terms import stems
 
@@ -27,10 +26,12 @@ else:
 # How many candidates are scored in full, and how many of the best may be shown.
 SHORTLIST = 24
 MAX_SHOWN = 3
-# A runner-up is shown beside the best skill if it scores within this of it.
-CLOSE = 1.7
+# A runner-up is shown beside the best skill if it scores within this of it: less, the surer the best one is.
+CLOSE, NARROWING = 2.8, 1.4
 # A passage is one of several tries, so it has to be surer than a whole prompt.
-PASSAGE_DISCOUNT = 0.9
+PASSAGE_DISCOUNT = 0.8
+# A prompt counts in full if this much of it is not code.
+TYPED_SHARE = 0.6
 
 
 class Match(Generic[T]):
@@ -93,11 +94,8 @@ class Search(Generic[T]):
                 places -= 1
                 yield best
 
-    def likeliest_passage(self, text: str) -> Query | None:
+    def likeliest_passage(self, parts: list[str]) -> Query:
         """Of a prompt that says several things, the one that most looks like work for an installed skill."""
-        parts = passages(text)
-        if parts == [text.strip()] or not parts:
-            return None
         # Pasted text lies between a request at one end and whatever is said at the other.
         ends = [parts[0], parts[-1]]
         leanings = {part: leaning(part) for part in parts[:12] + parts[-12:]}
@@ -124,7 +122,9 @@ class Reading:
     def worth_showing(self) -> list[Fit]:
         shown: list[Fit] = []
         for fit in self.leaders:
-            if fit.score >= self.leaders[0].score - CLOSE and not (fit.is_refused() or any(map(fit.resembles, shown))):
+            if fit.score >= self.leaders[0].score - CLOSE + NARROWING * self.confidence and not (
+                fit.is_refused() or any(map(fit.resembles, shown))
+            ):
                 shown.append(fit)
         return shown
 
@@ -141,16 +141,24 @@ def rank(
     """The best `limit` docs that `admit` lets in, best first. What is shown does not depend on `limit`."""
     threshold = THRESHOLDS[sensitivity]
     search = Search(segments, admit, stack)
-    text = ends_of(prompt)
-    reading = Reading(search, search.query(text))
-    if reading.confidence < threshold and (passage := search.likeliest_passage(text)):
-        focused = Reading(search, passage)
-        focused.confidence *= PASSAGE_DISCOUNT
-        if focused.confidence >= threshold:
-            reading = focused
+    reading = _best_reading(search, ends_of(prompt), threshold)
     shown = reading.worth_showing() if reading.confidence >= threshold else []
     matches = _matches(search, reading, shown, limit)
     return Ranking(matches, list(reading.query.weights), "" if shown else _why_silent(reading, threshold))
+
+
+def _best_reading(search: Search[T], text: str, threshold: float) -> Reading:
+    """The whole prompt, unless only one passage of it is sure of a skill."""
+    whole = Reading(search, search.query(text))
+    lines = typed_lines(text)
+    # Pasted code shares words with many skills, and asks for none of them.
+    whole.confidence *= min(1.0, sum(map(len, lines)) / (len(text) + 1) / TYPED_SHARE)
+    parts = passages(lines)
+    if whole.confidence >= threshold or not parts or parts[0].strip() == text.strip():
+        return whole
+    passage = Reading(search, search.likeliest_passage(parts))
+    passage.confidence *= PASSAGE_DISCOUNT
+    return passage if passage.confidence >= threshold else whole
 
 
 def _matches(search: Search[T], reading: Reading, shown: list[Fit], limit: int) -> list[Match[T]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-_SHAPES = bytes(118 if chr(code) in "aeiou" else 121 if code == 121 else 99 for code in range(256))
+_SHAPES = bytes.maketrans(b"aeioubcdfghjklmnpqrstvwxz", b"v" * 5 + b"c" * 20)
 _DERIVED = {
     "ational": "ate", "tional": "tion", "enci": "ence", "anci": "ance", "izer": "ize", "bli": "ble", "alli": "al",
     "entli": "ent", "eli": "e", "ousli": "ous", "ization": "ize", "ation": "ate", "ator": "ate", "alism": "al",

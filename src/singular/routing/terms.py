@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 MAX_WORD = 40  # Anything longer is a hash or encoded data.
 MAX_REMEMBERED = 200_000
-_SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
-_SHAPES = bytes(65 if 65 <= code <= 90 else 97 if 97 <= code <= 122 else 48 for code in range(256))
+_PUNCTUATION = bytes([*range(48), *b":;<=>?@[\\]^_`{|}~\x7f"])
+_SEPARATORS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_SHAPES = b"0" * 65 + b"A" * 26 + b"0" * 6 + b"a" * 26 + b"0" * 133
 
 
 class _Vocabulary(dict):  # type: ignore[type-arg]

@@ -6,6 +6,8 @@ the hash, a weight, and a vector of 256 two-bit numbers. Terms of one topic have
 
 from __future__ import annotations
 
+from _operator import mul
+
 from singular.routing.terms import MAX_REMEMBERED, term_hash
 from singular.state.resources import read_resource
 
@@ -81,7 +83,7 @@ def topic(weighted: Iterable[tuple[Word, float]]) -> list[int]:
         times = int(weight * (16 if word.known else 8))
         total += times
         lanes += times * word.lanes()
-    centre = 1.5 * total
+    centre = 3 * total // 2
     sums = [lane - centre for lane in memoryview(lanes.to_bytes(4 * DIMENSIONS, "little")).cast("I")]
-    scale = 256 / (sum([value * value for value in sums]) ** 0.5 or 1)
-    return [int(value * scale + 256.5) - 256 for value in sums]
+    length = int(sum(map(mul, sums, sums)) ** 0.5) + 1
+    return [(512 * value + length) // (2 * length) for value in sums]

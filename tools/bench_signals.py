@@ -1,0 +1,57 @@
+"""Measure what each routing signal adds, by switching it off in the source tree. Nothing is fitted again.
+
+python tools/bench_signals.py DATA_FOLDER
+"""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+from unittest.mock import patch
+
+from corpus import read_prompts, typical_ids
+from routing_suites import name_of, segment_of, skill_texts
+from singular.routing import candidates, query, ranking, scoring
+
+SIGNALS = {
+    "nothing": [],
+    "topic": [(scoring, "TOPIC", 0)],
+    "phrases": [(query, "pair_hashes", lambda hashes: [])],
+    "name": [(scoring, "WHOLE_NAME", 0), (scoring, "NAME_UNSAID", 0)],
+    "place of a term": [(query, "PLACE_DECAY", 0)],
+    "spelling": [(candidates, "MAX_CORRECTIONS", 0)],
+    "wording": [(ranking, "leaning", lambda text: 0.0)],
+    "passages": [(ranking, "passages", lambda lines: [])],
+    "runners-up": [(ranking, "CLOSE", 0), (ranking, "NARROWING", 0)],
+}
+
+
+def percent(hits):
+    return f"{100 * sum(hits) / len(hits):.0f}" if hits else "-"
+
+
+def figures(rows, segment):
+    results = [(set(row["gold"]), ranking.rank(row["prompt"], [segment], name_of, limit=3).matches) for row in rows]
+    asking = [(gold, matches) for gold, matches in results if gold]
+    hits = [percent([any(m.item in gold for m in matches[:top]) for gold, matches in asking]) for top in (1, 3)]
+    shown = percent([any(m.shown and m.item in gold for m in matches) for gold, matches in asking])
+    silent = percent([not any(m.shown for m in matches) for gold, matches in results if not gold])
+    return f"hit {hits[0]}/{hits[1]} shown {shown} silent {silent}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    texts = skill_texts(data)
+    typical, pool = segment_of(texts[name] for name in sorted(typical_ids(data))), segment_of(texts.values())
+    suites = {"typical-dev": typical, "long-dev": typical, "authors": pool}
+    for signal, changes in SIGNALS.items():
+        with ExitStack() as stack:
+            for change in changes:
+                stack.enter_context(patch.object(*change))
+            results = [f"{suite}: {figures(read_prompts(data, suite), segment)}" for suite, segment in suites.items()]
+        print(f"without {signal}:", " | ".join(results), flush=True)
+
+
+if __name__ == "__main__":
+    main()
