@@ -9,6 +9,7 @@ import pytest
 from singular import __version__
 from support.releases import NEWER, archive_as, files_below, litter, run_archive, version_in
 from support.sandbox import PYTHON, write
+from support.world import KILN
 
 
 def test_a_lone_archive_installs_with_no_git_and_gives_a_command(box, claude):
@@ -146,6 +147,18 @@ def test_purge_takes_only_our_files_from_a_redirected_folder(box, claude):
     use_everything(box)
     assert "notes.txt" in box.run("uninstall", "--purge").stdout
     assert files_below(shared) == before
+
+
+def test_purge_knows_every_file_that_third_party_skills_leave(box, world):
+    box.env["SINGULAR_HOME"] = state = box.root / "elsewhere"
+    world.publish()
+    world.warm()
+    for words in (["find", "kiln"], ["load", KILN], ["add", KILN, "--yes"], ["pack", "-o", box.root / "p.zip", KILN]):
+        box.run(*words)
+    box.run("sources", "add", box.root / "p.zip")
+    assert {"store", "packs", "pins.json"} <= set(os.listdir(state))
+    box.run("uninstall", "--purge")
+    assert not files_below(state) and len(os.listdir(box.skills)) == 1
 
 
 def test_a_folder_called_plugin_that_is_not_ours_is_left(box, claude):

@@ -35,6 +35,7 @@ _IN_FOLDERS = (
     f"runtime/*-*-{_HEX8}*-*-[01]",
     f"trees/{_KEY}*",
     f"store/*-{_KEY}",
+    f"store/*-{_KEY}.files.txt",
     f"packs/{_KEY}*.zip",
     f"{BACKUPS}/{_KEY}-*",
 )
