@@ -1,6 +1,7 @@
 import json
 import socket
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -126,3 +127,14 @@ def test_a_bubblewrap_that_cannot_work_is_reported_with_its_complaint(tmp_path):
 def test_other_systems_claim_only_what_they_have():
     assert "no resource limits" in sandbox.describe_limits("win32")
     assert "memory" not in sandbox.describe_limits("darwin") and "process group" in sandbox.describe_limits("darwin")
+
+
+def test_in_the_sandbox_tmp_is_the_scripts_own(box, server):
+    if sandbox.missing_because(context_of(box)):
+        pytest.skip("no sandbox here")
+    with tempfile.TemporaryDirectory(dir="/tmp") as shared, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(f"{shared}/socket")
+        source = f"ls {shared} 2>/dev/null; mkdir -p {shared} && echo kept > {shared}/note && cat {shared}/note"
+        add_script_skill(box, "notes", source, file="notes.sh")
+        assert server.call("invoke", name="notes")["output"] == "kept\n"
+        assert not Path(shared, "note").exists()

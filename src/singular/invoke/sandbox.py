@@ -19,8 +19,8 @@ _SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
 _ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
 # Containers often forbid a new /proc; an empty one hides as much.
 _PROC_CHOICES = (["--proc", "/proc"], ["--tmpfs", "/proc"])
-# Sockets here lead out of any sandbox, and a read-only mount does not close them.
-_SOCKET_FOLDERS = ("/run", "/var/run", "/tmp/.X11-unix")
+# Sockets here lead out of any sandbox, and a read-only mount does not close them: tmux's runs any command.
+_SHARED_FOLDERS = ("/run", "/var/run", "/tmp", "/var/tmp")
 
 
 @cache
@@ -61,13 +61,12 @@ def missing_because(context: Context) -> str:
 
 
 def confined(context: Context, command: list[str], readable: list[str], work: str, *, network: bool) -> list[str]:
-    """`command` inside the sandbox, if there is one. `readable` paths stay visible although they lie in the home."""
+    """`command` inside the sandbox, if there is one. `readable` paths stay visible although they lie in a hidden one."""
     if missing_because(context):
         return command
     hidden = _hidden_paths(context)
     resolver = [os.path.realpath("/etc/resolv.conf")] if network else []
-    mounts = {"/tmp": ["--bind-try", "/tmp", "/tmp"]}
-    mounts |= {path: ["--ro-bind-try", path, path] for path in [*readable, *resolver]}
+    mounts = {path: ["--ro-bind-try", path, path] for path in [*readable, *resolver]}
     mounts |= {path: ["--tmpfs", path] if os.path.isdir(path) else ["--ro-bind", os.devnull, path] for path in hidden}
     mounts[work] = ["--bind", work, work]
     # A mount covers those made before it, so the most specific path goes last.
@@ -80,9 +79,9 @@ def _hidden_paths(context: Context) -> list[str]:
     restricted = [
         environment.expand(path, environment.home) for path in context.settings["security.sandboxRestrictedPaths"]
     ]
-    own = [environment.home, environment.state_dir, environment.claude_dir]
+    own = [environment.home, environment.state_dir, environment.claude_dir, environment.temporary_root()]
     agent = environment.variables.get("SSH_AUTH_SOCK", "")
-    paths = {os.path.realpath(path) for path in [*own, *restricted, *_SOCKET_FOLDERS, agent] if os.path.exists(path)}
+    paths = {os.path.realpath(path) for path in [*own, *restricted, *_SHARED_FOLDERS, agent] if os.path.exists(path)}
     return [path for path in paths if not is_within("/usr/bin", path)]
 
 
@@ -99,7 +98,7 @@ def describe_enforcement(context: Context) -> list[str]:
     else:
         lines.append(
             "Sandbox: bubblewrap. allowNetwork: false is enforced; the home directory and "
-            "security.sandboxRestrictedPaths are hidden; all else is read-only, except /tmp."
+            "security.sandboxRestrictedPaths are hidden; /tmp is the script's own; all else is read-only."
         )
     lines.append(
         f"A script gets a minimal environment and a temporary directory; output is cut at {MAX_OUTPUT_BYTES:,} bytes."
