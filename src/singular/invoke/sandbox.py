@@ -61,7 +61,7 @@ def missing_because(context: Context) -> str:
 
 
 def confined(context: Context, command: list[str], readable: list[str], work: str, *, network: bool) -> list[str]:
-    """`command` inside the sandbox, if there is one. `readable` paths stay visible although they lie in a hidden one."""
+    """`command` inside the sandbox, if there is one. `readable` paths stay visible inside hidden ones."""
     if missing_because(context):
         return command
     hidden = _hidden_paths(context)

@@ -9,6 +9,7 @@ from argparse import Namespace
 
 from singular.commands import parsing
 from singular.mcp.calls import Calls
+from singular.mcp.indexer import CHILD_WORD, Indexer, run_child
 from singular.mcp.stdio import Connection
 from singular.mcp.supervisor import Supervisor
 from singular.serving.catalog import pattern_warnings
@@ -19,6 +20,8 @@ from singular.state.text import one_line
 
 
 def main(words: list[str]) -> int:
+    if words == [CHILD_WORD] and not os.isatty(0):
+        return run_child()
     supervisor = Supervisor()
     try:
         args = parsing.parse(["serve", *words]).args
@@ -46,11 +49,13 @@ def _serve(supervisor: Supervisor, context: Context, args: Namespace) -> None:
         _say(warning)
     if os.isatty(0) and not args.quiet:
         _say("waiting for an MCP client on standard input; `singular install --help` shows how to wire one up")
-    service = Service(context, args.folder, detail)
+    indexer = Indexer(context)
+    service = Service(context, args.folder, detail, indexer.update)
     calls = Calls(service)
     detail(f"serving, with the settings of {context.settings.path}")
     threading.Thread(target=Connection(calls, supervisor.stop).listen, daemon=True).start()
     reason, unanswered = supervisor.run(service, calls)
+    indexer.stop()
     context.log("debug", "server-stopped", reason=reason, unanswered=unanswered)
     (_say if unanswered and not args.quiet else detail)(f"stopped ({reason}); calls not answered: {unanswered}")
 

@@ -23,7 +23,7 @@ MAX_SUGGESTIONS = 5
 
 
 class Catalog:
-    """`options` are those of Library. Call `refresh` or `keep_current` first. Not safe to share between threads."""
+    """`options` go to QuickLibrary. Call `refresh` or `keep_current` first. Not safe to share between threads."""
 
     def __init__(self, context: Context, **options: Any) -> None:
         self.context = context

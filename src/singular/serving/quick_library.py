@@ -1,26 +1,47 @@
-"""Two short cuts for a process's first search, which in a large library are most of the time that it would take."""
+"""What a large library needs: short cuts for a process's first search, and indexing that happens elsewhere."""
 
 from __future__ import annotations
 
 import os
+from typing import Any, Callable
 
 from singular.routing.library import Library
 from singular.routing.segment import DamagedIndexError, Segment
 from singular.routing.shelf import Shelf
 from singular.serving.substrings import searched_text
 from singular.skills.skill import Skill, stamp_of
+from singular.state.context import Context
+from singular.state.files import make_directory, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.routing.shelf_update import Progress
 
+# Brings a shelf's files up to date, from nothing if the flag is set, and says whether it could.
+ShelfIndexer = Callable[[Shelf, bool], bool]
+
 LARGE_SHELF = 2000
+# Python keeps the memory that indexing took, which up to here is a few megabytes.
+MAX_FILES_INDEXED_HERE = 200
 # Looking up more names than this one by one costs more than listing a large library whole.
 _MAX_LOOKUPS = 1000
 _SKILL_FILE = os.sep + "SKILL.md"
 
 
 class QuickLibrary(Library):
+    def __init__(self, context: Context, *, indexer: ShelfIndexer | None = None, **options: Any) -> None:
+        super().__init__(context, **options)
+        self._indexer = indexer
+
+    def _refresh_shelf(self, shelf: Shelf, rebuild: bool, progress: Progress | None = None) -> None:
+        if self._indexer and self._on_disk and not shelf.is_empty_place():
+            if not rebuild and _is_current(shelf):
+                remove_file(shelf.behind_marker)
+                return
+            if _is_work_for_the_indexer(shelf) and self._indexer(shelf, rebuild) and shelf.open():
+                return
+        super()._refresh_shelf(shelf, rebuild, progress)
+
     def size(self) -> int:
         """About how many skills there are."""
         return sum(segment.count - len(segment.dead) for shelf in self._shelves for segment in shelf.segments)
@@ -52,6 +73,26 @@ class QuickLibrary(Library):
                         if len(names) > _MAX_LOOKUPS:
                             return None
         return names
+
+
+def _is_current(shelf: Shelf) -> bool:
+    try:
+        return bool(shelf.head or shelf.open()) and shelf.is_current()
+    except DamagedIndexError:
+        return False
+
+
+def _is_work_for_the_indexer(shelf: Shelf) -> bool:
+    """Whether the shelf is large, and its index can be saved."""
+    from singular.skills.scanning import Scan
+
+    folder = os.path.dirname(shelf.path)
+    try:
+        make_directory(folder)
+    except OSError:
+        return False
+    was_large = sum(segment.count for segment in shelf.segments) > MAX_FILES_INDEXED_HERE
+    return os.access(folder, os.W_OK) and (was_large or len(Scan(shelf.roots).files) > MAX_FILES_INDEXED_HERE)
 
 
 def _live_records(segment: Segment) -> list[bytes]:

@@ -12,6 +12,7 @@ from singular.invoke.outcome import Outcome, failure
 from singular.invoke.result_cache import ResultCache
 from singular.serving.catalog import Catalog
 from singular.serving.listing import Query, page, select
+from singular.serving.quick_library import ShelfIndexer
 from singular.serving.reloading import reload_report
 from singular.serving.tool_table import checked_arguments
 from singular.skills.library_roots import library_roots
@@ -30,10 +31,13 @@ Answer = Union[Payload, Callable[[], Payload]]
 class Service:
     """`folders` are served besides the configured ones. `detail` takes remarks for whoever is debugging."""
 
-    def __init__(self, context: Context, folders: Sequence[str], detail: Callable[[str], None]) -> None:
+    def __init__(
+        self, context: Context, folders: Sequence[str], detail: Callable[[str], None], indexer: ShelfIndexer
+    ) -> None:
         self.context = context
         self._folders = folders
         self._detail = detail
+        self._indexer = indexer
         self._lock = threading.Lock()
         self._config_stamp = 0
         self._catalog: Catalog | None = None
@@ -76,7 +80,7 @@ class Service:
             host, folders = "claude", list(self._folders)
             if self._client.startswith("codex"):
                 host, folders = "codex", [*folders, *filter(os.path.isdir, [self.context.environment.skills_dir])]
-            self._catalog = Catalog(self.context, host=host, extra_folders=folders, serving=True)
+            self._catalog = Catalog(self.context, host=host, extra_folders=folders, serving=True, indexer=self._indexer)
         self._reported = None
         self._catalog.keep_current(thoroughly=thoroughly, for_search=for_search)
         return self._catalog

@@ -1,0 +1,73 @@
+"""Indexing a large folder in a child process, whose memory and time are then not the server's.
+
+The child reads its job from standard input, which then stays open: it ends with the server, however that ends.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+
+from singular.routing.shelf import Shelf
+from singular.skills.policy import Policy
+from singular.skills.skill import Root
+from singular.state.context import Context
+from singular.state.program import own_command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+CHILD_WORD = "indexer"
+_EXIT_SECONDS = 0.15
+
+
+class Indexer:
+    """The server's side. It has one child at a time."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._child: Popen[bytes] | None = None
+        self._free = threading.Lock()
+
+    def update(self, shelf: Shelf, rebuild: bool) -> bool:
+        """Wait until the shelf's files are up to date. False if the child could not do it."""
+        import subprocess
+
+        roots = [(root.path, root.layout, root.origin, root.prefix) for root in shelf.roots]
+        job = json.dumps([self._context.environment.cwd, self._context.in_host, roots, rebuild])
+        command, null = [*own_command(), "serve", CHILD_WORD], subprocess.DEVNULL
+        try:
+            with self._free, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=null, stderr=null) as child:
+                assert child.stdin
+                self._child = child
+                child.stdin.write(job.encode() + b"\n")
+                child.stdin.flush()
+                return not child.wait()
+        except OSError:
+            return False
+
+    def stop(self) -> None:
+        """For the server's exit. No child starts afterwards."""
+        if self._child:
+            self._child.kill()
+        self._free.acquire(timeout=_EXIT_SECONDS)
+
+
+def run_child() -> int:
+    from singular.routing.shelf_update import update_shelf
+
+    cwd, in_host, roots, rebuild = json.loads(sys.stdin.buffer.readline())
+    threading.Thread(target=_leave_with_the_server, daemon=True).start()
+    context = Context(cwd, in_host=in_host)
+    shelf = Shelf(context, [Root(*root) for root in roots])
+    policy = Policy(context.settings, None, [], serving=True)
+    update_shelf(context, shelf, policy, rebuild=rebuild, on_disk=True, progress=None)
+    return 0
+
+
+def _leave_with_the_server() -> None:
+    os.read(0, 1)
+    os._exit(1)
