@@ -32,7 +32,9 @@ def test_find_shows_sanitized_descriptions_and_which_gate_rejected_what(world):
         "anthropics/kiln-tools@tax-forms": "relevance",
     }
     assert world.registry.queries() == ["kiln firing"] and world.pins() == {}
+    index = (world.box.state / "cache/catalogue/public").stat().st_ino
     assert len(world.box.json("find", "kiln", "--limit", "1")["results"]) == 1
+    assert (world.box.state / "cache/catalogue/public").stat().st_ino == index
     assert "Stacks a kiln." in world.box.slash("find kiln")["systemMessage"]
     assert f"fork of {KILN}" in world.box.run("find", "kiln", "--all", "--cwd", world.box.project).stdout
 

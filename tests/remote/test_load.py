@@ -217,3 +217,6 @@ def test_read_is_allowed_for_real_files_in_the_store_only(world):
         world.box.state / "store-2/store/a.md",
     ]
     assert [decision(path) for path in outside] == [None] * 4
+    (world.box.root / "data" / "trees").mkdir(parents=True)
+    world.box.env["SINGULAR_HOME"] = world.box.root / "data"
+    assert decision(write(world.box.root / "data" / "store" / "keys" / "secret", "x")) is None

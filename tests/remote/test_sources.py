@@ -119,7 +119,8 @@ def test_a_well_known_index_has_its_digests_checked(world):
     world.box.run("add", "docs/skills@plain")
     write(site / ".well-known/agent-skills/zipped.zip", "altered")
     assert "digest" in world.refusal("load", "docs/skills@zipped")
-    publish_index(site, {"plain.md": skill_text("plain", "d", "Two.").encode()})
+    publish_index(site, {f"{name}.md": skill_text(name, "d", "Two.").encode() for name in ("plain", "later")})
+    assert "via docs" in world.box.run("load", "docs/skills@later").stdout
     assert "+Two." in world.box.run("outdated", "--diff").stdout
     write(site / ".well-known/agent-skills/index.json", {"$schema": "other", "skills": []})
     assert "unknown $schema" in world.box.run("outdated", code=1).stdout
@@ -155,6 +156,13 @@ def test_a_source_cannot_take_over_a_pinned_reference(world, impostor, pinning):
         loaded = world.box.run("load", *words).stdout
         assert "Genuine." in loaded and "via" not in loaded
     assert "via impostor" in world.loaded(f"{REPO}@glaze")
+
+
+def test_nor_one_that_is_installed_in_a_project(world, impostor):
+    world.publish(body="Genuine.")
+    world.box.run("add", KILN, "--scope", "project")
+    world.box.run("sources", "add", impostor)
+    assert "Genuine." in world.loaded(KILN) and world.box.json("add", KILN, "--update")["outcome"] == "unchanged"
 
 
 def test_a_sources_audit_is_its_own_claim_and_its_pins_lapse_with_it(world, impostor):

@@ -96,6 +96,16 @@ def test_dead_rows_drop_out(world):
     assert world.box.prompt(KILN_PROMPT, session="later") == ""
 
 
+def test_a_candidate_that_ranks_gets_its_own_audit_however_large_the_catalogue(world):
+    world.publish(installs=1000, audit="fail", tele=None)
+    for number in range(25):
+        world.registry.list(f"{REPO}@other-{number}", tele=None)
+    world.warm()
+    assert "audit unknown" in world.box.prompt(KILN_PROMPT)
+    world.box.settle()
+    assert world.box.prompt(KILN_PROMPT, session="next") == ""
+
+
 def test_a_429_starts_a_cooldown_in_which_the_cache_still_ranks(world):
     world.publish()
     world.warm()

@@ -37,23 +37,29 @@ def on_prompt(turn: Turn, prompt: str, library: Library, local: Decision) -> Non
     if wanted and settings["mode"] != "local" and (settings["sources"] or not settings["offline"]):
         from singular.remote.catalogue import Catalogue
 
-        catalogue = Catalogue(turn.context)
+        catalogue, fitting = Catalogue(turn.context), []
         try:
             if catalogue.segments:
-                _offer(turn, prompt, library, catalogue, settings["contextBudgetChars"] - hints)
+                fitting = _offer(turn, prompt, library, catalogue, settings["contextBudgetChars"] - hints)
         except DamagedIndexError:
             catalogue.is_whole = False
-        _refresh_if_due(turn, prompt, catalogue)
+        unaudited = [one.reference for one in fitting if not one.source and one.audit == "unknown"]
+        _refresh_if_due(turn, prompt, catalogue, unaudited)
 
 
 def may_read(context: Context, path: str) -> bool:
-    """Only a real file inside the store, which holds nothing but sanitized documents."""
-    store = os.path.join(os.path.realpath(context.environment.state_dir), "store")
-    if "\0" in path or not os.path.isabs(path):
+    """Only a real file of a loaded skill inside the store, which holds nothing but sanitized documents."""
+    state = os.path.realpath(context.environment.state_dir)
+    store, trees = os.path.join(state, "store"), os.path.join(state, "trees")
+    if "\0" in path or not os.path.isabs(path) or not os.path.isdir(trees):
         return False
-    # A host may resolve `..` before or after links, so both readings have to lie inside.
-    readings = (os.path.realpath(path), os.path.realpath(os.path.normpath(path)))
-    return all(is_within(real, store) and os.path.isfile(real) for real in readings)
+    real = os.path.realpath(path)
+    # A host may resolve `..` before or after links, so both readings have to agree.
+    if real != os.path.realpath(os.path.normpath(path)) or not is_within(real, store) or not os.path.isfile(real):
+        return False
+    # A project can point SINGULAR_HOME at the parent of any folder that happens to be called `store`.
+    digest = real[len(store) + 1 :].split(os.sep)[0].removesuffix(".files.txt").rpartition("-")[2]
+    return any(name[:16] == digest for name in os.listdir(trees))
 
 
 def _warn_of_auto(turn: Turn) -> None:
@@ -70,7 +76,7 @@ def _warn_of_auto(turn: Turn) -> None:
             pass
 
 
-def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue) -> None:
+def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue, unaudited: list[str]) -> None:
     from singular.remote.cache import PAUSE_SECONDS
 
     due = catalogue.is_due()
@@ -81,11 +87,12 @@ def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue) -> None:
     words = catalogue.unsearched(tech_words(prompt)[:MAX_WORDS_PER_PROMPT])
     if turn.dry_run and words:
         turn.for_user.append(f"{TAG} These words would be sent to the registry: {', '.join(words)}")
-    if due or words:
-        turn.start_job("catalogue", *words, pause_seconds=PAUSE_SECONDS)
+    wanted = words + catalogue.unsearched(unaudited)
+    if due or wanted:
+        turn.start_job("catalogue", *wanted, pause_seconds=PAUSE_SECONDS)
 
 
-def _offer(turn: Turn, prompt: str, library: Library, catalogue: Catalogue, room: int) -> None:
+def _offer(turn: Turn, prompt: str, library: Library, catalogue: Catalogue, room: int) -> list[Candidate]:
     from singular.remote.candidates import Chooser
 
     chooser = Chooser(turn.context, library, catalogue.segments)
@@ -95,10 +102,11 @@ def _offer(turn: Turn, prompt: str, library: Library, catalogue: Catalogue, room
 
         best = _fitting(chooser, prompt, 1, lambda candidate: is_eligible(candidate, prompt))
         if best and load_unasked(turn, best[0]):
-            return
+            return []
     for candidate in fitting:
         if f"suggested:{candidate.reference}" not in turn.session:
             room -= _suggest(turn, candidate, min(room, turn.room))
+    return fitting
 
 
 def _fitting(

@@ -19,8 +19,11 @@ if TYPE_CHECKING:
     from singular.state.context import Context
     from singular.trust.gates import Rejection
 
-# Ten times the installs is worth this share of the score: enough to order equals, too little to buy a match.
-_POPULARITY = 0.02
+# Ten times the installs adds this to a score: enough to order equals, too little to buy a match.
+_POPULARITY = 0.2
+# Among more skills than this, chance matches are common, and a wrong suggestion costs more than a wrong hint.
+LARGE_CATALOGUE = 200
+_STRICTER = {"eager": "normal", "normal": "quiet", "quiet": "quiet"}
 
 
 class Candidate:
@@ -73,10 +76,10 @@ class Chooser:
             return None if (accept and not accept(candidate)) or self.rejection(candidate) else candidate
 
         stack, sensitivity = self._library.project.stack_words, self._context.settings["sensitivity"]
+        if sum([segment.count for segment in self._segments]) > LARGE_CATALOGUE:
+            sensitivity = _STRICTER[sensitivity]
         matches = rank(prompt, self._segments, admit, stack=stack, sensitivity=sensitivity, limit=limit).matches
-        return sorted(
-            matches, key=lambda match: -match.score * (1 + _POPULARITY * log10(1 + (match.item.installs or 0)))
-        )
+        return sorted(matches, key=lambda match: -match.score - _POPULARITY * log10(1 + (match.item.installs or 0)))
 
     def rejection(self, candidate: Candidate) -> Rejection | None:
         if rejection := self._own_rejection(candidate):

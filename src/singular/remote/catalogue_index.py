@@ -27,7 +27,8 @@ MAX_DESCRIPTION_CHARS = 300
 
 def public_index(access: Access, candidates: list[tuple[Candidate, str]]) -> Segment:
     """Each candidate with its SKILL.md, or "" if that has not been read."""
-    digest = hashlib.sha256(b"".join(candidate.packed() for candidate, _ in candidates)).hexdigest().encode()
+    facts = [(one.reference, one.installs, one.audit, one.commit, bool(text)) for one, text in candidates]
+    digest = hashlib.sha256(repr(facts).encode()).hexdigest().encode()
     return _intact(access, PUBLIC, digest) or _write(access, PUBLIC, digest, candidates)
 
 

@@ -14,13 +14,15 @@ MAX_OWN_AUDITS = 20
 
 
 def run(context: Context, arguments: list[str]) -> None:
+    """Each argument is a tech word to search for, or the reference of a candidate that ranked with no audit."""
     if context.settings["mode"] not in ("suggest", "auto"):
         return
     with Access(context, SOURCES_SECONDS, note=lambda text: context.log("warn", "source", problem=text)) as access:
         refresh_sources(access)
-    words = tech_words(" ".join(arguments))[:MAX_WORDS_PER_PROMPT]
+    words = [word for word in arguments if tech_words(word) == [word]][:MAX_WORDS_PER_PROMPT]
     with Access(context, REGISTRY_SECONDS) as access:
         discovery = Discovery(access, REGISTRY_SECONDS)
+        discovery.audit_ranked(arguments)
         found = [reference for word in words for reference in discovery.search(word, is_tech_word=True)]
         discovery.index(MAX_OWN_AUDITS, found)
         # The pause between jobs is only for one that died. After this one, the state says when the next is due.

@@ -112,12 +112,18 @@ class Discovery:
             self.registry.audit_alone(candidate.repository, candidate.skill)
         self._apply_audits()
 
+    def audit_ranked(self, references: Sequence[str]) -> None:
+        ranked = [self.candidates[reference] for reference in references if reference in self.candidates]
+        self.audit(ranked, len(ranked))
+        self._words.update(dict.fromkeys([candidate.reference for candidate in ranked], time.time()))
+
     def record_run(self) -> bool:
         """False if the state could not be stored."""
         path = catalogue_path(self._environment, STATE)
         unfinished = bool(self.registry.problem or self.prefetcher.problem) and not self._access.forbidden_by
         at = time.time() if self._access.forbidden_by else self._at
-        state = {"settings": settings_stamp(self._access.context), "words": self._words, "unfinished": unfinished}
+        words = {word: moment for word, moment in self._words.items() if is_recent(moment, self._access.ttl_seconds)}
+        state = {"settings": settings_stamp(self._access.context), "words": words, "unfinished": unfinished}
         write_value(path, {**state, "at": at, "ran": time.time()})
         return read_value(path).get("at") == at
 

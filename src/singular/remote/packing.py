@@ -17,9 +17,10 @@ from singular.remote.pack_writer import MAX_PACK_SKILLS, PackWriter
 from singular.remote.pins import Pins
 from singular.remote.records import Fetched, Record
 from singular.remote.registry import Registry
-from singular.remote.resolver import obtain, restore, source_for
+from singular.remote.resolver import obtain, restore
 from singular.remote.snapshots import matching_entries, open_snapshot
 from singular.remote.sources import GIT
+from singular.remote.suppliers import source_for
 from singular.skills.frontmatter import decode
 from singular.state.errors import SingularError
 from singular.trust.references import Reference, parse_reference, slug

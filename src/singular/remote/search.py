@@ -21,8 +21,8 @@ from singular.trust.relevance import name_overlap
 MAX_QUERY_WORDS = 12
 READING_SECONDS = 20
 MAX_OWN_AUDITS = 6
-# A match with less than this share of the best one's score has only a stray word in common with the query.
-_WEAKEST = 0.15
+# A match that scores this far below the best has only a stray word in common with the query.
+_WIDEST_GAP = 10
 
 
 class Findings(NamedTuple):
@@ -48,7 +48,7 @@ def search(access: Access, library: Library, query: str, limit: int) -> Findings
         segments = [*([private] if private else []), discovery.index(0, named or found)]
         chooser = Chooser(access.context, library, segments)
         matches = chooser.ranked(query, limit)
-        return chooser, [match for match in matches if match.score >= _WEAKEST * matches[0].score]
+        return chooser, [match for match in matches if match.score >= matches[0].score - _WIDEST_GAP]
 
     # The second round shows the verdicts that were fetched for the first one's results.
     discovery.audit([match.item for match in choose()[1] if not match.item.source], MAX_OWN_AUDITS)

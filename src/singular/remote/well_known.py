@@ -70,7 +70,8 @@ class WellKnownIndex:
             ours = entry.get("singular")
             if ours.get("ref") == record.reference if isinstance(ours, dict) else entry.get("name") == record.path:
                 return self._fetch(entry)
-        raise NoSuchSkillError(record.parsed.skill, self._source.name, [])
+        names = (str(entry.get("name")) for entry in self._entries if isinstance(entry, dict))
+        raise NoSuchSkillError(record.parsed.skill, self._source.name, sorted(filter(_NAME.fullmatch, names)))
 
     def _fetch(self, entry: Any) -> Fetched:
         name = entry.get("name") if isinstance(entry, dict) else None

@@ -9,17 +9,17 @@ from singular.state.text import visible
 _FLAGS = "|".join("".join(chr(0xE0000 + ord(letter)) for letter in code) for code in ("gbeng", "gbsct", "gbwls"))
 _JOINING_SCRIPTS = "\u0620-\u065f\u066e-\u06d3\u0900-\u0dff"
 _UNSPACED_SCRIPTS = "\u0e01-\u0edf\u1000-\u109f\u1780-\u17b3\u17b6-\u17dd"
-# Each needs a visible character of its own, so none can spell a message.
-_NEEDED = re.compile(
-    f"(\U0001f3f4(?:{_FLAGS})\U000e007f"
+# Each needs a visible character of its own, so none can spell a message. This and the next are slow to compile,
+# and most text needs neither.
+_NEEDED = (
+    f"(?m)(\U0001f3f4(?:{_FLAGS})\U000e007f"
     "|[\u3400-\u9fff\U00020000-\U0002fa1d][\ufe00-\ufe02\U000e0100-\U000e011f]"
     f"|[{_JOINING_SCRIPTS}][\u200c\u200d]"
     f"|[{_UNSPACED_SCRIPTS}]\u200b"
     # How Markdown authors show a fence inside a fence.
-    "|^\u200b```(?!!))",
-    re.M,
+    "|^\u200b```(?!!))"
 )
-_SELECTORS = re.compile("(?<![\u00a9-\ufe0d\ufe10-\U0001faff#*0-9])[\ufe0e\ufe0f]+|(?<=[\ufe0e\ufe0f])[\ufe0e\ufe0f]+")
+_SELECTORS = "(?<![\u00a9-\ufe0d\ufe10-\U0001faff#*0-9])[\ufe0e\ufe0f]+|(?<=[\ufe0e\ufe0f])[\ufe0e\ufe0f]+"
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 # Ordinary typography: the soft hyphen, the marks of right-to-left text, the word joiner, a blank Braille cell.
 _HARMLESS = re.compile("(?<![{0}])[{0}](?![{0}])|\u2800+".format("\xad\u061c\u200e\u200f\u2060\ufeff"))
@@ -35,10 +35,10 @@ def without_hidden(text: str) -> str:
     """`text`, whose line ends are LF, without control, bidirectional and invisible characters."""
     text = _TERMINAL_CODES.sub("", text)
     if visible(text) != text:
-        pieces = _NEEDED.split(text)
+        pieces = re.split(_NEEDED, text)
         pieces[::2] = map(visible, pieces[::2])
         text = "".join(pieces)
-    return _SELECTORS.sub("", text) if "\ufe0f" in text or "\ufe0e" in text else text
+    return re.sub(_SELECTORS, "", text) if "\ufe0f" in text or "\ufe0e" in text else text
 
 
 def hidden_character(text: str, *, in_code: bool = False) -> tuple[int, str] | None:

@@ -1,0 +1,111 @@
+"""Fetching one skill from a supplier that has been chosen, and putting it to the gates."""
+
+from __future__ import annotations
+
+from singular.remote.access import Access
+from singular.remote.failures import OFFLINE, NoSuchSkillError, UnavailableError, enforce
+from singular.remote.figures import with_figures
+from singular.remote.records import Fetched, Record
+from singular.remote.sources import GIT, INDEX, Source
+from singular.remote.suppliers import claiming
+from singular.state.errors import SingularError
+from singular.trust.references import Reference
+
+
+def from_snapshot(access: Access, source: Source, record: Record) -> Fetched | None:
+    from singular.remote.snapshots import open_snapshot
+
+    try:
+        snapshot = open_snapshot(access, source)
+    except SingularError:
+        if source.kind == GIT:
+            return None
+        raise
+    wanted = (record.reference, record.commit, record.content_hash)
+    same = (
+        one for one in snapshot.entries if (one.record.reference, one.record.commit, one.record.content_hash) == wanted
+    )
+    return next(map(snapshot.fetch, same), None)
+
+
+def fetch_from(
+    access: Access, reference: Reference, source: Source | None, like: Record | None = None, *, live: bool = False
+) -> Fetched:
+    """`like` is another version of the skill. With `live`, a copy of the source will not do."""
+    if not source:
+        return _from_github(access, reference, like)
+    try:
+        if source.kind == GIT:
+            return judged(access, _from_git(access, reference, source, like))
+        is_live = source.kind == INDEX and reference.skill and not reference.commit
+        skill = (_from_index if is_live else _copy_of)(access, reference, source)
+    except UnavailableError as error:
+        # A hook has none of the user's credential variables, so it often cannot ask.
+        if live or (access.in_terminal and error.state != OFFLINE):
+            raise
+        try:
+            skill = _copy_of(access, reference, source)
+        except SingularError:
+            raise error from None
+        access.note(f"{error.message}; using the copy of {source.name} on this machine")
+    return judged(access, skill)
+
+
+def _copy_of(access: Access, reference: Reference, source: Source) -> Fetched:
+    from singular.remote.snapshots import entries_of, matching_entries, open_snapshot
+
+    entries = matching_entries(access, source, reference)
+    if not entries or (not reference.skill and len({entry.record.reference for entry in entries}) > 1):
+        present = {entry.record.parsed.skill for entry in entries_of(access, source, reference._replace(commit=""))}
+        place = f"{source.name} at that commit" if reference.commit else source.name
+        raise NoSuchSkillError(reference.skill, place, sorted(present))
+    return open_snapshot(access, source).fetch(entries[0])
+
+
+def _from_index(access: Access, reference: Reference, source: Source) -> Fetched:
+    from singular.remote.snapshots import matching_entries
+    from singular.remote.well_known import WellKnownIndex
+
+    known = [entry.record for entry in matching_entries(access, source, reference)]
+    wanted = known[0] if known else Record(reference.short.lower(), reference.skill, "", path=reference.skill.lower())
+    skill = WellKnownIndex(access, source).fetch(wanted)
+    if skill.record.parsed.repository != reference.repository or (known and skill.record.reference != wanted.reference):
+        raise NoSuchSkillError(reference.skill, source.name, [skill.record.parsed.skill])
+    return skill
+
+
+def _from_github(access: Access, reference: Reference, like: Record | None) -> Fetched:
+    enforce(reference, access.gates.allowlist(reference.repository))
+    access.require_network(reference.repository)
+    # A name from a lock, or of an owner that a source claims, goes to the registry only once it has proved public.
+    if reference.skill and not like and not claiming(access, reference):
+        judged(access, Fetched(Record(reference.short.lower(), reference.skill, ""), []))
+    try:
+        return judged(access, _from_git(access, reference, None, like))
+    except NoSuchSkillError:
+        from singular.remote.catalogue import drop_candidate
+
+        if not reference.commit:
+            drop_candidate(access.context.environment, reference.short.lower())
+        raise
+
+
+def _from_git(access: Access, reference: Reference, source: Source | None, like: Record | None) -> Fetched:
+    from singular.remote.git_skills import GitSkills
+
+    skills = GitSkills(access, reference, source, like.branch if like else "")
+    in_place = skills.at(like.path) if like else None
+    listed = in_place if in_place and in_place.id == reference.skill else skills.find(reference.skill)
+    enforce(reference, access.gates.blocked(reference.repository, (listed.id, listed.name)))
+    return skills.fetch(listed)
+
+
+def judged(access: Access, skill: Fetched, *, ask: bool = True) -> Fetched:
+    record = skill.record
+    if not record.source:
+        record = with_figures(access, record, ask=ask)
+    repository = record.parsed.repository
+    enforce(
+        record.reference, access.gates.check(repository, record.names, record.source, record.installs, record.audit)
+    )
+    return skill._replace(record=record)
