@@ -55,12 +55,21 @@ def test_add_installs_the_version_that_was_read(world):
     )
 
 
-def test_reports_9_10_and_14_the_folder_follows_the_name(world):
+def test_reports_9_and_10_the_folder_follows_the_name(world):
     world.repository().commit({**skill("acme-charts", folder="charts"), **skill("ui:cards", folder="ui-cards")})
-    skills = world.box.root / "Jo Ann é" / "skills"
-    for name in ("acme-charts", "ui:cards"):
-        world.box.run("add", f"{REPO}@{name}", env={"SINGULAR_SKILLS_DIR": skills, "LANG": "C"})
-    assert sorted(os.listdir(skills)) == ["acme-charts", "ui-cards"] and os.listdir(skills.parent) == ["skills"]
+    world.registry.list(f"{REPO}@ui:cards")
+    world.box.run("add", f"{REPO}@acme-charts")
+    assert "5,000 installs, audit pass" in world.box.run("add", f"{REPO}@ui:cards").stdout
+    assert sorted(os.listdir(world.box.skills)) == ["acme-charts", "ui-cards"]
+
+
+def test_report_14_a_target_with_spaces_and_backslashes_installs_and_nothing_installed_is_a_failure(world):
+    world.publish(f"{REPO}@kiln", files={"é/ü.md": "x"})
+    skills = world.box.root / "é" / r"C:\Users\Jo Ann\.claude\skills"
+    world.box.env.update(SINGULAR_SKILLS_DIR=skills, LANG="C")
+    world.box.run("add", f"{REPO}@kiln")
+    world.box.run("verify")
+    assert set(contents(skills.parent)) == {f"{skills.name}/kiln/SKILL.md", f"{skills.name}/kiln/é/ü.md"}
     world.refusal("add", f"{REPO}@absent")
 
 

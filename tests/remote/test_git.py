@@ -14,14 +14,21 @@ from support.world import KILN, REPO
 
 def test_report_12_only_the_skill_is_transferred(world):
     noise = random.Random(1)
-    world.repository().commit({f"data/{number}.bin": noise.randbytes(500_000) for number in range(8)})
+    world.repository().git("config", "core.compression", "0")
+    for part in range(6):
+        world.repository().commit({f"data/{part}/{number}.bin": noise.randbytes(10**6) for number in range(50)})
     others = {f"skills/s{number}/SKILL.md": noise.randbytes(10_000).hex() for number in range(40)}
     world.repository().commit(others)
-    commit = world.publish()
+    commit = world.publish(body="Fire slowly. " + noise.randbytes(1000).hex())
     world.repository().commit({"README.md": "later"})
     github = world.serve_github()
     assert "Fire slowly." in world.box.run("load", f"{REPO}#{commit}@kiln-firing").stdout
     assert github.bytes_sent < 50_000
+    shutil.rmtree(world.box.git_base)
+    github.hangs = True
+    world.box.config(totalBudgetMs=1000)
+    message = world.box.slash(f"load {KILN} --update")["systemMessage"]
+    assert "timed out" in message and "credentials" not in message
 
 
 @pytest.mark.parametrize("options", [{"filters": False}, {"protocol": False}, {"filters": False, "protocol": False}])

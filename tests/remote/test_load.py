@@ -127,7 +127,13 @@ def test_names_resolve_by_name_then_slug_then_folder_and_urls_by_place(world):
 
 def test_report_11_a_renamed_skill_is_not_substituted(world):
     world.publish(f"{REPO}@new-gate")
+    world.registry.list(f"{REPO}@old-gate")
+    world.box.config(prefetch=False)
+    prompt = "please take the old gate off its hinges and measure it for me"
+    world.warm(prompt)
+    assert "old-gate" in world.box.prompt(prompt)
     message = world.refusal("load", f"{REPO}@old-gate")
+    assert "old-gate" not in world.box.prompt(prompt, session="next")
     assert "no longer in this repository" in message and "new-gate" in message and world.pins() == {}
 
 

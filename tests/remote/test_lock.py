@@ -109,9 +109,10 @@ def test_nothing_is_written_through_a_link_that_leaves_the_project(world, link):
 
 
 def test_report_17_a_lock_that_cannot_be_read_keeps_its_bytes(locked):
-    locked.publish(f"{REPO}@third")
-    text = locked.lock.read_text()
-    damaged = {"conflict marker": text.replace('  "skills"', '<<<<<<< HEAD\n  "skills"')}
+    locked.publish(f"{REPO}@second"), locked.publish(f"{REPO}@third")
+    locked.box.run("add", f"{REPO}@second", "--scope", "project")
+    text = (locked.box.project / "singular.lock").read_text()
+    damaged = {"conflict marker": text.replace('    "second"', '<<<<<<< HEAD\n    "second"')}
     damaged["newer Singular"] = text.replace('"version": 1', '"version": 2')
     for reason, content in damaged.items():
         write(locked.lock, content)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from singular.remote.cache import PAUSE_SECONDS, is_recent, read_value
 from singular.routing.segment import DamagedIndexError, Segment
-from singular.state.files import append_line, open_regular, read_bytes
+from singular.state.files import append_line, open_regular, read_bytes, remove_file
 from singular.state.session import short_key
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 PUBLIC, SOURCES, STATE, DROPPED = "public", "sources", "state", "dropped"
 _SETTINGS = ("allowlist", "blockedRefs", "installFloor", "requireAuditPass", "prefetch", "sources", "offline")
-_MAX_DROPPED_BYTES = 1024 * 1024
+_MAX_DROPPED_BYTES = 64 * 1024
 
 
 def catalogue_path(environment: Environment, name: str) -> str:
@@ -47,7 +47,9 @@ def open_segment(environment: Environment, name: str) -> Segment | None:
 
 def drop_candidate(environment: Environment, reference: str) -> None:
     try:
-        append_line(catalogue_path(environment, DROPPED), reference)
+        path = catalogue_path(environment, DROPPED)
+        if append_line(path, reference) > _MAX_DROPPED_BYTES:
+            remove_file(path)
     except OSError:
         pass
 

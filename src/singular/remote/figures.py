@@ -23,7 +23,7 @@ def with_figures(access: Access, record: Record, *, ask: bool) -> Record:
     installs = next((count for count in counts if count is not None), record.installs)
     if registry.problem and (audit == UNKNOWN or installs is None):
         access.note(f"{registry.problem.message}, so figures may be unknown")
-    if ask and access.gates.figures(installs, audit):
+    if ask and audit == "fail" and access.gates.figures(None, audit):
         drop_candidate(access.context.environment, record.reference)
     checked = max(record.checked, *(registry.date_of_audit(repository, one) for one in ids))
     return record._replace(installs=installs, audit=record.audit if audit == UNKNOWN else audit, checked=checked)

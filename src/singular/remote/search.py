@@ -67,11 +67,11 @@ def _public_words(access: Access, query: str, private: Segment | None, discovery
         return words
     sources = registered_sources(access.context)
     names = [f"{source.name} {source.url} {' '.join(source.owners)}" for source in sources]
-    names += [Candidate.unpacked(record).reference for record in private.records()]
+    names += [f"{one.reference} {one.description}" for one in map(Candidate.unpacked, private.records())]
     secret, public = set(stems(" ".join(names))), set(stems(" ".join(discovery.candidates)))
 
     def is_private(word: str) -> bool:
-        return any(stem not in public and (stem in secret or private.postings(stem)[0]) for stem in stems(word))
+        return any(stem not in public and (stem in secret or private.postings(stem)) for stem in stems(word))
 
     return [word for word in words if tech_words(word) == [word] or not is_private(word)]
 
