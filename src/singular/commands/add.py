@@ -77,6 +77,8 @@ def _target(call: Call) -> tuple[Reference, ProjectLock | None]:
                 if given == install.name or ("/" in given and _means(parse_reference(given), install)):
                     given, scope = given if "/" in given else install.record.reference, one_scope
                     return parse_reference(given), require_project(context.environment) if scope == PROJECT else None
+        if "/" not in given:
+            raise SingularError(f'"{given}" was not installed by Singular', "`singular status` lists what was")
     return parse_reference(given), require_project(context.environment) if scope == PROJECT else None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from singular.commands.call import CWD, Action, Argument, Call, Result, flag
-from singular.commands.third_party import FORCE, YES, project_versions, scope_argument, user_installs
+from singular.commands.third_party import FORCE, NEVER_ASKS, project_versions, scope_argument, user_installs
 from singular.remote.admission import save_edits
 from singular.remote.installer import installing
 from singular.remote.installs import PROJECT, USER, Install
@@ -75,7 +75,7 @@ ACTIONS = {
             FORCE,
             scope_argument("where to look, if it is installed in both"),
             flag("--pin", "forget the reference's pin instead"),
-            YES,
+            NEVER_ASKS,
             CWD,
         ],
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from singular.commands.call import Action, Argument, Call, Result
 from singular.commands.columns import columns
-from singular.commands.third_party import YES, access_for
+from singular.commands.third_party import NEVER_ASKS, access_for
 from singular.remote.access import Access
 from singular.remote.admission import listed
 from singular.remote.installs import read_installs
@@ -83,8 +83,8 @@ ACTIONS = {
             Argument("--name", help="what to call it; a new pack under an old name replaces that one"),
             Argument("--sha256", metavar="HASH", help="refuse a pack that has any other SHA-256"),
             Argument("--type", choices=(GIT, INDEX, PACK), help="what it is, if that is guessed wrongly"),
-            YES,
+            NEVER_ASKS,
         ],
     ),
-    "remove": Action(_remove, "forget a source and its copy", [Argument("source", metavar="NAME|URL"), YES]),
+    "remove": Action(_remove, "forget a source and its copy", [Argument("source", metavar="NAME|URL"), NEVER_ASKS]),
 }

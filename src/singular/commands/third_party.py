@@ -19,6 +19,7 @@ REFERENCE = Argument("reference", metavar="REF", help="owner/repo@skill, owner/r
 ALLOW_SCRIPTS = flag("--allow-scripts", "also install scripts, exec bits and allowed-tools (not from /singular)")
 FORCE = flag("--force", "go ahead despite local edits, and keep a backup of them")
 YES = flag("--yes", "do not ask", "-y")
+NEVER_ASKS = flag("--yes", "accepted for the sake of scripts; this command never asks", "-y")
 
 
 def scope_argument(meaning: str) -> Argument:

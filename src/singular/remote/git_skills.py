@@ -9,7 +9,7 @@ from functools import cached_property
 
 from singular.remote import layout
 from singular.remote.access import Access
-from singular.remote.failures import NoSuchSkillError
+from singular.remote.failures import NOT_FOUND, NoSuchSkillError, UnavailableError
 from singular.remote.layout import Listed
 from singular.remote.records import MAX_NOTICE_BYTES, Fetched, Record, github_url
 from singular.remote.repository import Entry, open_repository
@@ -88,8 +88,9 @@ class GitSkills:
         if skill:
             return skill
         place = f"this repository ({self._repository.name})"
-        missing = wanted or ("" if only else self.folder)
-        raise NoSuchSkillError(missing, place, sorted(skill.id for skill in self.offered()))
+        if not wanted and not only:
+            raise UnavailableError(NOT_FOUND, f"a {SKILL_FILE} in {self._reference}")
+        raise NoSuchSkillError(wanted, place, sorted(skill.id for skill in self.offered()))
 
     def at(self, path: str) -> Listed | None:
         found = self._described([path]) if posixpath.join(path, SKILL_FILE) in self._tree else []

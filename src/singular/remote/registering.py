@@ -133,6 +133,7 @@ def _snapshot(access: Access, source: Source) -> Source:
         if error.state == PRIVATE:
             error.next_step = "make `git ls-remote URL` work with no prompt, by a credential helper or an SSH agent"
         elif error.state == NOT_FOUND and os.path.isdir(source.url):
+            error.message = f"{source.url} is not a git repository, and has no well-known index"
             error.next_step = "a plain folder of skills goes in with `singular folders add` or `singular pack`"
         raise
 
