@@ -32,6 +32,8 @@ def test_both_opt_ins_must_be_true_booleans(box, server):
     add_script_skill(box, "asks", "print(1)")
     add_script_skill(box, "quoted", "print(1)", 'allow_scripts: "true"')
     assert error_of(server, "quoted").startswith("scripts disabled for this skill")
+    add_script_skill(box, "vague", "print(1)", "allow_scripts: yes")
+    assert error_of(server, "vague").startswith("scripts disabled for this skill")
     box.config(security={})
     assert error_of(server, "asks").startswith("scripts disabled globally")
     box.config(security={"allowScripts": "true"})

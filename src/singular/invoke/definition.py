@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, NamedTuple
 
 from singular.skills.frontmatter import split_frontmatter
@@ -51,15 +52,15 @@ def read_definition(skill: Skill) -> Definition:
     parts = split_frontmatter(raw)
     fields = parts.fields
     extra = {key: value for key, value in fields.items() if key not in _NOT_EXTRA}
-    return Definition(skill, parts.body, raw, _options(fields), extra)
+    return Definition(skill, parts.body, raw, _options(fields, parts.block or ""), extra)
 
 
-def _options(fields: dict[str, Any]) -> dict[str, Any]:
+def _options(fields: dict[str, Any], block: str) -> dict[str, Any]:
     given = {**fields, **{camel: fields[snake] for snake, camel in _SNAKE_CASE.items() if snake in fields}}
     options = {
         "strategy": given.get("strategy") if given.get("strategy") in STRATEGIES else None,
-        "allowScripts": given.get("allowScripts") is True,
-        "allowNetwork": given.get("allowNetwork") is True,
+        "allowScripts": _says_true(fields, block, "allow_scripts"),
+        "allowNetwork": _says_true(fields, block, "allow_network"),
         "skills": _names(given.get("skills")),
         "timeoutMs": _duration(given.get("timeoutMs")),
         "scripts": _names(given.get("scripts")),
@@ -67,6 +68,12 @@ def _options(fields: dict[str, Any]) -> dict[str, Any]:
         "cacheTtlMs": _duration(given.get("cacheTtlMs")),
     }
     return {key: value for key, value in options.items() if value is not None}
+
+
+def _says_true(fields: dict[str, Any], block: str, snake_key: str) -> bool:
+    """`yes` and `on` are true only to some YAML readers, which is too little for a permission."""
+    key = snake_key if snake_key in fields else _SNAKE_CASE[snake_key]
+    return fields.get(key) is True and bool(re.search(rf"""\b{key}["']?\s*:\s*(?i:true)\b""", block))
 
 
 def _names(value: object) -> list[str] | None:
