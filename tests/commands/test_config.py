@@ -83,3 +83,8 @@ def test_import_of_a_missing_or_wrong_file_changes_nothing(box, content):
 def test_the_example_configs_are_valid():
     paths = list((REPOSITORY / "docs" / "examples" / "configs").glob("*.json"))
     assert paths and all(check_config(json.loads(path.read_text()), "")[1:] == ([], []) for path in paths)
+
+
+def test_folders_can_be_set_as_plain_paths_which_start_where_they_are_typed(box):
+    box.run("config", "set", "folders", "here, ~/mine")
+    assert box.json("config")["lists"][0]["items"] == [str(box.project / "here"), str(box.home / "mine")]

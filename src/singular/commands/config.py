@@ -108,12 +108,18 @@ def _parsed(key: str, text: str) -> Any:
         value = text
     if kind in ("text", "version") and not isinstance(value, str) and value is not None:
         value = text
-    if kind == "strings" and not text.lstrip().startswith("["):
+    if kind in ("strings", "folders") and not text.lstrip().startswith(("[", "{")):
         value = [item.strip() for item in text.split(",") if item.strip()]
     try:
         return checked(value, kind)
     except ValueError as allowed:
         raise UsageError(f'"{key}" must be {allowed}, not "{one_line(text, 60)}"', "nothing was changed") from None
+
+
+def _from_here(context: Context, entry: dict[str, Any]) -> dict[str, Any]:
+    """A typed path starts where it was typed; in the file it would start at the file's folder."""
+    path = entry["path"].strip()
+    return entry if path.startswith("~") else {**entry, "path": context.environment.expand(path)}
 
 
 def _set(call: Call) -> Result:
@@ -123,6 +129,8 @@ def _set(call: Call) -> Result:
         raise SingularError('mode "auto" counts only in the default config file', "unset SINGULAR_HOME first")
     if key == "caBundle" and value:
         value = call.context.environment.expand(value)
+    if key == "folders":
+        value = [_from_here(call.context, entry) for entry in value]
     with editing_config(call.context) as config:
         config[key] = value
         if key == "blacklist":
