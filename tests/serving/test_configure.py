@@ -42,6 +42,22 @@ def test_another_root_is_no_way_round_a_path_glob(box):
     assert Server(box).call("configure", action="add_folder", folder=str(library / "internal"))["totalSkills"] == 0
 
 
+def test_another_root_is_no_way_round_a_rule_on_the_hosts_name(box):
+    plugin = box.claude / "plugins" / "cache" / "market" / "kit" / "1.0.0"
+    for name in ("barred", "denied", "free"):
+        box.add_skill(name, "Pots.", root=plugin / "skills")
+    write(box.claude / "commands" / "git" / "push.md", "---\nname: ship\n---\nPush it.")
+    installed = {"plugins": {"kit@market": [{"installPath": str(plugin)}]}}
+    write(box.claude / "plugins" / "installed_plugins.json", installed)
+    host_settings = {"enabledPlugins": {"kit@market": True}, "permissions": {"deny": ["Skill(kit:denied)"]}}
+    write(box.claude / "settings.json", host_settings)
+    box.config(blacklist=["kit:barred", "git:push"])
+    server = Server(box)
+    server.call("configure", action="add_folder", folder=str(box.claude))
+    assert server.names() == ["free", "kit:free"] == sorted(server.names(search="pots"))
+    assert 'blacklisted by "kit:barred"' in server.refusal("get", name="barred", folder=str(box.claude))
+
+
 def test_a_folder_that_the_user_disabled_stays_off(box):
     library = box.root / "library"
     box.add_skill("parked", "Pots.", root=library)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from typing import Any, Callable
 
-from singular.routing.library import Library
 from singular.routing.segment import DamagedIndexError, Segment
 from singular.routing.shelf import Shelf
+from singular.serving.served_library import ServedLibrary
 from singular.serving.substrings import searched_text
 from singular.skills.skill import Skill, stamp_of
 from singular.state.context import Context
@@ -28,7 +28,7 @@ _MAX_LOOKUPS = 1000
 _SKILL_FILE = os.sep + "SKILL.md"
 
 
-class QuickLibrary(Library):
+class QuickLibrary(ServedLibrary):
     def __init__(self, context: Context, *, indexer: ShelfIndexer | None = None, **options: Any) -> None:
         super().__init__(context, **options)
         self._indexer = indexer
