@@ -77,10 +77,16 @@ def measure_starts(box, prompts):
     print(f"skills list --search: {summary(listings)}")
 
 
+def paused(server, prompt):
+    time.sleep(0.6)
+    return timed(server.text, "list", search=prompt)
+
+
 def measure_warm(box, prompts, calls):
     server = Server(box)
     names = server.names()
     print(f"warm search: {summary([timed(server.text, 'list', search=prompt) for prompt in prompts])}")
+    print(f"search after a pause, which checks every file: {summary([paused(server, each) for each in prompts[:9]])}")
     print(f"server: {memory(server)}; default list: {len(server.text('list')):,} characters")
     for number in range(calls):
         tool = ("list", "get", "invoke")[number % 3]

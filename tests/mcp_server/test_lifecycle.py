@@ -159,6 +159,7 @@ def test_a_bad_config_stops_a_plain_server_but_the_plugins_waits_for_a_mend(box)
 
 def test_bad_flags_and_variables_have_their_exit_codes(box):
     box.run("serve", "--nonsense", code=2)
+    box.run("serve", "indexer", code=2)
     assert "SKILLFORGE_TTL_MS" in box.run("serve", env={"SKILLFORGE_TTL_MS": "soon"}, code=1).stderr
 
 

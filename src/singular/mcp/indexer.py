@@ -59,7 +59,11 @@ class Indexer:
 def run_child() -> int:
     from singular.routing.shelf_update import update_shelf
 
-    cwd, in_host, roots, rebuild = json.loads(sys.stdin.buffer.readline())
+    try:
+        cwd, in_host, roots, rebuild = json.loads(sys.stdin.buffer.readline())
+    except (ValueError, TypeError):
+        print("singular: the indexer is started by the server, not by hand", file=sys.stderr)
+        return 2
     threading.Thread(target=_leave_with_the_server, daemon=True).start()
     context = Context(cwd, in_host=in_host)
     shelf = Shelf(context, [Root(*root) for root in roots])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -39,7 +40,12 @@ class Catalog:
     def everything(self) -> list[Skill]:
         """By name, with the skipped, excluded and shadowed skills."""
         if self._everything is None:
-            self._everything = self.library.listing()
+            # The collector would walk the growing list again and again, and find nothing.
+            gc.disable()
+            try:
+                self._everything = self.library.listing()
+            finally:
+                gc.enable()
         return self._everything
 
     @property

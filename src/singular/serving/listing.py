@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
+from singular.routing.ranking import SHORTLIST
 from singular.serving.catalog import Catalog
 from singular.skills.skill import Skill
 from singular.state.errors import SingularError
 
 # Past these, a skill that merely shares a word with the query is noise. Substring matches are never cut.
-MAX_RANKED = 30
+MAX_RANKED = SHORTLIST
 SEARCH_PAGE = 20
 # Leaves room under 40,000 for the escapes that the text gains inside a JSON-RPC message.
 PAGE_CHARS = 35_000
