@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 from singular.remote.failures import OFFLINE, TIMED_OUT, UnavailableError
 from singular.state.context import Context
@@ -42,6 +42,7 @@ class Access(ExitStack):
         self.forbidden_by = "the `offline` setting" if context.settings["offline"] else ""
         self.repositories: dict[str, Repository] = {}
         self.snapshots: dict[str, Pack] = {}
+        self.registry_entries: dict[str, dict[str, Any]] = {}
         self.looked_up: set[tuple[str, str]] = set()
         # Set once the registry has failed to answer, so that one command waits for it once.
         self.registry_failure: UnavailableError | None = None

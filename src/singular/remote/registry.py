@@ -184,12 +184,20 @@ class Registry:
         return is_recent(entry.get("at", 0), self._access.ttl_seconds)
 
     def _read(self, key: str) -> dict[str, Any]:
-        return read_value(keyed_path(self._access.context.environment, "registry", f"{self._seam} {key}"))
+        """Once a command, except the cooldown, which another process may start."""
+        entries = self._access.registry_entries
+        if key not in entries or key == "cooldown":
+            entries[key] = read_value(self._path(key)) or entries.get(key, {})
+        return entries[key]
 
     def _write(self, key: str, **value: Any) -> dict[str, Any]:
         value["at"] = time.time()
-        write_value(keyed_path(self._access.context.environment, "registry", f"{self._seam} {key}"), value)
+        write_value(self._path(key), value)
+        self._access.registry_entries[key] = value
         return value
+
+    def _path(self, key: str) -> str:
+        return keyed_path(self._access.context.environment, "registry", f"{self._seam} {key}")
 
 
 def _within_registry(start: str, url: str) -> bool:
