@@ -114,6 +114,7 @@ def test_report_17_a_lock_that_cannot_be_read_keeps_its_bytes(locked):
     text = (locked.box.project / "singular.lock").read_text()
     damaged = {"conflict marker": text.replace('    "second"', '<<<<<<< HEAD\n    "second"')}
     damaged["newer Singular"] = text.replace('"version": 1', '"version": 2')
+    damaged["is empty"] = ""
     for reason, content in damaged.items():
         write(locked.lock, content)
         for words in (["add", f"{REPO}@third", "--scope", "project"], ["sync", "--yes"], ["verify"], ["outdated"]):

@@ -44,7 +44,7 @@ class Repository:
             else:
                 data = content if isinstance(content, bytes) else content.encode()
                 stream.append(f"M {mode} inline {path}\ndata {len(data)}\n".encode() + data + b"\n")
-        self.git("fast-import", "--quiet", given=b"".join(stream))
+        self.git("fast-import", "--quiet", "--big-file-threshold=64k", given=b"".join(stream))
         return self.git("rev-parse", ref)
 
 

@@ -51,7 +51,11 @@ class ProjectLock:
         if not self.exists:
             return []
         self.require_contained()
-        return parse_lock(read_versioned(self.path, LOCK_VERSION), self.skills_dir, self.path)
+        content = read_versioned(self.path, LOCK_VERSION)
+        # Read as a lock with no skills, it would pass `verify` and have `sync` remove them all.
+        if "skills" not in content:
+            raise SingularError(f'{self.path} is empty, or has no "skills"', "restore it, or delete it to start afresh")
+        return parse_lock(content, self.skills_dir, self.path)
 
     def require_contained(self) -> None:
         for path in (self.path, self.skills_dir):
