@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from singular.routing.query import Query
     from singular.routing.scoring import Fit
 
-THRESHOLDS = {"quiet": 0.65, "normal": 0.36, "eager": 0.2}
+THRESHOLDS = {"quiet": 0.65, "normal": 0.34, "eager": 0.18}
 WEIGHTS = {
     "base": -5.65, "topic": 0.68, "large library": -0.16, "other terms": 1.41, "phrases": 1.42,
     "summary covered": 12.28, "whole name": 1.57, "wording": 0.96, "long wording": -2.2,
@@ -30,7 +30,7 @@ def evidence(query: Query, fit: Fit, leaning: float, skills: int) -> dict[str, f
         "other terms": log(1 + sum(sorted(fit.terms.values())[:-1])),
         "phrases": log(1 + sum(fit.pairs.values())),
         "summary covered": fit.in_summary / (fit.summary_mass + 10),
-        "whole name": float(fit.is_named()),
+        "whole name": float(fit.is_named),
         "wording": wording,
         # Any long request is worded like one, whether or not a skill fits it.
         "long wording": max(wording, 0) * max(length - 3, 0),

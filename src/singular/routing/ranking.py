@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from _operator import attrgetter
+
 from singular.routing.candidates import DOC_MASK, POSTINGS_PER_TERM, Finder
 from singular.routing.chatter import leaning
 from singular.routing.confidence import THRESHOLDS, confidence, evidence
 from singular.routing.logarithms import exp
 from singular.routing.query import Query, ends_of, passages, typed_lines
 from singular.routing.scoring import Fit, topic_weight
+from singular.routing.segment import STRENGTH_STEP
 from singular.routing.terms import stems
 
 TYPE_CHECKING = False
@@ -24,14 +27,15 @@ else:
     Generic = {T: object}
 
 # How many candidates are scored in full, and how many of the best may be shown.
-SHORTLIST = 24
+SHORTLIST = 20
 MAX_SHOWN = 3
 # A runner-up is shown beside the best skill if it scores within this of it: less, the surer the best one is.
 CLOSE, NARROWING = 2.8, 1.4
-# A passage is one of several tries, so it has to be surer than a whole prompt.
-PASSAGE_DISCOUNT = 0.8
+# A prompt of several passages is read whole and then by its likeliest passage, so each reading has to be surer.
+TWO_TRIES = 0.72
 # A prompt counts in full if this much of it is not code.
 TYPED_SHARE = 0.6
+_NAME, _SCORE = attrgetter("name"), attrgetter("score")
 
 
 class Match(Generic[T]):
@@ -80,15 +84,18 @@ class Search(Generic[T]):
         """The admitted docs of the shortlist, best first. One that is turned away gives its place to the next."""
         scores = self.finder.scores(query)
         waiting = sorted(scores, key=scores.__getitem__)
+        for_topic = topic_weight(self.skills)
         shortlist: list[Fit] = []
         places = SHORTLIST
         while shortlist or (waiting and places):
             while waiting and len(shortlist) < places:
                 candidate = waiting.pop()
                 profile = self.finder.segments[candidate >> 24].profile(candidate & DOC_MASK)
-                shortlist.append(Fit(query, candidate, profile, self.stack))
-                shortlist[-1].weigh(query, topic_weight(self.skills))
-            best = min(shortlist, key=lambda fit: (-fit.score, fit.name))
+                shortlist.append(Fit(query, candidate, profile, self.stack, for_topic))
+            # Of equal scores, the name that sorts first wins.
+            shortlist.sort(key=_NAME)
+            while not (best := max(shortlist, key=_SCORE)).is_final:
+                best.compare_topics(query, for_topic)
             shortlist.remove(best)
             if self.item(best.candidate) is not None:
                 places -= 1
@@ -104,7 +111,8 @@ class Search(Generic[T]):
         return max(queries, key=lambda query: self._promise(query) + leanings[query.text])
 
     def _promise(self, query: Query) -> float:
-        return float(max(self.finder.scores(query, 16).values(), default=-1e9) / 70 / (query.mass + 3) ** 0.5)
+        best = max(self.finder.scores(query, 16).values(), default=-1e9)
+        return float(best * STRENGTH_STEP / (query.mass + 3) ** 0.5)
 
 
 class Reading:
@@ -115,16 +123,18 @@ class Reading:
     def __init__(self, search: Search[T], query: Query) -> None:
         self.query = query
         self.others = search.fits(query)
-        self.leaders = sorted([fit for _, fit in zip(range(MAX_SHOWN), self.others)], key=lambda fit: -fit.score)
-        self.signs = evidence(query, self.leaders[0], leaning(query.text), search.skills) if self.leaders else {}
-        self.confidence = confidence(self.signs) if self.leaders and not self.leaders[0].is_refused() else 0.0
+        self.leaders = sorted([fit for _, fit in zip(range(MAX_SHOWN), self.others)], key=_SCORE, reverse=True)
+        self.signs: dict[str, float] = {}
+        self.confidence = 0.0
+        if self.leaders:
+            self.signs = evidence(query, self.leaders[0], leaning(query.text), search.skills)
+            self.confidence = 0.0 if self.leaders[0].is_refused(query) else confidence(self.signs)
 
     def worth_showing(self) -> list[Fit]:
         shown: list[Fit] = []
         for fit in self.leaders:
-            if fit.score >= self.leaders[0].score - CLOSE + NARROWING * self.confidence and not (
-                fit.is_refused() or any(map(fit.resembles, shown))
-            ):
+            is_close = fit.score >= self.leaders[0].score - CLOSE + NARROWING * self.confidence
+            if is_close and not fit.is_refused(self.query) and not any(map(fit.resembles, shown)):
                 shown.append(fit)
         return shown
 
@@ -154,10 +164,13 @@ def _best_reading(search: Search[T], text: str, threshold: float) -> Reading:
     # Pasted code shares words with many skills, and asks for none of them.
     whole.confidence *= min(1.0, sum(map(len, lines)) / (len(text) + 1) / TYPED_SHARE)
     parts = passages(lines)
-    if whole.confidence >= threshold or not parts or parts[0].strip() == text.strip():
+    if not parts or parts[0].strip() == text.strip():
+        return whole
+    whole.confidence *= TWO_TRIES
+    if whole.confidence >= threshold:
         return whole
     passage = Reading(search, search.likeliest_passage(parts))
-    passage.confidence *= PASSAGE_DISCOUNT
+    passage.confidence *= TWO_TRIES
     return passage if passage.confidence >= threshold else whole
 
 
@@ -170,6 +183,7 @@ def _matches(search: Search[T], reading: Reading, shown: list[Fit], limit: int) 
             sureness = reading.confidence * exp(score - fits[0].score)
             matches.append(Match(item, score, sureness, fit in shown, fit.best_terms()))
     if len(matches) == SHORTLIST < limit:
+        # A long list goes on in the first stage's order.
         scores = search.finder.scores(reading.query, max(POSTINGS_PER_TERM, 2 * limit))
         for fit in fits:
             scores.pop(fit.candidate, None)
@@ -178,7 +192,7 @@ def _matches(search: Search[T], reading: Reading, shown: list[Fit], limit: int) 
             if len(matches) == limit:
                 break
             if (item := search.item(candidate)) is not None:
-                matches.append(Match(item, last * scores[candidate] / best, 0.0, False, []))
+                matches.append(Match(item, last + scores[candidate] / best - 1, 0.0, False, []))
     return matches
 
 
@@ -187,6 +201,6 @@ def _why_silent(reading: Reading, threshold: float) -> str:
         return "the prompt has no word to match on"
     if not reading.leaders:
         return "no skill shares a word with the prompt"
-    if reading.leaders[0].is_refused():
+    if reading.leaders[0].is_refused(reading.query):
         return "the best match says that it is not for this"
     return f"confidence in the best match is {int(reading.confidence * 100) / 100:.2f}, and {threshold:.2f} is needed"

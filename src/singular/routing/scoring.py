@@ -25,41 +25,44 @@ def topic_weight(skills: int) -> float:
 
 
 class Fit:
-    """How one skill fits a query. `terms` and `pairs` hold what each shared one adds; `in_summary` is a weight."""
+    """How one skill fits a query. `terms` and `pairs` hold what each shared one adds; `in_summary` is a weight.
+
+    Comparing topics is the slow part, so `score` assumes the best until `compare_topics` has been called.
+    """
 
     __slots__ = (
-        "body_size", "candidate", "in_stack", "in_summary", "name", "name_said", "name_unsaid", "pairs", "refused",
-        "score", "similarity", "summary_mass", "terms", "topic",
+        "candidate", "in_summary", "is_final", "is_named", "name", "pairs", "refused", "score", "similarity",
+        "summary_mass", "terms", "topic",
     )  # fmt: skip
 
-    def __init__(self, query: Query, candidate: int, profile: bytes, stack: frozenset[str]) -> None:
+    def __init__(self, query: Query, candidate: int, profile: bytes, stack: frozenset[str], for_topic: float) -> None:
         name, terms, pairs, marks, topic, name_weights, refused, summary_mass, body_size = marshal.loads(profile)
         self.candidate = candidate
         self.name: str = name
         self.summary_mass: float = summary_mass
-        self.body_size: float = body_size
+        self.refused: str = refused
         self.topic = memoryview(topic).cast("b")
-        self.similarity: float = sum(map(mul, query.topic(), self.topic)) / 65536
+        self.similarity = ON_TOPIC
+        self.is_final = False
         self._match(query, terms, pairs, marks)
-        said = query.weights
-        self.name_said = sum([said[term] for term in name_weights if term in said])
-        self.name_unsaid: float = sum([weight for term, weight in name_weights.items() if term not in said])
-        self.refused = sum([said[term] for term in refused.split() if term in said])
-        self.in_stack = not stack.isdisjoint(name_weights)
-        self.score = 0.0
-
-    def weigh(self, query: Query, for_topic: float) -> None:
-        terms, pairs = sum(self.terms.values()), sum(self.pairs.values())
-        self.score = (
-            TERMS * log(1 + terms)
-            + PAIRS * log(1 + pairs)
-            + SHARE * (terms + pairs) / (query.mass + 3) ** 1.2
-            + for_topic * min(self.similarity, ON_TOPIC)
-            + WHOLE_NAME * self.is_named()
-            - NAME_UNSAID * self.name_unsaid
-            - LONG_BODY * self.body_size
-            + STACK * self.in_stack
+        unsaid = sum([weight for term, weight in name_weights.items() if term not in query.weights])
+        self.is_named = bool(name_weights) and not unsaid
+        from_terms, from_pairs = sum(self.terms.values()), sum(self.pairs.values())
+        self.score: float = (
+            TERMS * log(1 + from_terms)
+            + PAIRS * log(1 + from_pairs)
+            + SHARE * (from_terms + from_pairs) / (query.mass + 3) ** 1.2
+            + for_topic * ON_TOPIC
+            + WHOLE_NAME * self.is_named
+            - NAME_UNSAID * unsaid
+            - LONG_BODY * body_size
+            + STACK * (not stack.isdisjoint(name_weights))
         )
+
+    def compare_topics(self, query: Query, for_topic: float) -> None:
+        self.similarity = sum(map(mul, query.topic(), self.topic)) / 65536
+        self.score -= for_topic * max(ON_TOPIC - self.similarity, 0)
+        self.is_final = True
 
     def _match(self, query: Query, terms: bytes, pairs: bytes, marks: bytes) -> None:
         """`terms` and `pairs` are 32-bit hashes, and `marks` has a byte for each, in that order."""
@@ -77,12 +80,9 @@ class Fit:
                 weight = (query.weights[first] + query.weights[second]) / 2
                 self.pairs[f"{first} {second}"] = weight * marks[(len(terms) + offset) // 4] * STRENGTH_STEP
 
-    def is_named(self) -> bool:
-        return bool(self.name_said and not self.name_unsaid)
-
-    def is_refused(self) -> bool:
+    def is_refused(self, query: Query) -> bool:
         """Whether the query has more in common with the skill's "not for" clauses than with what it is for."""
-        return self.refused > self.in_summary
+        return sum([query.weights.get(term, 0) for term in self.refused.split()]) > self.in_summary
 
     def resembles(self, other: Fit) -> bool:
         """Whether the two skills are copies, or nearly."""
