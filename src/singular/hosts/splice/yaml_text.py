@@ -64,6 +64,8 @@ def _first_content(text: str) -> int:
 
 def _readable(text: str) -> str:
     """One document with LF line ends. Aliases become plain words: what they stand for is never edited."""
+    if re.search("\r(?!\n)|[\x85\u2028\u2029\ufeff]", text):
+        raise SpliceError("it has a line end or byte order mark on which YAML readers differ")
     start = _skip(_PREAMBLE, text, 0)
     text = (re.sub(r"[^\n]", " ", text[:start]) + text[start:]).replace("\r\n", "\n")
     if (end := _DOCUMENT_END.search(text)) and _skip(_CONTENT, text, end.end()) == len(text):
@@ -94,6 +96,8 @@ class YamlText:
         key, after, content = self._place(text, parent)
         if text.startswith("{", content) and (not parent or self._at(text, parent) is not None):
             items, _ = items_in(text, content, _TOKENS)
+            if items and text[items[-1].end - 1] == ":":
+                raise SpliceError("a key in braces has no value, and YAML readers differ on a comma after it")
             return with_item(text, content, items, f"{_flow(path[-1])}: {_flow(value)}")
         column = content - line_start(text, content)
         if not parent:
