@@ -204,6 +204,8 @@ def test_comments_in_json_stay_with_their_lines():
         (YAML, "servers: &s\n  a: 1\ncopy: *s\n", "alias"),
         (YAML, "a: &s\n  b: 1\nservers: *s\n", "not a table"),
         (YAML, "a: &s\n  servers: {}\n<<: *s\n", "merge key"),
+        (YAML, "servers:\n\r x: 1\n", "line end"),
+        (YAML, "{a: }", "no value"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
