@@ -1,9 +1,10 @@
 import json
+import socket
 
 import pytest
 
 from support.library import KILN, KILN_PROMPT, ORDINARY, OUTAGE, TIDE_PROMPT, TIDES, install_examples, routed
-from support.sandbox import context_of, write
+from support.sandbox import PYTHON, context_of, write
 
 
 def test_the_right_skill_is_named_and_an_ordinary_prompt_gets_nothing(box):
@@ -175,3 +176,29 @@ def test_every_hook_has_a_dry_run_that_remembers_nothing(box, words, expected):
     write(box.project / "go.mod", "")
     assert expected in box.run("hook", *words, "--dry-run", "--cwd", box.project, cwd=box.home).stdout
     assert not (box.state / "cache" / "sessions").exists() and not (box.state / "usage.log").exists()
+
+
+def test_the_last_of_200_skills_is_named_on_its_description_alone(box):
+    for number in range(199):
+        box.add_skill(f"skill-{number:03}", f"Handles chore number {number} of the household rota.")
+    box.add_skill("skill-199", TIDES[1])
+    assert box.prompt(TIDE_PROMPT).count("may fit") == 1
+    box.settle()
+    assert routed(box, TIDE_PROMPT)["shown"] == ["skill-199"]
+
+
+def test_a_cold_index_of_1000_and_a_silent_registry_hold_up_no_prompt(box):
+    for number in range(999):
+        box.add_skill(f"skill-{number:03}", f"Handles chore number {number} of the household rota.")
+    box.add_skill(*TIDES)
+    counting = box.root / "counting" / "python3"
+    write(counting, f'#!/bin/sh\necho >>"{box.root}/starts"\nexec "{PYTHON}" "$@"\n').chmod(0o755)
+    with socket.create_server(("127.0.0.1", 0)) as registry:
+        box.config(remoteTimeoutMs=3_600_000)
+        box.env.update(SINGULAR_REGISTRY_BASE=f"http://127.0.0.1:{registry.getsockname()[1]}", PATH=counting.parent)
+        assert "tide-table" in box.prompt(TIDE_PROMPT)
+        assert (box.root / "starts").read_text() == "\n"
+        assert box.prompt("set up stripe subscriptions with a trial period for the new plan") == ""
+        # The hook has returned, and the request that its job made is still unanswered.
+        registry.settimeout(60)
+        registry.accept()[0].close()
