@@ -213,3 +213,10 @@ def test_a_missing_library_folder_is_reported_once(box):
     box.config(folders=["~/gone"])
     assert "gone" in box.hook("SessionStart", source="startup")["systemMessage"]
     assert box.hook("SessionStart", source="compact") == {}
+
+
+def test_a_nameless_file_is_reported_unless_it_is_plainly_a_page_of_docs(box):
+    write(box.root / "library" / "page.md", "---\ntitle: Guide\ndescription: A page.\n---\n")
+    write(box.root / "library" / "slip.md", "---\ndescription: Meant as a skill.\n---\n")
+    box.config(folders=[str(box.root / "library")])
+    assert "slip.md" in causes(box) and "page.md" not in causes(box)

@@ -134,7 +134,7 @@ def _name_by_format(skill: Skill, found: Found, fields: dict[str, Any], registry
         skill.name, skill.name_source = name, "frontmatter"
     elif descriptor["deriveNameFromDir"] and descriptor["match"]["type"] != "frontmatterField":
         skill.name = name_from_folder(os.path.basename(folder))
-    elif skill.description:
+    elif skill.description and "title" not in fields:  # With a title it is a page of some site's docs.
         skill.skipped = f"it has a description but no `{descriptor['nameField']}`"
     else:
         return False
