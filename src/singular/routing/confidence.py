@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from singular.routing.query import Query
     from singular.routing.scoring import Fit
 
-THRESHOLDS = {"quiet": 0.65, "normal": 0.34, "eager": 0.18}
+THRESHOLDS = {"quiet": 0.65, "normal": 0.36, "eager": 0.18}
 WEIGHTS = {
-    "base": -5.65, "topic": 0.68, "large library": -0.16, "other terms": 1.41, "phrases": 1.42,
-    "summary covered": 12.28, "whole name": 1.57, "wording": 0.96, "long wording": -2.2,
+    "base": -5.65, "topic": 0.68, "large library": -0.16, "other terms": 1.4, "phrases": 1.41,
+    "summary covered": 12.14, "whole name": 1.58, "wording": 0.96, "long wording": -2.18,
 }  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+from _operator import itemgetter
 from _struct import pack
 
 from singular.routing.fields import SkillText, split_body, split_summary
@@ -76,8 +77,8 @@ def _strengths(counts: Counts, presence: dict[str, float]) -> dict[str, int]:
 
 def _topic(counts: Counts, presence: dict[str, float]) -> bytes:
     frequent = sorted(presence, key=presence.__getitem__, reverse=True)[: 3 * TOPIC_TERMS]
-    weights = {term: presence[term] * WORDS[term].weight for term in frequent}
-    weighted = [(WORDS[term], weights[term]) for term in sorted(weights, key=weights.__getitem__)[-TOPIC_TERMS:]]
+    weighted = [(word := WORDS[term], presence[term] * word.weight) for term in frequent]
+    weighted = sorted(weighted, key=itemgetter(1))[-TOPIC_TERMS:]
     weighted += [(WORDS[term], saturated(count) * WORDS[term].weight) for term, count in counts.head.items()]
     return bytes([value & 255 if -128 < value < 128 else 0 for value in topic(weighted)])
 

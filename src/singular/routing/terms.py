@@ -6,6 +6,7 @@ replaced by the long one, and an identifier gives its parts too. Scripts without
 
 from __future__ import annotations
 
+from sys import intern
 from zlib import crc32
 
 from singular.routing.lexicon import ALIASES, SPELLED_WITH_SYMBOLS, STOP_WORDS
@@ -23,16 +24,17 @@ _SHAPES = b"0" * 65 + b"A" * 26 + b"0" * 6 + b"a" * 26 + b"0" * 133
 
 
 class _Vocabulary(dict):  # type: ignore[type-arg]
-    """Each word's terms, joined by spaces, worked out on first sight."""
+    """Each word's terms, worked out on first sight."""
 
-    def __missing__(self, word: bytes) -> str:
+    def __missing__(self, word: bytes) -> tuple[str, ...]:
         if len(self) > MAX_REMEMBERED:
             self.clear()
-        terms = self[word] = _ascii_terms(word.decode()) if word.isascii() else _unicode_terms(word.decode())
+        spaced = _ascii_terms(word.decode()) if word.isascii() else _unicode_terms(word.decode())
+        terms = self[word] = tuple(map(intern, spaced.split()))
         return terms
 
 
-_vocabulary = _Vocabulary()
+_vocabulary: dict[bytes, tuple[str, ...]] = _Vocabulary()
 
 
 def words(text: str) -> list[bytes]:
@@ -44,7 +46,7 @@ def words(text: str) -> list[bytes]:
 
 def stems(text: str) -> list[str]:
     """The terms of `text`, in order, without stop words."""
-    return " ".join(map(_vocabulary.__getitem__, words(text))).split()
+    return [term for terms in map(_vocabulary.__getitem__, words(text)) for term in terms]
 
 
 def term_hash(term: str) -> int:
@@ -57,7 +59,7 @@ def term_hashes(terms: Iterable[str]) -> list[int]:
 
 def pair_hashes(hashes: list[int]) -> list[int]:
     """A hash for each two neighbouring terms."""
-    return [(first * 0x9E3779B1 + second) & 0xFFFFFFFF for first, second in zip(hashes, hashes[1:])]
+    return [first >> 1 ^ second for first, second in zip(hashes, hashes[1:])]
 
 
 def _term(word: str) -> str:
@@ -71,15 +73,13 @@ def _ascii_terms(word: str) -> str:
     lower = word.lower()
     if word == lower:
         return _term(word)
-    whole: str = _vocabulary[lower.encode()]
+    whole = " ".join(_vocabulary[lower.encode()])
     if word[1:].islower() or word.isupper() or not whole or lower in ALIASES:
         return whole
     parts = _identifier_parts(word)
-    return (
-        " ".join([whole, *[_vocabulary[part.lower().encode()] for part in parts if len(part) > 2]])
-        if parts[1:]
-        else whole
-    )
+    if len(parts) == 1:
+        return whole
+    return " ".join([whole, *[term for part in parts if len(part) > 2 for term in _vocabulary[part.lower().encode()]]])
 
 
 def _identifier_parts(word: str) -> list[str]:
