@@ -51,7 +51,8 @@ def test_everything_works_from_a_pack_with_no_network_and_no_git(packed):
     packed.box.run("add", KILN, "--scope", "project")
     packed.publish(body="Newer than the lock.")
     packed.box.run("load", KILN)
-    packed.box.run("pack", "-o", packed.pack)
+    packed.box.config(pinnedSkills=["stranger/skills@x"])
+    assert "not allowlisted" in packed.box.json("pack", "-o", packed.pack)["skipped"][0]
     far = packed.other_machine(git=False)
     far.config(allowlist=[], installFloor=10**9)
     far.run("sources", "add", packed.pack, "--name", "usb")

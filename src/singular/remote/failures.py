@@ -21,6 +21,7 @@ _WORDS = {
 }
 _NEXT_STEPS = {
     "allowlist": "if you trust it, add it to `allowlist` in config.json, or register it with `singular sources add`",
+    "source": "if you trust it, register it with `singular sources add`",
     "blocked": "remove that entry from config.json to use it",
     "floor": "lower `installFloor` in config.json to use it",
     "audit": "read the audit on skills.sh; `requireAuditPass: false` lets it through",

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from singular.remote import layout
 from singular.remote.access import Access
-from singular.remote.failures import NoSuchSkillError, enforce
+from singular.remote.failures import NoSuchSkillError, RefusedError, enforce
 from singular.remote.figures import with_figures
 from singular.remote.folders import read_folder, walk
 from singular.remote.git_skills import GitSkills
@@ -47,13 +47,14 @@ class Packer:
         for done, (record, is_own) in enumerate(wanted.values(), 1):
             try:
                 self._add_one_of_many(restore(self._access, record, own=is_own))
-            except SingularError as error:
-                if not error.message.startswith("refused"):
-                    raise
+            except RefusedError as error:
                 self._add_one_of_many(error)
             self._access.progress("Packing", done, len(wanted))
         for text in self._context.settings["pinnedSkills"]:
-            self.add_named(text)
+            try:
+                self._add_one_of_many(obtain(self._access, parse_reference(text)))
+            except RefusedError as error:
+                self._add_one_of_many(error)
 
     def add_named(self, text: str) -> None:
         path = self._context.environment.expand(text)

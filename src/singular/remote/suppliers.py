@@ -60,7 +60,5 @@ def no_supplier(access: Access, record: Record) -> SingularError:
     if is_from_github(record) and (rejection := access.gates.allowlist(record.parsed.repository)):
         return RefusedError(record.reference, rejection)
     origin = sanitize_line(record.origin.rpartition("@")[2], 200) or "a pack"
-    return SingularError(
-        f"refused {record.reference}: no registered source has this version, and {origin} is not allowlisted",
-        "if you trust it, register it with `singular sources add`",
-    )
+    reason = f"no registered source has this version, and {origin} is not allowlisted"
+    return RefusedError(record.reference, ("source", reason))
