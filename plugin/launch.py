@@ -1,5 +1,6 @@
 # Starts singular.pyz from cached bytecode; it is also the archive's own __main__.py. Python compiles this file on
 # every run, so all that can wait is in singular/state/runtime.py, and it must parse on Pythons too old to go on.
+import gc
 import marshal
 import os
 import sys
@@ -7,11 +8,14 @@ import zlib
 
 if sys.hexversion < 0x03090000:
     sys.exit("singular: Python 3.9 or newer is needed")
+for_prompt = sys.argv[1:3] == ["hook", "prompt"]
+if for_prompt:
+    gc.disable()  # The process ends before its garbage could matter.
 folder, script = os.path.split(os.path.abspath(__file__))
 archive = folder if script == "__main__.py" else os.path.join(folder, "singular.pyz")
 stamp = os.stat(archive)
 # No project can guess this name, so it is safe to look for it wherever a variable points.
-parts = (stamp.st_ino, stamp.st_size, stamp.st_ctime_ns, sys.hexversion, sys.argv[1:3] == ["hook", "prompt"])
+parts = (stamp.st_ino, stamp.st_size, stamp.st_ctime_ns, sys.hexversion, for_prompt)
 name = "-".join(map(hex, parts)).replace("0x", "")
 for state in (os.environ.get("SINGULAR_HOME"), os.path.expanduser("~/.claude/singular")):
     try:
@@ -26,5 +30,6 @@ else:
     import zipimport
 
     source = zipimport.zipimporter(archive).get_data(os.path.join("site-packages", "singular", "state", "runtime.py"))
-    cache = {"": marshal.dumps(compile(source, "singular/state/runtime.py", "exec"))}
+    # Compiled as it compiles the other modules: with the flag in place of the `__future__` import.
+    cache = {"": marshal.dumps(compile(source.replace(b"from __future__", b"#", 1), "runtime.py", "exec", 0x1000000))}
 exec(marshal.loads(cache[""]), {"__name__": "__main__", "LAUNCH": (archive, name, cache)})

@@ -7,6 +7,7 @@ That file is replaced whole or not at all, and a missing or damaged one only cos
 
 from __future__ import annotations
 
+import builtins
 import marshal
 import os
 import sys
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _PACKAGES = "site-packages/"
 _KEPT_FILES = 12
+_POSTPONED_ANNOTATIONS = 0x1000000
 
 
 class ArchiveImporter:
@@ -55,7 +57,9 @@ class ArchiveImporter:
         if file not in self._cache:
             start, size = self._cache["/"][file]
             source = zlib.decompress(self._read(start, size), -15)
-            self._cache[file] = marshal.dumps(compile(source, file, "exec", dont_inherit=True))
+            # The flag does what the line does, and spares importing `__future__`.
+            source = source.replace(b"\nfrom __future__ import annotations\n", b"\n\n", 1)
+            self._cache[file] = marshal.dumps(compile(source, file, "exec", _POSTPONED_ANNOTATIONS, dont_inherit=True))
         self._depth += 1
         try:
             exec(marshal.loads(self._cache[file]), module.__dict__)
@@ -63,6 +67,34 @@ class ArchiveImporter:
             self._depth -= 1
         if not self._depth:
             self._save()
+
+    def import_directly(self) -> None:
+        """Spare the prompt hook the import system's locks and searches, which take longer than its modules do."""
+        usual = builtins.__import__
+
+        def load(name: str) -> None:
+            parent, _, own = name.rpartition(".")
+            if parent not in sys.modules:
+                load(parent)
+            if spec := self.find_spec(name):
+                module = sys.modules[name] = type(sys)(name)
+                module.__spec__ = spec
+                if spec.submodule_search_locations is not None:
+                    module.__path__ = []
+                try:
+                    self.exec_module(module)
+                except BaseException:
+                    del sys.modules[name]
+                    raise
+                setattr(sys.modules[parent], own, module)
+
+        def direct(name: str, *arguments: Any, **options: Any) -> ModuleType:
+            # Only a load starts threads, and from then on the locks are needed.
+            if name not in sys.modules and name.startswith("singular.") and "threading" not in sys.modules:
+                load(name)
+            return usual(name, *arguments, **options)
+
+        builtins.__import__ = direct  # type: ignore[assignment]
 
     def read_resource(self, name: str, offset: int, length: int) -> bytes:
         """Part of a `.bin` file, which the build stores uncompressed."""
@@ -113,5 +145,9 @@ class ArchiveImporter:
 
 
 if __name__ == "__main__":
-    sys.meta_path.insert(0, ArchiveImporter(*globals()["LAUNCH"]))
-    __import__("singular.entry").entry.main()
+    importer = ArchiveImporter(*globals()["LAUNCH"])
+    sys.meta_path.insert(0, importer)
+    entry = __import__("singular.entry").entry
+    if sys.argv[1:3] == ["hook", "prompt"]:
+        importer.import_directly()
+    entry.main()
