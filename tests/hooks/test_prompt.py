@@ -153,7 +153,7 @@ def test_a_warm_hook_imports_nothing_slow(box):
     write(box.state / "python", f"{wrapper}\n")
     assert "postmortem-writing" in box.prompt(OUTAGE)
     imported = {line.rpartition("|")[2].strip() for line in (box.root / "imports").read_text().splitlines()}
-    assert "singular.routing.ranking" in imported
+    assert "_json" in imported
     assert not imported & {"re", "json", "typing", "collections", "functools", "subprocess", "zipfile", "argparse"}
 
 

@@ -94,7 +94,7 @@ class ArchiveImporter:
                 load(name)
             return usual(name, *arguments, **options)
 
-        builtins.__import__ = direct  # type: ignore[assignment]
+        builtins.__import__ = direct
 
     def read_resource(self, name: str, offset: int, length: int) -> bytes:
         """Part of a `.bin` file, which the build stores uncompressed."""
