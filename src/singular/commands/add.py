@@ -23,7 +23,7 @@ from singular.remote.installs import PROJECT, USER, Install, differences, planne
 from singular.remote.lock_file import ProjectLock, project_lock, require_project
 from singular.remote.pins import Pins, pin
 from singular.remote.records import Fetched
-from singular.remote.resolver import latest, obtain, restore
+from singular.remote.resolver import is_rewritten, latest, obtain, restore
 from singular.remote.store import keep_tree
 from singular.state.context import Context
 from singular.state.errors import SingularError
@@ -37,13 +37,15 @@ def _add(call: Call) -> Result:
     recover_if_interrupted(context)
     reference, lock = _target(call)
     with access_for(call) as access:
+        access.rechecks_figures = True
         skill = _version_to_install(access, reference, _versions(context, lock), update=args.update)
+        must_lock = lock and _lock_is_behind(access, lock.read(), skill, reference, args.update)
     skills_dir = lock.skills_dir if lock else context.environment.skills_dir
     folder = os.path.join(skills_dir, install_folder(skill.record.parsed.skill))
     install = planned_install(folder, PROJECT if lock else USER, skill)
     versions = _claim(context, lock, install)
     if versions and os.path.lexists(folder):
-        if unchanged := _nothing_to_do(install, versions, update=args.update):
+        if (unchanged := _nothing_to_do(install, versions, update=args.update)) and not must_lock:
             return unchanged
         require_unedited(folder, versions, force=args.force)
     allowed = admit(skill, allow_scripts=allow_scripts)
@@ -84,7 +86,19 @@ def _target(call: Call) -> tuple[Reference, ProjectLock | None]:
 
 def _means(reference: Reference, install: Install) -> bool:
     record = install.record
-    return reference.repository == record.parsed.repository and slug(reference.skill) == slug(record.parsed.skill)
+    if reference.repository != record.parsed.repository:
+        return False
+    if reference.place:
+        return bool(record.path) and reference.place.endswith(f"/{record.path}")
+    return slug(reference.skill) == slug(record.parsed.skill)
+
+
+def _lock_is_behind(access: Access, locked: list[Install], skill: Fetched, asked: Reference, update: bool) -> bool:
+    """Even with the right files in place, the entry may be missing, or hold a commit that cannot be restored."""
+    old = next((install.record for install in locked if install.record.reference == skill.record.reference), None)
+    if not old or not update or old.commit == skill.record.commit:
+        return not old
+    return bool(asked.commit) or old.content_hash != skill.record.content_hash or is_rewritten(access, old)
 
 
 def _versions(context: Context, lock: ProjectLock | None) -> dict[str, list[Install]]:
@@ -98,7 +112,7 @@ def _version_to_install(
 ) -> Fetched:
     """A skill that is installed or locked stays with its version, and `--update` with its supplier."""
     known = next((installs for installs in versions.values() if _means(reference, installs[0])), None)
-    if not known or reference.commit:
+    if not known or reference.commit or reference.place:
         return obtain(access, reference, update=update)
     if update:
         return latest(access, known[-1].record._replace(branch=known[0].record.branch))

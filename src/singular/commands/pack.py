@@ -19,6 +19,7 @@ def _pack(call: Call) -> Result:
     if not os.path.isdir(os.path.dirname(path)) or (os.path.exists(path) and not os.path.isfile(path)):
         raise SingularError(f"cannot write {path}", "-o needs the name of a file, in a folder that exists")
     with access_for(call) as access:
+        access.rechecks_figures = True
         packer = Packer(access)
         for text in call.args.references:
             packer.add_named(text)

@@ -49,6 +49,7 @@ def _sync(call: Call) -> Result:
     recover_if_interrupted(context)
     locked, versions = {install.folder for install in lock.read()}, project_versions(context, lock)
     with access_for(call) as access:
+        access.rechecks_figures = True
         steps = []
         for folder, known in versions.items():
             steps.append(_plan(call, access, known, is_locked=folder in locked))

@@ -40,6 +40,8 @@ class Access(ExitStack):
         self._noted: set[str] = set()
         self.progress = progress
         self.forbidden_by = "the `offline` setting" if context.settings["offline"] else ""
+        # A load of what is stored asks nobody. Whatever installs or packs it has the figures looked up again.
+        self.rechecks_figures = False
         self.repositories: dict[str, Repository] = {}
         self.snapshots: dict[str, Pack] = {}
         self.registry_entries: dict[str, dict[str, Any]] = {}

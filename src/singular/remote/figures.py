@@ -10,8 +10,9 @@ from singular.trust.references import slug
 
 
 def registry_ids(record: Record) -> list[str]:
-    """The registry's id is usually the slug of the name, but may keep a colon."""
-    return list(dict.fromkeys([record.parsed.skill, slug(record.parsed.skill)]))
+    """The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name."""
+    ids = [record.parsed.skill, slug(record.parsed.skill), slug(record.path.rpartition("/")[2])[:100]]
+    return list(dict.fromkeys(filter(None, ids)))
 
 
 def with_figures(access: Access, record: Record, *, ask: bool) -> Record:

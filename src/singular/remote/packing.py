@@ -19,7 +19,7 @@ from singular.remote.records import Fetched, Record
 from singular.remote.registry import Registry
 from singular.remote.resolver import obtain, restore
 from singular.remote.snapshots import matching_entries, open_snapshot
-from singular.remote.sources import GIT
+from singular.remote.sources import GIT, source_named
 from singular.remote.suppliers import source_for
 from singular.skills.frontmatter import decode
 from singular.state.errors import SingularError
@@ -47,7 +47,11 @@ class Packer:
         for done, (record, is_own) in enumerate(wanted.values(), 1):
             try:
                 self._add_one_of_many(restore(self._access, record, own=is_own))
-            except RefusedError as error:
+            except SingularError as error:
+                if not isinstance(error, RefusedError) and (
+                    not record.source or source_named(self._context, record.source)
+                ):
+                    raise
                 self._add_one_of_many(error)
             self._access.progress("Packing", done, len(wanted))
         for text in self._context.settings["pinnedSkills"]:

@@ -40,7 +40,7 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
     for ending in INDEX_FILES:
         given, path = given.removesuffix(f"/{ending}"), path.removesuffix(os.sep + os.path.normpath(ending))
     if given and os.path.isdir(path):
-        return path, [INDEX if os.path.isdir(os.path.join(path, ".well-known")) else GIT]
+        return path, [INDEX] if any(os.path.lexists(os.path.join(path, file)) for file in INDEX_FILES) else [GIT]
     if given and os.path.lexists(path):
         return path, [PACK]
     if ("://" not in given and not SCP_FORM.fullmatch(given)) or given.startswith("file://"):

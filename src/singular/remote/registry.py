@@ -101,8 +101,12 @@ class Registry:
         for first in range(0, len(wanted), AUDITS_PER_REQUEST):
             batch = wanted[first : first + AUDITS_PER_REQUEST]
             parameters = {"source": repository, "skills": ",".join(batch)}
+            earlier = self.problem
             verdicts = self._ask(key, _AUDIT_BASE, "/tele/audit", parameters, _verdicts, {})
             if verdicts is None:
+                # This route is the spare one: that it alone is broken makes no other answer stale.
+                if self.problem and self.problem.state == BROKEN:
+                    self.problem = earlier
                 break
             known.update({skill: {"at": time.time(), "verdict": verdicts.get(skill, UNKNOWN)} for skill in batch})
             self._write(key, skills=known)

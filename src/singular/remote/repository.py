@@ -19,6 +19,7 @@ _ALL_REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 # A repository on this machine is served by our own git, which then has to be told to send parts.
 _LOCAL_SERVER = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
 _SSH = f"ssh -o BatchMode=yes -o ConnectTimeout={MAX_SILENCE_SECONDS}"
+_NO_BRANCH = "a commit needs 40 digits; to leave a branch that is gone, pass --update with a `tree/HEAD/…` URL"
 
 
 class Entry(NamedTuple):
@@ -112,7 +113,7 @@ class Repository:
                 return "", self.head[1], path
             if branch in self.tips:
                 return branch, self.tips[branch], path
-        raise SingularError(f'the branch or tag "{parts[0]}" was not found in {self.name}', "a commit needs 40 digits")
+        raise SingularError(f'the branch or tag "{parts[0]}" was not found in {self.name}', _NO_BRANCH)
 
     def tree(self, commit: str) -> dict[str, Entry]:
         """Every path at `commit`, without the files' contents where the server can leave them out."""

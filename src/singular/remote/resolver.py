@@ -7,12 +7,12 @@ mentioned to the public registry.
 from __future__ import annotations
 
 from singular.remote.access import Access
-from singular.remote.failures import enforce
+from singular.remote.failures import UnavailableError, enforce
 from singular.remote.fetching import fetch_from, from_snapshot, judged
 from singular.remote.installs import read_installs
 from singular.remote.pins import Pins
 from singular.remote.records import Fetched, Record
-from singular.remote.sources import GIT, source_named
+from singular.remote.sources import GIT, INDEX, source_named
 from singular.remote.store import stored_tree
 from singular.remote.suppliers import claiming, may_ask_github, no_supplier, source_for, supplier_of
 from singular.state.errors import SingularError
@@ -60,17 +60,35 @@ def latest(access: Access, record: Record) -> Fetched:
     return fetch_from(access, record.parsed, supplier_of(access, record), record, live=True)
 
 
+def is_rewritten(access: Access, record: Record) -> bool:
+    """Whether its repository no longer reaches its commit, so that nobody else could restore it."""
+    from singular.remote.git_skills import GitSkills
+
+    source = supplier_of(access, record)
+    try:
+        if record.commit and (not source or source.kind == GIT):
+            GitSkills(access, record.parsed._replace(commit=record.commit), source)
+    except SingularError as error:
+        return not isinstance(error, UnavailableError)
+    return False
+
+
 def restore(access: Access, record: Record, *, own: bool) -> Fetched:
     """Exactly the version in `record`. A lock's record is not our `own`, and has to prove where it is from."""
     reference = record.parsed
     enforce(reference, access.gates.blocked(reference.repository, record.names))
     trusted = source_named(access.context, record.source) if record.source else may_ask_github(access, record)
     if own and trusted and (stored := stored_tree(access.context.environment, record)):
-        return judged(access, stored, ask=False)
+        return judged(access, stored, ask=access.rechecks_figures)
     sources = claiming(access, reference)
     for source in sources:
         if skill := from_snapshot(access, source, record):
             return judged(access, skill)
+    for index in (source for source in sources if source.kind == INDEX and not record.commit):
+        # The index may have published this version since its copy was taken.
+        skill = fetch_from(access, reference, index)
+        if (skill.record.content_hash, skill.record.reference) == (record.content_hash, record.reference):
+            return skill
     repository = next((source for source in sources if source.kind == GIT), None)
     if not record.commit or not (repository or (not record.source and may_ask_github(access, record))):
         raise no_supplier(access, record)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import NamedTuple
 
 from singular.remote.access import Access
 from singular.remote.candidates import Candidate, Chooser
 from singular.remote.discovery import Discovery, Rejected, refresh_sources
+from singular.remote.installs import read_installs
+from singular.remote.pins import Pins
+from singular.remote.snapshots import snapshot_path
 from singular.remote.sources import registered_sources
 from singular.remote.tech_words import MAX_WORDS_PER_PROMPT, tech_words
 from singular.routing.library import Library
@@ -63,15 +67,23 @@ def search(access: Access, library: Library, query: str, limit: int) -> Findings
 def _public_words(access: Access, query: str, private: Segment | None, discovery: Discovery) -> list[str]:
     """The query's keywords, less any that a private source uses and that are not known to be public."""
     words = [word for word in dict.fromkeys(re.findall(r"\w+", query.lower())) if stems(word)][:MAX_QUERY_WORDS]
-    if not private:
-        return words
-    sources = registered_sources(access.context)
+    context, sources = access.context, registered_sources(access.context)
+    if not all(os.path.exists(snapshot_path(context.environment, source)) for source in sources):
+        # With no copy of a source, any word may be one of its own.
+        return [word for word in words if tech_words(word) == [word]]
     names = [f"{source.name} {source.url} {' '.join(source.owners)}" for source in sources]
-    names += [f"{one.reference} {one.description}" for one in map(Candidate.unpacked, private.records())]
+    names += [
+        f"{one.reference} {one.description}" for one in map(Candidate.unpacked, private.records() if private else [])
+    ]
+    # These may be newer than the copy, or hidden by their author.
+    records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
+    names += [f"{record.reference} {' '.join(record.names)}" for record in records if record.source]
     secret, public = set(stems(" ".join(names))), set(stems(" ".join(discovery.candidates)))
 
     def is_private(word: str) -> bool:
-        return any(stem not in public and (stem in secret or private.postings(stem)) for stem in stems(word))
+        return any(
+            stem not in public and (stem in secret or (private and private.postings(stem))) for stem in stems(word)
+        )
 
     return [word for word in words if tech_words(word) == [word] or not is_private(word)]
 

@@ -23,11 +23,20 @@ def is_from_github(record: Record) -> bool:
 def supplier_of(access: Access, record: Record) -> Source | None:
     """None is GitHub. Only when its own source has been removed does a record look for another."""
     if not record.source and may_ask_github(access, record):
-        return None
+        # A lock names no source, and its repository on GitHub may be one that the user registered as private.
+        same = (one for one in claiming(access, record.parsed) if one.kind == GIT and _is_on_github(one))
+        return next(same, None)
     source = source_named(access.context, record.source) or source_for(access, record.parsed)
     if not source and not may_ask_github(access, record):
         raise no_supplier(access, record)
     return source
+
+
+def _is_on_github(source: Source) -> bool:
+    return source.url.lower().removesuffix(".git") in (
+        github_url(source.repository),
+        f"git@github.com:{source.repository}",
+    )
 
 
 def source_for(access: Access, reference: Reference) -> Source | None:
@@ -56,7 +65,7 @@ def claiming(access: Access, reference: Reference) -> list[Source]:
 def no_supplier(access: Access, record: Record) -> SingularError:
     if record.source and not source_named(access.context, record.source):
         gone = f"{record.reference} is pinned to content from {record.source}, a source that has been removed"
-        return SingularError(gone, "add that source again, or pass --update to take what another one has")
+        return SingularError(gone, "add that source again, or take another one's with `load` or `add` and --update")
     if is_from_github(record) and (rejection := access.gates.allowlist(record.parsed.repository)):
         return RefusedError(record.reference, rejection)
     origin = sanitize_line(record.origin.rpartition("@")[2], 200) or "a pack"

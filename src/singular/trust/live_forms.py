@@ -21,7 +21,8 @@ _PATH = re.compile(r"[\w +./\\-]+")
 _FILE_NAME = re.compile(
     r"\.(?:mdx?|txt|rst|json[c5l]?|ya?ml|toml|ini|cfg|conf|env|pem|key|crt|p12|log|csv|tsv|xml|sql|sqlite|lock|html?"
     r"|css|[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sh|bash|ps1|tf|tfvars|tfstate|properties|pdf|png"
-    r"|jpe?g|bak|ipynb)$|(?:^|/)(?:id_(?:rsa|dsa|ecdsa|ed25519)|Makefile|Dockerfile|LICENSE|README)$"
+    r"|jpe?g|bak|ipynb|docx?|xlsx?|pptx?|sqlite3|zip)$|/[^/]+\.db$"
+    r"|(?:^|/)(?:id_(?:rsa|dsa|ecdsa|ed25519)|Makefile|Dockerfile|Gemfile|Procfile|LICENSE|README)$"
 )
 _PROJECT_FOLDER = re.compile(r"(?:src|docs?|secrets?|config|scripts|tests?|references|private|etc)/")
 _SCOPED_PACKAGE = re.compile(r"(?!app/|lib/)[\w-]+/[\w-]+\.js")

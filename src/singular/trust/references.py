@@ -67,6 +67,9 @@ def _parse(text: str) -> Reference | None:
         return Reference(short[1], short[2], short[4] or "", short[3] or "")
     from urllib.parse import unquote
 
+    # A fragment that was meant as a commit or a skill must not be dropped like a page's anchor.
+    if re.search(r"#(?:.*@|[0-9a-fA-F]{7,}$)", text):
+        return None
     url = unquote(re.split(r"[?#]", text)[0]).rstrip("/")
     if page := _REGISTRY_URL.fullmatch(url):
         return Reference(page[1], page[2], page[3] or "")
