@@ -70,6 +70,13 @@ class Segment:
     def records(self) -> list[bytes]:
         return self._pieces(1, self.count)
 
+    def records_unchecked(self) -> tuple[bytes, list[int]]:
+        """All records as they lie in the file, and where each ends. For finding docs that `record` then reads."""
+        from _struct import unpack
+
+        first, *ends = unpack(f"<{self.count + 1}I", self._read(HEADER_SIZE + 4, 4 * self.count + 4))
+        return self._read(first, ends[-1] - first) if ends else b"", [end - first for end in ends]
+
     def keyed(self, key: str) -> list[int]:
         """The docs added under `key`, in order, dead ones included."""
         return memoryview(self.postings(KEY_PREFIX + key)).cast("I").tolist()

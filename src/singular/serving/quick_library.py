@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
+from collections.abc import Iterator
 from typing import Any, Callable
 
 from singular.routing.segment import DamagedIndexError, Segment
@@ -64,14 +66,13 @@ class QuickLibrary(ServedLibrary):
     def _candidates(self, wanted: str) -> set[str] | None:
         # Word by word, as a record keeps name and description apart and a match may span both.
         words = sorted(wanted.encode().split(), key=len, reverse=True) or [b""]
-        longest, names = words[0], set()
+        names = set()
         for shelf in self._shelves:
             for segment in shelf.segments:
-                for record in [record for record in _live_records(segment) if longest in record.lower()]:
-                    if all(map(record.lower().__contains__, words)):
-                        names.add(Skill.unpacked(record, shelf.roots).name)
-                        if len(names) > _MAX_LOOKUPS:
-                            return None
+                for doc in _docs_with(segment, words):
+                    names.add(Skill.unpacked(segment.record(doc), shelf.roots).name)
+                    if len(names) > _MAX_LOOKUPS:
+                        return None
         return names
 
 
@@ -95,8 +96,16 @@ def _is_work_for_the_indexer(shelf: Shelf) -> bool:
     return os.access(folder, os.W_OK) and (was_large or len(Scan(shelf.roots).files) > MAX_FILES_INDEXED_HERE)
 
 
-def _live_records(segment: Segment) -> list[bytes]:
-    return [record for doc, record in enumerate(segment.records()) if doc not in segment.dead]
+def _docs_with(segment: Segment, words: list[bytes]) -> Iterator[int]:
+    """The live docs whose record has all the words, in any letter case. The rarest word should come first."""
+    records, ends = segment.records_unchecked()
+    records, position = records.lower(), 0
+    while 0 <= (position := records.find(words[0], position)) < len(records):
+        doc = bisect_right(ends, position)
+        record = records[ends[doc - 1] if doc else 0 : ends[doc]]
+        if doc not in segment.dead and all(map(record.__contains__, words)):
+            yield doc
+        position = ends[doc]
 
 
 def _is_large_and_unchanged(shelf: Shelf) -> bool:
