@@ -5,6 +5,7 @@ With N of 0 it only counts the changes, and prints that number last on standard 
 
 import os
 import runpy
+import signal
 import sys
 
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.link", "os.symlink", "subprocess.Popen"}
@@ -21,6 +22,8 @@ def watch(event, arguments):
             os.kill(os.getpid(), signal_number)
 
 
+# A run started in the background inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.addaudithook(watch)
 del sys.argv[:3]
 try:
