@@ -193,7 +193,9 @@ class Trial:
             assert now.get(key) in (self._old.get(key), self._new.get(key)), f"{fault}: {key} is neither old nor new"
         done = self.box.run(*self.words, code=None)
         assert done.returncode == 0, f"{fault}: the next run fails: {done.stderr}"
-        assert facts(self.box) == self._new, f"{fault}: the next run did not finish the work"
+        now = facts(self.box)
+        wrong = {key: now.get(key) for key in {*now, *self._new} if now.get(key) != self._new.get(key)}
+        assert not wrong, f"{fault}: the next run did not finish the work: {wrong}"
         left = layout(self.box)
         for path in (self.box.root / "tmp").iterdir():
             shutil.rmtree(path) if path.is_dir() else os.unlink(path)
