@@ -86,7 +86,7 @@ def _changed(node: Any, path: KeyPath, value: Any) -> Any:
     if not path:
         return value
     key = path[0]
-    children = dict(enumerate(node or ())) if isinstance(key, int) else dict(node or {})
+    children: dict[Any, Any] = dict(enumerate(node or ())) if isinstance(key, int) else dict(node or {})
     children[key] = _changed(children.get(key), path[1:], value)
     if children[key] is None:
         del children[key]
