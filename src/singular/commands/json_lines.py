@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from typing import Any
 
 from singular.state.context import Context
 from singular.state.errors import SingularError
+from singular.state.json_files import json_error_cause
 
 MAX_INPUT_BYTES = 64 * 1024 * 1024
 
@@ -27,11 +29,13 @@ def read_input(context: Context, name: str) -> str:
 def json_lines(text: str, name: str) -> list[tuple[int, Any]]:
     """Each value with its line number. Blank lines are passed over."""
     values = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:
             if line.strip():
                 values.append((number, json.loads(line)))
         except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is nested too deeply or has too long a number")
+            # The line's own number is given, so the position that json reports within it is left out.
+            cause = json_error_cause(error) if isinstance(error, ValueError) else "it is nested too deeply"
+            cause = re.split(r" at line |: line ", cause)[0]
             raise SingularError(f"{name}, line {number}, is not JSON: {cause}", "put one object on each line") from None
     return values
