@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from singular.commands.parsing import actions_of, parser_for
-from singular.commands.table import COMMANDS
+from singular.commands.framework.parsing import actions_of, parser_for
+from singular.commands.framework.table import COMMANDS
 
 
 def test_help_fits_a_screen_and_names_every_command(box):

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from singular.commands import parsing
-from singular.state.errors import UsageError
+from singular.commands.framework import parsing
+from singular.system.errors import UsageError
 from support.sandbox import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]

@@ -8,14 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from singular.remote.folders import read_folder
-from singular.remote.swapping import swap
-from singular.skills import claude_settings
-from singular.state import children
-from singular.state.context import Context
-from singular.state.environment import Environment
-from singular.state.files import Lock, LockBusyError, remove_abandoned
-from singular.state.processes import kill_tree, locate_program, path_variables
+from singular.config.context import Context
+from singular.config.environment import Environment
+from singular.config.processes import kill_tree, locate_program, path_variables
+from singular.hosts.claude import settings as claude_settings
+from singular.remote.installed.skill_folders import read_folder
+from singular.state import jobs
+from singular.system.files import Lock, LockBusyError, remove_abandoned
+from singular.system.swapping import swap
 from singular.trust.tree import REGULAR
 from support.sandbox import write
 
@@ -59,7 +59,7 @@ def test_a_job_on_windows_is_detached_and_keeps_only_the_system_variables(window
     monkeypatch.setattr(subprocess, "DETACHED_PROCESS", 8, raising=False)
     monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 512, raising=False)
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=lambda *_: None, LK_NBLCK=0))
-    assert children.start_job(Context(str(tmp_path / "project"), in_host=True, variables=variables), "tidy")
+    assert jobs.start_job(Context(str(tmp_path / "project"), in_host=True, variables=variables), "tidy")
     assert started["creationflags"] == 8 | 512
     assert set(variables) & set(started["env"]) == {"HOME", "SYSTEMROOT"}
     assert started["env"]["TMPDIR"] == variables["HOME"]

@@ -10,7 +10,8 @@ from unittest.mock import patch
 
 from corpus import read_prompts, typical_ids
 from routing_suites import name_of, segment_of, skill_texts
-from singular.routing import candidates, query, ranking, scoring
+from singular.search.rank import ranking, retrieval, scoring
+from singular.search.text import query
 
 SIGNALS = {
     "nothing": [],
@@ -18,7 +19,7 @@ SIGNALS = {
     "phrases": [(query, "pair_hashes", lambda hashes: [])],
     "name": [(scoring, "WHOLE_NAME", 0), (scoring, "NAME_UNSAID", 0)],
     "place of a term": [(query, "PLACE_DECAY", 0)],
-    "spelling": [(candidates, "MAX_CORRECTIONS", 0)],
+    "spelling": [(retrieval, "MAX_CORRECTIONS", 0)],
     "wording": [(ranking, "leaning", lambda text: 0.0)],
     "passages": [(ranking, "passages", lambda lines: [])],
     "runners-up": [(ranking, "CLOSE", 0), (ranking, "NARROWING", 0)],

@@ -1,4 +1,4 @@
-"""Fit routing/chatter.bin, and print the WEIGHTS for routing/confidence.py (needs numpy and scipy).
+"""Fit search/rank/request_odds.bin, and print the WEIGHTS for search/rank/confidence.py (needs numpy and scipy).
 
     python tools/fit_confidence.py DATA_FOLDER
 
@@ -17,11 +17,11 @@ from scipy import optimize, sparse, special
 
 from corpus import read_prompts, typical_ids
 from routing_suites import PACKAGE, keep_only, name_of, other_ids, own_rows, segment_of, skill_texts, small_library
-from singular.routing import chatter
-from singular.routing.confidence import THRESHOLDS, evidence
-from singular.routing.fields import SkillText
-from singular.routing.ranking import Reading, Search
-from singular.routing.terms import term_hash
+from singular.search.rank import request_odds
+from singular.search.rank.confidence import THRESHOLDS, evidence
+from singular.search.rank.ranking import Reading, Search
+from singular.search.text.fields import SkillText
+from singular.search.text.terms import term_hash
 
 FOLDS = 5
 # How much a prompt of each group counts.
@@ -53,8 +53,8 @@ def logistic(features, labels, counts, penalty, bounds=None):
     return optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x
 
 
-def fit_chatter(rows):
-    cues = [chatter.cues(row["prompt"]) for row in rows]
+def fit_request_odds(rows):
+    cues = [request_odds.cues(row["prompt"]) for row in rows]
     column = {cue: number for number, cue in enumerate(sorted(set().union(*cues)))}
     features = sparse.lil_matrix((len(rows), len(column)))
     for number, found in enumerate(cues):
@@ -62,7 +62,7 @@ def fit_chatter(rows):
     labels = np.array([bool(row["gold"]) for row in rows])
     bounds = [(None, None if cue[0] in "~_^#" else 0) for cue in column]
     weights = logistic(features.tocsr(), labels, np.ones(len(rows)), 0.1, bounds)
-    steps = sorted((term_hash(cue), round(weight / chatter.STEP)) for cue, weight in zip(column, weights))
+    steps = sorted((term_hash(cue), round(weight / request_odds.STEP)) for cue, weight in zip(column, weights))
     steps = [(hashed, max(step, -128)) for hashed, step in steps if step]
     return b"".join(hashed.to_bytes(4, "little") for hashed, _ in steps) + bytes(step & 255 for _, step in steps)
 
@@ -113,7 +113,7 @@ def examples(data, tables):
     for group, row, segment in trials(data):
         search = Search([segment], name_of)
         reading = Reading(search, search.query(row["prompt"]))
-        leaning = chatter.leaning(row["prompt"], tables[fold_of(row)])
+        leaning = request_odds.leaning(row["prompt"], tables[fold_of(row)])
         signs = evidence(reading.query, reading.leaders[0], leaning, search.skills) if reading.leaders else {}
         helped = any(fit.name in row["gold"] for fit in reading.worth_showing())
         # In so large a library some skill fits any real request, whichever one its author had in mind.
@@ -154,8 +154,8 @@ def main():
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     rows = own_rows("typical") + own_rows("other") + own_rows("none")
-    (PACKAGE / chatter.RESOURCE).write_bytes(fit_chatter(rows))
-    tables = [fit_chatter([row for row in rows if fold_of(row) != fold]) for fold in range(FOLDS)]
+    (PACKAGE / request_odds.RESOURCE).write_bytes(fit_request_odds(rows))
+    tables = [fit_request_odds([row for row in rows if fold_of(row) != fold]) for fold in range(FOLDS)]
     found = list(examples(data, tables))
     names = list(next(example.signs for example in found if example.signs))
     print("WEIGHTS =", {name: round(float(weight), 2) for name, weight in fit_signs(found, names).items()})

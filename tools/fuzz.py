@@ -23,8 +23,8 @@ def fuzz(name, seconds, work):
     import atheris
 
     with atheris.instrument_imports(include=["singular"]):
-        import singular.remote.lock_file
-        import singular.remote.packs  # noqa: F401
+        import singular.remote.installed.lock_file
+        import singular.remote.sources.packs  # noqa: F401
         from support.parser_targets import TARGETS
 
     target, corpus = TARGETS[name], work / name

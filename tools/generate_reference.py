@@ -10,10 +10,10 @@ from limits_table import limits_page
 REPOSITORY = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(REPOSITORY / "src"))
 
-from singular.commands.parsing import actions_of  # noqa: E402
-from singular.commands.table import COMMANDS  # noqa: E402
-from singular.state.settings_checks import allowed  # noqa: E402
-from singular.state.settings_table import SETTINGS  # noqa: E402
+from singular.commands.framework.parsing import actions_of  # noqa: E402
+from singular.commands.framework.table import COMMANDS  # noqa: E402
+from singular.config.settings_checks import allowed  # noqa: E402
+from singular.config.settings_table import SETTINGS  # noqa: E402
 
 MARKER = "<!-- tools/generate_reference.py writes the rest of this page. -->\n"
 

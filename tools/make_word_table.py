@@ -1,10 +1,10 @@
-"""Count and factor a pool of skills into routing/words.bin and routing/spelling.bin (needs numpy and scipy).
+"""Count and factor a pool of skills into words.bin and spelling.bin (needs numpy and scipy).
 
     python tools/make_word_table.py DATA_FOLDER
 
 Weights come from the whole pool. Vectors come from latent semantic analysis of the skills that no benchmark
 prompt asks for and no benchmark library holds, so the figures say how they do on skills that they have not seen.
-After a change, raise FORMAT in routing/segment.py and run tools/fit_confidence.py.
+After a change, raise FORMAT in search/index/segment.py and run tools/fit_confidence.py.
 """
 
 import argparse
@@ -17,9 +17,9 @@ from scipy import sparse
 
 from corpus import read_prompts, typical_ids
 from routing_suites import PACKAGE, other_ids, skill_texts
-from singular.routing import spelling, word_table
-from singular.routing.profile import Counts
-from singular.routing.terms import term_hash
+from singular.search.index.profile import Counts
+from singular.search.text import spelling, word_table
+from singular.search.text.terms import term_hash
 
 MIN_SKILLS = 3
 

@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).resolve().parent.parent / "src" / "singular"
 PROMPTS = Path(__file__).resolve().parent / "routing_prompts"
 sys.path.insert(0, str(PACKAGE.parent))
 
-from singular.routing.segment_writer import SegmentWriter, SkillText  # noqa: E402
+from singular.search.index.segment_writer import SegmentWriter, SkillText  # noqa: E402
 from singular.skills.frontmatter import split_frontmatter  # noqa: E402
 from singular.skills.reading import as_text  # noqa: E402
 

@@ -3,8 +3,8 @@
 import json
 import shutil
 
-from singular.routing.library import Library
-from singular.state.context import Context
+from singular.config.context import Context
+from singular.library.library import Library
 from support.claude import all_text
 from support.codex import Codex
 from support.namespace import in_loopback_namespace

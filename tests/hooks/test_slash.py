@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from singular.state.files import Lock
+from singular.system.files import Lock
 from support.library import TIDE_PROMPT, TIDES
 
 

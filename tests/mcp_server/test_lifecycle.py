@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from singular.state.files import Lock
+from singular.system.files import Lock
 from support.sandbox import write
 from support.server import Server, add_script_skill, wait_until
 

@@ -9,7 +9,7 @@ from singular.mcp import protocol
 from singular.mcp.protocol import Cancel, Conversation, ToolCall
 from singular.mcp.stdio import lines
 from singular.serving.tool_table import TOOLS, checked_arguments
-from singular.state.errors import SingularError
+from singular.system.errors import SingularError
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 METHODS = ["initialize", "server/discover", "ping", "tools/list", "tools/call", "notifications/cancelled", "other"]

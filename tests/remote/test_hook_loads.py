@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from singular.remote.cache import read_value, write_value
-from singular.remote.sanitizer_version import sanitizer_sources, versioned_key
+from singular.remote.installed.sanitizer_version import sanitizer_sources, versioned_key
+from singular.system.cache import read_value, write_value
 from support.repositories import GitServer, Repository, skill
 from support.sandbox import PYTHON, REPOSITORY, context_of, write
 from support.world import KILN, KILN_PROMPT, REPO
@@ -187,7 +187,7 @@ def test_another_sanitizers_documents_are_neither_served_nor_granted(world):
     box.plugin = Path(shutil.copytree(box.plugin, box.root / "newer"))
     with zipfile.ZipFile(box.archive) as old, zipfile.ZipFile(box.plugin / "singular.pyz", "w") as new:
         for member in old.infolist():
-            is_changed = member.filename.endswith("state/text.py")
+            is_changed = member.filename.endswith("system/text.py")
             new.writestr(member, old.read(member.filename) + (b"# Changed.\n" if is_changed else b""))
     assert not may_read(box, document)
     told = box.prompt("hi", session="newer")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from singular.state.text import utf16_length
+from singular.system.text import utf16_length
 from support.repositories import EXECUTABLE, SUBMODULE, SYMLINK, skill
 from support.sandbox import write
 from support.world import KILN, REPO, contents

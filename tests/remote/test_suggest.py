@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from singular.state.text import utf16_length
+from singular.system.text import utf16_length
 from support.repositories import skill
 from support.sandbox import context_of, write
 from support.world import KILN, KILN_DESCRIPTION, KILN_PROMPT, REPO, contents

@@ -8,11 +8,11 @@ import subprocess
 
 import pytest
 
-from singular.remote import swapping
-from singular.remote.installer import installing
-from singular.remote.installs import planned_install, read_installs
+from singular.config.context import Context
+from singular.remote.actions.installer import installing
+from singular.remote.installed.installs import planned_install, read_installs
 from singular.remote.records import Fetched
-from singular.state.context import Context
+from singular.system import swapping
 from singular.trust.tree import REGULAR, File
 from support.faults import TRIPWIRE, facts
 from support.sandbox import PYTHON

@@ -1,6 +1,6 @@
 import pytest
 
-from singular.remote.tech_words import tech_words
+from singular.remote.catalogue.tech_words import tech_words
 
 
 @pytest.mark.parametrize(

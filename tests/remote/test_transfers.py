@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from singular.remote.archives import read_archive, write_archive
-from singular.state.errors import SingularError
+from singular.remote.sources.archives import read_archive, write_archive
+from singular.system.errors import SingularError
 from singular.trust.tree import REGULAR, File
 from support.loopback import StaticServer
 from support.sandbox import skill_text, write

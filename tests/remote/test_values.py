@@ -9,16 +9,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.remote import layout, swapping
-from singular.remote.access import Access
-from singular.remote.housekeeping import tidy
-from singular.remote.installs import PROJECT, planned_install
-from singular.remote.lock_file import parse_lock
-from singular.remote.pack_writer import PackWriter
-from singular.remote.packs import Pack
+from singular.config.context import Context
+from singular.remote.actions.housekeeping import tidy
+from singular.remote.budget import Access
+from singular.remote.installed.installs import PROJECT, planned_install
+from singular.remote.installed.lock_file import parse_lock
 from singular.remote.records import Fetched, Record
-from singular.state.context import Context
-from singular.state.errors import SingularError
+from singular.remote.sources import repository_layout
+from singular.remote.sources.pack_writer import PackWriter
+from singular.remote.sources.packs import Pack
+from singular.system import swapping
+from singular.system.errors import SingularError
 from singular.trust.tree import EXECUTABLE, REGULAR, File, content_hash
 from support.sandbox import write
 from support.world import KILN
@@ -90,14 +91,14 @@ def test_the_search_order_is_the_skills_clis():
     folders = ["top", "skills/b", "skills/b/inner", "skills/ops/db/c", "skills/1/2/3/deep", "skills/.curated/a"]
     folders += [".codex/skills/x", ".agents/skills/y", ".agents/skills/theirs", "plugins/p/skills/z", "docs/stray"]
     manifests = {
-        layout.MARKETPLACE: b'{"plugins": [{"source": "./plugins/p"}, {"source": {"repo": "x"}}, 7]}',
-        layout.THEIR_LOCK: b'{"skills": {"theirs": {}}}',
+        repository_layout.MARKETPLACE: b'{"plugins": [{"source": "./plugins/p"}, {"source": {"repo": "x"}}, 7]}',
+        repository_layout.THEIR_LOCK: b'{"skills": {"theirs": {}}}',
     }
-    assert layout.search_order(folders, manifests) == [
+    assert repository_layout.search_order(folders, manifests) == [
         *("top", "skills/b", "skills/ops/db/c", "skills/.curated/a"),
         *(".agents/skills/y", ".codex/skills/x", "plugins/p/skills/z"),
     ]
-    assert layout.search_order(["docs/stray", "node_modules/a/b", "1/2/3/4/5/6"], {}) == ["docs/stray"]
+    assert repository_layout.search_order(["docs/stray", "node_modules/a/b", "1/2/3/4/5/6"], {}) == ["docs/stray"]
 
 
 def test_folders_are_swapped_where_they_cannot_be_exchanged(tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 import shutil
 
-from singular.serving.catalog import SMALL_LIBRARY
 from singular.serving.quick_library import LARGE_SHELF
+from singular.serving.served_skills import SMALL_LIBRARY
 from support.sandbox import write
 from support.server import Server, wait_until
 

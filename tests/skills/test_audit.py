@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from singular.config.settings_table import SETTINGS
 from singular.skills.audit import audit_body, audit_script, invalid_patterns
-from singular.state.settings_table import SETTINGS
 
 PATTERNS = SETTINGS["security.auditPatterns"][0]
 

@@ -1,7 +1,7 @@
 import json
 import os
 
-from singular.state.log import MAX_LOG_BYTES, write_entry
+from singular.system.log import MAX_LOG_BYTES, write_entry
 from support.sandbox import write
 
 

@@ -10,15 +10,15 @@ from typing import Callable, NamedTuple
 
 import yaml
 
-from singular.hosts.splice.edit import value_at, with_value, without_value
-from singular.hosts.splice.json_text import JSON, JSON_WITH_COMMENTS
-from singular.hosts.splice.text import SpliceError
-from singular.hosts.splice.toml_text import TOML
-from singular.hosts.splice.yaml_text import YAML
 from singular.mcp.protocol import Conversation
+from singular.setup.splice.edit import value_at, with_value, without_value
+from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
+from singular.setup.splice.text import SpliceError
+from singular.setup.splice.toml_text import TOML
+from singular.setup.splice.yaml_text import YAML
 from singular.skills.frontmatter import decode, split_frontmatter
-from singular.state import quick_json
-from singular.state.errors import SingularError
+from singular.system import quick_json
+from singular.system.errors import SingularError
 from singular.trust.capabilities import capability
 from singular.trust.inspection import inspect_folder
 from singular.trust.references import parse_reference
@@ -102,7 +102,7 @@ def splicing(data):
 
 
 def locks(data):
-    from singular.remote.lock_file import parse_lock
+    from singular.remote.installed.lock_file import parse_lock
 
     try:
         content = quick_json.loads(data)
@@ -117,9 +117,9 @@ def locks(data):
 
 def packs(data):
     """A pack, one skill's archive, or an index; the last two would otherwise hide behind checksums."""
-    from singular.remote.archives import read_archive
-    from singular.remote.pack_writer import INDEX_FILE
-    from singular.remote.packs import Pack
+    from singular.remote.sources.archives import read_archive
+    from singular.remote.sources.pack_writer import INDEX_FILE
+    from singular.remote.sources.packs import Pack
 
     if data.startswith(b"{"):
         with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
@@ -198,8 +198,8 @@ _JSON_TOKENS = ["{", "}", "[", "]", '"', ":", ",", "null", "true", "1", "\\", '"
 
 
 def _pack_seeds():
-    from singular.remote.archives import write_archive
-    from singular.remote.pack_writer import SCHEMA
+    from singular.remote.sources.archives import write_archive
+    from singular.remote.sources.pack_writer import SCHEMA
     from support.sandbox import REPOSITORY
 
     index = {"$schema": SCHEMA, "singular": {"version": 1}, "skills": [{"url": "a.tar.gz", "singular": _RECORD}]}

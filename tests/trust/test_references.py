@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.state.errors import SingularError
+from singular.remote.catalogue.relevance import name_overlap
+from singular.system.errors import SingularError
 from singular.trust.gates import Gates
 from singular.trust.references import Reference, install_folder, parse_reference, slug
-from singular.trust.relevance import name_overlap
 
 COMMIT = "ab" * 20
 PIECES = ["a", "B/", "/", "@", "#", COMMIT, "-", ".", "..", ":", " ", "\n", "%2e", "%0a", ";", "é", "/tree/", "?"]

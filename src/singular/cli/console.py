@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 import time
 
-from singular.commands.call import Console
-from singular.state.text import visible
+from singular.commands.framework.call import Console
+from singular.system.text import visible
 
 _PROGRESS_PAUSE_SECONDS = 0.1
 

@@ -9,12 +9,12 @@ import sys
 
 from singular import __version__
 from singular.cli.console import TerminalConsole
-from singular.commands import parsing
-from singular.commands.call import Result
-from singular.state.context import Context
-from singular.state.errors import SingularError, describe_os_error
-from singular.state.log import LOG_NAME, crash_report
-from singular.state.text import one_line, visible
+from singular.commands.framework import parsing
+from singular.commands.framework.call import Result
+from singular.config.context import Context
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.log import LOG_NAME, crash_report
+from singular.system.text import one_line, visible
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from singular.hooks.pinned_reply import PinnedReply, file_stamps, give_part
 from singular.hooks.turn import Turn
-from singular.remote.hook_loads import (
+from singular.remote.actions.hook_loads import (
     AUTO,
     PINNED,
     HookLoad,
@@ -16,15 +16,15 @@ from singular.remote.hook_loads import (
     may_load_unasked,
     may_pass,
 )
-from singular.remote.loading import MIN_ROOM, Loaded
-from singular.remote.pins import Pins
-from singular.remote.registry import UNKNOWN
-from singular.state.errors import SingularError
-from singular.state.text import utf16_length
+from singular.remote.actions.loading import MIN_ROOM, Loaded
+from singular.remote.installed.pins import Pins
+from singular.remote.sources.registry import UNKNOWN
+from singular.system.errors import SingularError
+from singular.system.text import utf16_length
 from singular.trust.references import parse_reference
 
 if TYPE_CHECKING:
-    from singular.remote.candidates import Candidate
+    from singular.remote.catalogue.candidates import Candidate
 
 # hooks.json gives the prompt hook 30 s, and the host discards everything from a hook that takes longer.
 MAX_BUDGET_SECONDS = 25
@@ -77,7 +77,7 @@ def _report(turn: Turn, text: str, error: SingularError) -> None:
 
 def is_eligible(candidate: Candidate, prompt: str) -> bool:
     """A source's audit figures are its own claim, so they count as unknown."""
-    from singular.trust.relevance import name_overlap
+    from singular.remote.catalogue.relevance import name_overlap
 
     return not candidate.source and candidate.audit != UNKNOWN and name_overlap(prompt, candidate.skill) > 0
 

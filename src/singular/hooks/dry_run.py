@@ -9,11 +9,11 @@ import os
 import sys
 from typing import Any
 
+from singular.config.context import Context
 from singular.hooks.main import HOOKS, run_handler
 from singular.hooks.turn import Turn
-from singular.state.context import Context
-from singular.state.errors import SingularError
-from singular.state.text import visible
+from singular.system.errors import SingularError
+from singular.system.text import visible
 
 
 def _event(name: str, text: str) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from singular.state.environment import Environment
-from singular.state.files import remove_file, write_atomically
+from singular.config.environment import Environment
+from singular.system.files import remove_file, write_atomically
 
 
 def remember_python(environment: Environment) -> None:

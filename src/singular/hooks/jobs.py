@@ -9,11 +9,11 @@ import os
 import sys
 import threading
 
-from singular.routing.library import Library
-from singular.state.context import Context
-from singular.state.errors import SingularError
-from singular.state.files import LockBusyError, remove_file
-from singular.state.log import crash_report
+from singular.config.context import Context
+from singular.library.library import Library
+from singular.system.errors import SingularError
+from singular.system.files import LockBusyError, remove_file
+from singular.system.log import crash_report
 
 
 def _index(context: Context, arguments: list[str]) -> None:
@@ -25,13 +25,13 @@ def _index(context: Context, arguments: list[str]) -> None:
 
 
 def _catalogue(context: Context, arguments: list[str]) -> None:
-    from singular.remote.catalogue_job import run
+    from singular.remote.catalogue.refresh_job import run
 
     run(context, arguments)
 
 
 def _tidy(context: Context, arguments: list[str]) -> None:
-    from singular.remote.housekeeping import tidy
+    from singular.remote.actions.housekeeping import tidy
     from singular.state.usage_totals import fold_events
 
     fold_events(context)
@@ -39,7 +39,7 @@ def _tidy(context: Context, arguments: list[str]) -> None:
 
 
 def _load(context: Context, arguments: list[str]) -> None:
-    from singular.remote.load_job import run
+    from singular.remote.actions.load_job import run
 
     run(context, arguments[0])
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
+from singular.config.context import Context
 from singular.hooks.turn import Turn
-from singular.state import quick_json
-from singular.state.context import Context
-from singular.state.errors import SingularError
+from singular.system import quick_json
+from singular.system.errors import SingularError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _answer(words: list[str], event: dict[str, Any]) -> dict[str, Any]:
 def _context(cwd: str | None, name: str, event: dict[str, Any]) -> Context:
     context = Context(cwd, in_host=True)
     if name == "session" or context.environment.from_project.ignored:
-        from singular.state import variable_records
+        from singular.config import variable_records
 
         if event.get("source") == "startup" and variable_records.forget_ignored(context.environment):
             context = Context(cwd, in_host=True)
@@ -96,7 +96,7 @@ def run_handler(name: str, turn: Turn) -> None:
         turn.context.log("warn", f"hook {name} failed", error=type(error).__name__)
         turn.tell_once(str(error))
     except Exception as error:
-        from singular.state.log import crash_report
+        from singular.system.log import crash_report
 
         turn.context.log("error", f"hook {name} crashed", **crash_report(error))
         turn.tell_once("internal error in a hook; `singular doctor` shows where, so that you can report it")

@@ -8,10 +8,9 @@ from __future__ import annotations
 import os
 import time
 
-from singular.remote.cache import LOADS_FOLDER, is_recent, read_value, write_value
-from singular.remote.catalogue import settings_stamp
-from singular.state.program import archive_path
-from singular.state.session import short_key
+from singular.remote.catalogue.remote_index import settings_stamp
+from singular.system.cache import LOADS_FOLDER, is_recent, read_value, short_key, write_value
+from singular.system.program import archive_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

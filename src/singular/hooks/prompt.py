@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
+from singular.library.library import Library
 from singular.routing.decision import Decision, decide, mark_of, slash_command, why_skipped
-from singular.routing.library import Library
 from singular.routing.typed_text import typed_text
 
 TYPE_CHECKING = False

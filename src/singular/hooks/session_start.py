@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from singular.hooks.prompt import STACK_MARK, report_config_problems
 from singular.hooks.turn import Turn
-from singular.routing.library import Library
-from singular.routing.project import survey_project
+from singular.library.library import Library
+from singular.library.project.survey import survey_project
 
 _TIDY_PAUSE_SECONDS = 6 * 3600
 

@@ -6,11 +6,11 @@ import json
 import re
 import shlex
 
-from singular.commands import parsing
-from singular.commands.call import Console, Result
-from singular.commands.help import overview
+from singular.commands.daily.help import overview
+from singular.commands.framework import parsing
+from singular.commands.framework.call import Console, Result
 from singular.hooks.turn import Turn
-from singular.state.errors import SingularError, UsageError, describe_os_error
+from singular.system.errors import SingularError, UsageError, describe_os_error
 
 MAX_ANSWER_CHARS = 20_000
 # A command may take two locks after all its time for the network, and hooks.json gives it 120 s.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from singular.hooks.prompt import route
-from singular.routing.decision import TAG
-from singular.routing.project import survey_project
+from singular.library.project.survey import survey_project
+from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 
-from singular.routing.decision import TAG
-from singular.routing.segment import DamagedIndexError
-from singular.state.environment import is_within
+from singular.search.index.segment import DamagedIndexError
+from singular.system.paths import is_within
+from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from singular.config.context import Context
     from singular.hooks.turn import Turn
-    from singular.remote.candidates import Candidate, Chooser
-    from singular.remote.catalogue import Catalogue
+    from singular.library.library import Library
+    from singular.remote.catalogue.candidates import Candidate, Chooser
+    from singular.remote.catalogue.remote_index import Catalogue
     from singular.routing.decision import Decision
-    from singular.routing.library import Library
-    from singular.state.context import Context
 
 # A candidate that has only its name to be judged on needs this share of that name in the prompt.
 _NAME_ALONE = 0.5
@@ -38,7 +38,7 @@ def on_prompt(turn: Turn, prompt: str, library: Library, local: Decision) -> Non
 
             load_pinned(turn, pinned, reply)
     if wanted and settings["mode"] != "local" and (settings["sources"] or not settings["offline"]):
-        from singular.remote.catalogue import Catalogue
+        from singular.remote.catalogue.remote_index import Catalogue
 
         catalogue, fitting = Catalogue(turn.context), []
         try:
@@ -52,7 +52,7 @@ def on_prompt(turn: Turn, prompt: str, library: Library, local: Decision) -> Non
 
 def may_read(context: Context, path: str) -> bool:
     """Only a real file of a loaded skill inside the store, as this version's sanitizer wrote it."""
-    from singular.remote.sanitizer_version import FOLDER_KEY_CHARS, versioned_key
+    from singular.remote.installed.sanitizer_version import FOLDER_KEY_CHARS, versioned_key
 
     state = os.path.realpath(context.environment.state_dir)
     store, trees = os.path.join(state, "store"), os.path.join(state, "trees")
@@ -82,12 +82,12 @@ def _warn_of_auto(turn: Turn) -> None:
 
 
 def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue, unaudited: list[str]) -> None:
-    from singular.remote.cache import PAUSE_SECONDS
+    from singular.system.cache import PAUSE_SECONDS
 
     due = catalogue.is_due()
     if not due and (catalogue.is_waiting or turn.context.settings["offline"]):
         return
-    from singular.remote.tech_words import MAX_WORDS_PER_PROMPT, tech_words
+    from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
 
     words = catalogue.unsearched(tech_words(prompt)[:MAX_WORDS_PER_PROMPT])
     if turn.dry_run and words:
@@ -98,7 +98,7 @@ def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue, unaudited: li
 
 
 def _offer(turn: Turn, prompt: str, library: Library, catalogue: Catalogue, room: int) -> list[Candidate]:
-    from singular.remote.candidates import Chooser
+    from singular.remote.catalogue.candidates import Chooser
 
     chooser = Chooser(turn.context, library, catalogue.segments)
     fitting = _fitting(chooser, prompt, turn.context.settings["maxCandidates"])
@@ -121,7 +121,7 @@ def _fitting(
     for match in chooser.ranked(prompt, most + 1, accept):
         fits = match.shown
         if not match.item.description:
-            from singular.trust.relevance import name_overlap
+            from singular.remote.catalogue.relevance import name_overlap
 
             overlap = name_overlap(prompt, match.item.skill)
             fits = overlap >= _NAME_ALONE or (fits and overlap > 0)

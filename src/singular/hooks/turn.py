@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from singular.routing.decision import MAX_CONTEXT_UNITS, TAG
-from singular.state.session import TOLD, Session, short_key
-from singular.state.text import utf16_length, visible
+from singular.routing.decision import MAX_CONTEXT_UNITS
+from singular.state.history import TOLD, Session
+from singular.system.cache import short_key
+from singular.system.text import TAG, utf16_length, visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from singular.state.context import Context
+    from singular.config.context import Context
 
 
 class Turn:
@@ -53,7 +54,7 @@ class Turn:
 
     def start_job(self, name: str, *arguments: str, pause_seconds: float = 0.0) -> None:
         if not self.dry_run:
-            from singular.state.children import start_job
+            from singular.state.jobs import start_job
 
             start_job(self.context, name, *arguments, pause_seconds=pause_seconds)
 

@@ -1,1 +1,1 @@
-"""Putting Singular into Claude Code and other hosts, checking it there, and taking it out again."""
+"""The agent programs that Singular works in, one module or package each."""

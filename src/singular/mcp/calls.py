@@ -14,8 +14,8 @@ from typing import Callable
 
 from singular.mcp.protocol import Response, ToolCall, tool_response
 from singular.serving.service import Answer, Service
-from singular.state.errors import SingularError, describe_os_error
-from singular.state.log import LOG_NAME, crash_report
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.log import LOG_NAME, crash_report
 
 # Past either, the server reads no more input until a call is answered.
 MAX_WAITING_CALLS = 1024

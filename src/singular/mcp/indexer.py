@@ -10,11 +10,11 @@ import os
 import sys
 import threading
 
-from singular.routing.shelf import Shelf
-from singular.skills.policy import Policy
+from singular.config.context import Context
+from singular.library.policy import Policy
+from singular.library.root_index import Shelf
 from singular.skills.skill import Root
-from singular.state.context import Context
-from singular.state.program import own_command
+from singular.system.program import own_command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Indexer:
 
 
 def run_child() -> int:
-    from singular.routing.shelf_update import update_shelf
+    from singular.library.root_index_update import update_shelf
 
     try:
         cwd, in_host, roots, rebuild = json.loads(sys.stdin.buffer.readline())

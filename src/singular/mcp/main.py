@@ -7,16 +7,16 @@ import sys
 import threading
 from argparse import Namespace
 
-from singular.commands import parsing
+from singular.commands.framework import parsing
+from singular.config.context import Context
 from singular.mcp.calls import Calls
 from singular.mcp.indexer import CHILD_WORD, Indexer, run_child
 from singular.mcp.stdio import Connection
 from singular.mcp.supervisor import Supervisor
-from singular.serving.catalog import pattern_warnings
+from singular.serving.served_skills import pattern_warnings
 from singular.serving.service import Service
-from singular.state.context import Context
-from singular.state.errors import SingularError, describe_os_error
-from singular.state.text import one_line
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.text import one_line
 
 
 def main(words: list[str]) -> int:

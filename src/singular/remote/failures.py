@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from singular.state.errors import SingularError
+from singular.system.errors import SingularError
 
 OFFLINE, RATE_LIMITED, TIMED_OUT, PRIVATE, NOT_FOUND = "offline", "rate-limited", "timed-out", "private", "not-found"
 BROKEN, TOO_LARGE = "broken", "too-large"

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from singular.remote.access import Access
+from singular.remote.budget import Access
 from singular.remote.failures import OFFLINE, NoSuchSkillError, UnavailableError, enforce
-from singular.remote.figures import with_figures
 from singular.remote.records import Fetched, Record
-from singular.remote.sources import GIT, INDEX, Source
-from singular.remote.suppliers import claiming
-from singular.state.errors import SingularError
+from singular.remote.sources.registered import GIT, INDEX, Source
+from singular.remote.sources.registry_stats import with_figures
+from singular.remote.sources.suppliers import claiming
+from singular.system.errors import SingularError
 from singular.trust.references import Reference
 
 
 def from_snapshot(access: Access, source: Source, record: Record) -> Fetched | None:
-    from singular.remote.snapshots import open_snapshot
+    from singular.remote.sources.snapshots import open_snapshot
 
     try:
         snapshot = open_snapshot(access, source)
@@ -52,7 +52,7 @@ def fetch_from(
 
 
 def _copy_of(access: Access, reference: Reference, source: Source) -> Fetched:
-    from singular.remote.snapshots import entries_of, matching_entries, open_snapshot
+    from singular.remote.sources.snapshots import entries_of, matching_entries, open_snapshot
 
     entries = matching_entries(access, source, reference)
     if not entries or (not reference.skill and len({entry.record.reference for entry in entries}) > 1):
@@ -68,8 +68,8 @@ def _copy_of(access: Access, reference: Reference, source: Source) -> Fetched:
 
 
 def _from_index(access: Access, reference: Reference, source: Source) -> Fetched:
-    from singular.remote.snapshots import matching_entries
-    from singular.remote.well_known import WellKnownIndex
+    from singular.remote.sources.snapshots import matching_entries
+    from singular.remote.sources.well_known import WellKnownIndex
 
     known = [entry.record for entry in matching_entries(access, source, reference)]
     wanted = known[0] if known else Record(reference.short.lower(), reference.skill, "", path=reference.skill.lower())
@@ -88,7 +88,7 @@ def _from_github(access: Access, reference: Reference, like: Record | None) -> F
     try:
         return judged(access, _from_git(access, reference, None, like))
     except NoSuchSkillError:
-        from singular.remote.catalogue import drop_candidate
+        from singular.remote.catalogue.remote_index import drop_candidate
 
         if not reference.commit and not reference.place:
             drop_candidate(access.context.environment, reference.short.lower())
@@ -96,7 +96,7 @@ def _from_github(access: Access, reference: Reference, like: Record | None) -> F
 
 
 def _from_git(access: Access, reference: Reference, source: Source | None, like: Record | None) -> Fetched:
-    from singular.remote.git_skills import GitSkills
+    from singular.remote.sources.git_skills import GitSkills
 
     skills = GitSkills(access, reference, source, like.branch if like else "")
     in_place = skills.at(like.path) if like else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, NamedTuple
 
-from singular.remote.registry import UNKNOWN, VERDICTS
+from singular.remote.sources.registry import UNKNOWN, VERDICTS
 from singular.remote.wording import standing
 from singular.trust.references import Reference, exact_reference, is_commit
 from singular.trust.tree import File, unsafe_path

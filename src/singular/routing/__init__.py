@@ -1,1 +1,1 @@
-"""Terms, the index, ranking and confidence: one ranker for hooks, terminal, MCP and remote candidates."""
+"""Decides what one prompt is told."""

@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 
 from singular.routing.typed_text import typed_text
-from singular.state import quick_json
-from singular.state.text import one_line, utf16_length
+from singular.system import quick_json
+from singular.system.text import TAG, one_line, utf16_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from singular.routing.library import Library
-    from singular.routing.ranking import Ranking
+    from singular.config.settings import Settings
+    from singular.library.library import Library
+    from singular.search.rank.ranking import Ranking
     from singular.skills.skill import Skill
-    from singular.state.settings import Settings
 
-TAG = "[singular]"
 MAX_DESCRIPTION_CHARS = 200
 # A host shows the model only a preview of hook output over 10,000 UTF-16 units.
 MAX_CONTEXT_UNITS = 10_000

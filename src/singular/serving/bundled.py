@@ -6,12 +6,12 @@ import base64
 import os
 from typing import Any
 
-from singular.serving.catalog import Catalog
+from singular.serving.served_skills import Catalog
 from singular.skills.skill import Skill
-from singular.state.environment import is_within
-from singular.state.errors import SingularError, describe_os_error
-from singular.state.files import read_bytes
-from singular.state.text import one_line
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.files import read_bytes
+from singular.system.paths import is_within
+from singular.system.text import one_line
 
 # The largest real skill has 187 files.
 MAX_LISTED_FILES = 500

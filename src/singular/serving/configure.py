@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from singular.serving.folder_entries import (
+from singular.config.context import Context
+from singular.config.editing import ConfigDraft, editing_config
+from singular.config.settings_checks import folder_entry
+from singular.library.folder_entries import (
     duplicate_source_hint,
     entry_at,
     entry_called,
@@ -13,10 +16,7 @@ from singular.serving.folder_entries import (
     set_alias,
     typed_path,
 )
-from singular.state.config_edit import ConfigDraft, editing_config
-from singular.state.context import Context
-from singular.state.errors import SingularError
-from singular.state.settings_checks import folder_entry
+from singular.system.errors import SingularError
 
 # Every prompt reads the config, so a model may not make it large.
 MAX_TOOL_FOLDERS = 100

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from singular.invoke.definition import read_definition
 from singular.serving.bundled import Bundle
-from singular.serving.catalog import Catalog
+from singular.serving.invoke.definition import read_definition
+from singular.serving.served_skills import Catalog
 from singular.skills.skill import Skill
 
 MAX_NAMESAKES = 20

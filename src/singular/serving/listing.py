@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
-from singular.routing.ranking import SHORTLIST
-from singular.serving.catalog import Catalog
+from singular.search.rank.ranking import SHORTLIST
+from singular.serving.served_skills import Catalog
 from singular.skills.skill import Skill
-from singular.state.errors import SingularError
+from singular.system.errors import SingularError
 
 # Past these, a skill that merely shares a word with the query is noise. Substring matches are never cut.
 MAX_RANKED = SHORTLIST

@@ -7,17 +7,17 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from singular.routing.segment import DamagedIndexError, Segment
-from singular.routing.shelf import Shelf
+from singular.config.context import Context
+from singular.library.root_index import Shelf
+from singular.search.index.segment import DamagedIndexError, Segment
 from singular.serving.served_library import ServedLibrary
 from singular.serving.substrings import searched_text
 from singular.skills.skill import Skill, stamp_of
-from singular.state.context import Context
-from singular.state.files import make_directory, remove_file
+from singular.system.files import make_directory, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from singular.routing.shelf_update import Progress
+    from singular.library.root_index_update import Progress
 
 # Brings a shelf's files up to date, from nothing if the flag is set, and says whether it could.
 ShelfIndexer = Callable[[Shelf, bool], bool]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from singular.serving.catalog import Catalog
+from singular.serving.served_skills import Catalog
 from singular.skills.skill import Skill
 
 MAX_REPORTED = {"added": 300, "removed": 300, "errors": 50}

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Callable
 
-from singular.routing.library import Library
+from singular.library.library import Library
 from singular.skills.skill import Root, Skill
-from singular.state.environment import is_within
+from singular.system.paths import is_within
 
 
 class ServedLibrary(Library):

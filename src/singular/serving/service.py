@@ -8,20 +8,20 @@ import time
 from collections.abc import Sequence
 from typing import Any, Callable, Union
 
-from singular.invoke.outcome import Outcome, failure
-from singular.invoke.result_cache import ResultCache
-from singular.serving.catalog import Catalog
+from singular.config.context import Context
+from singular.library.folder_roots import library_roots
+from singular.serving.invoke.outcome import Outcome, failure
+from singular.serving.invoke.result_cache import ResultCache
 from singular.serving.listing import Query, page, select
 from singular.serving.quick_library import ShelfIndexer
 from singular.serving.reloading import reload_report
+from singular.serving.served_skills import Catalog
 from singular.serving.tool_table import checked_arguments
-from singular.skills.library_roots import library_roots
 from singular.skills.skill import Skill, stamp_of
 from singular.state import usage
-from singular.state.context import Context
-from singular.state.errors import SingularError
-from singular.state.session import short_key
-from singular.state.text import one_line
+from singular.system.cache import short_key
+from singular.system.errors import SingularError
+from singular.system.text import one_line
 
 Payload = dict[str, Any]
 # A call that has a script to run is answered with the rest of its work, which needs nothing of the service.
@@ -116,8 +116,8 @@ class Service:
         return payload
 
     def _invoke(self, arguments: Payload) -> Answer:
-        from singular.invoke.plan import plan
-        from singular.invoke.runner import Run, perform
+        from singular.serving.invoke.plan import plan
+        from singular.serving.invoke.runner import Run, perform
 
         catalog, skill = self._find(arguments)
         started = time.monotonic()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from singular.skills.skill import BUILT_IN_FORMATS
-from singular.state.errors import SingularError
+from singular.system.errors import SingularError
 
 INSTRUCTIONS = (
     "A library of skills: tested instructions for particular tasks. Before specialised work, call skills__list with "

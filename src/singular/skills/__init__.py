@@ -1,1 +1,1 @@
-"""What a skill is, where skills live, and which of two namesakes wins."""
+"""What a skill is, and how skill files are found and read."""

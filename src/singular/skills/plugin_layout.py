@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from singular.skills.claude_settings import host_object
 from singular.skills.skill import Root
-from singular.state.environment import is_within
+from singular.system.json_files import host_object
+from singular.system.paths import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

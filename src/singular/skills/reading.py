@@ -9,8 +9,8 @@ from singular.skills.formats import format_registry, matching_format, name_from_
 from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
 from singular.skills.scanning import Found, found_again
 from singular.skills.skill import MAX_SKILL_BYTES, Skill, stamp_of
-from singular.state.files import read_bytes
-from singular.state.text import one_line, visible
+from singular.system.files import read_bytes
+from singular.system.text import one_line, visible
 
 MAX_NAME_CHARS = 200
 _MAX_STAND_IN_DESCRIPTION_CHARS = 300

@@ -1,1 +1,1 @@
-"""Settings, the hardened environment, and the files that Singular keeps."""
+"""What Singular keeps in its state folder between runs, and its background jobs."""

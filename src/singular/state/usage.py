@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import time
 
-from singular.state import quick_json
-from singular.state.files import append_line
+from singular.system import quick_json
+from singular.system.files import append_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from singular.state.context import Context
+    from singular.config.context import Context
 
 USAGE_VERSION = 1
 EVENTS_NAME = "usage.log"
@@ -25,7 +25,7 @@ def record(context: Context, session_key: str, event: str, names: list[str]) -> 
     line = quick_json.dumps([USAGE_VERSION, int(time.time()), session_key, event, [name[:200] for name in names]])
     try:
         if names and append_line(context.environment.state_path(EVENTS_NAME), line) > MAX_EVENTS_BYTES:
-            from singular.state.children import start_job
+            from singular.state.jobs import start_job
 
             start_job(context, "tidy", pause_seconds=10)
     except OSError:

@@ -6,12 +6,12 @@ import json
 import os
 from typing import Any
 
-from singular.state.context import Context
-from singular.state.errors import SingularError
-from singular.state.files import read_bytes, remove_file
-from singular.state.json_files import read_versioned, write_object
-from singular.state.session import short_key
+from singular.config.context import Context
 from singular.state.usage import EVENTS_NAME, MAX_EVENTS_BYTES, USAGE_VERSION
+from singular.system.cache import short_key
+from singular.system.errors import SingularError
+from singular.system.files import read_bytes, remove_file
+from singular.system.json_files import read_versioned, write_object
 
 COUNTS = ("named", "usedAfterHint", "usedWithoutHint")
 MAX_SKILLS = 20_000

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from singular.skills.frontmatter import decode
-from singular.state.errors import SingularError
+from singular.system.errors import SingularError
 from singular.trust.file_kinds import host_config, kind_of
 from singular.trust.lfs import LFS_NEXT_STEP, LFS_POINTER, is_lfs_pointer
 from singular.trust.sanitizer import Sanitized, sanitize_document, sanitize_line, sanitize_skill

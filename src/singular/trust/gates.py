@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from singular.state.settings import Settings
+    from singular.config.settings import Settings
 
     # The gate's name, and the reason in words.
     Rejection = tuple[str, str]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from singular.state.text import visible
+from singular.system.text import visible
 
 _FLAGS = "|".join("".join(chr(0xE0000 + ord(letter)) for letter in code) for code in ("gbeng", "gbsct", "gbwls"))
 _JOINING_SCRIPTS = "\u0620-\u065f\u066e-\u06d3\u0900-\u0dff"

@@ -9,8 +9,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from singular.state.errors import SingularError
-from singular.state.text import one_line
+from singular.system.errors import SingularError
+from singular.system.text import one_line
 
 MAX_SEGMENT_CHARS = 100
 MAX_REFERENCE_CHARS = 1000

@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from singular.skills.frontmatter import split_frontmatter
-from singular.state.text import counted, one_line
+from singular.system.text import counted, one_line
 from singular.trust.capabilities import capability
 from singular.trust.hidden import with_plain_line_ends, without_hidden
 from singular.trust.live_forms import without_file_mentions, without_shell_forms

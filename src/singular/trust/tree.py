@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from singular.state.errors import SingularError
+from singular.system.errors import SingularError
 
 SKILL_FILE = "SKILL.md"
 # The largest real skill has 187 files, and the heaviest holds 6 MB of fonts.

@@ -1,0 +1,113 @@
+"""`singular route`: what the prompt hook would add in a new session, and why."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
+from singular.commands.framework.columns import columns
+from singular.commands.framework.json_lines import json_lines, read_input
+from singular.commands.framework.opening import library_as_routed
+from singular.library.library import Library
+from singular.routing.decision import Decision, decide
+from singular.system.errors import SingularError, UsageError
+
+RANKED = 10
+
+
+def _route(call: Call) -> Result:
+    args = call.args
+    prompt = " ".join(args.prompt) or getattr(args, "text", "")
+    if bool(prompt or args.prompt) == bool(args.batch) or (args.batch and not call.console.in_terminal):
+        raise UsageError("give either a prompt or --batch FILE", 'for example: singular route "write a postmortem"')
+    if args.batch:
+        return _batch(call)
+    if prompt == "-" and call.console.in_terminal:
+        prompt = read_input(call.context, "-")
+    library = library_as_routed(call, args.folder, args.host, prompt)
+    decision = decide(prompt, library, call.context.settings, ranked=RANKED)
+    if not args.why and not args.json and not decision.hint:
+        call.console.note(f"no hint: {decision.silence}")
+    return Result(_explained(decision, library) if args.why else decision.hint, _details(decision, library))
+
+
+def _names(decision: Decision) -> dict[str, list[str]]:
+    ranked = [match.item.name for match in decision.ranking.matches[:RANKED]] if decision.ranking else []
+    return {"ranked": ranked, "shown": [skill.name for skill in decision.shown]}
+
+
+def _batch(call: Call) -> Result:
+    name = call.args.batch
+    rows = json_lines(read_input(call.context, name), name)
+    for number, row in rows:
+        if not isinstance(row, dict) or not isinstance(row.get("prompt"), str):
+            raise SingularError(f'{name}, line {number}, has no "prompt" string', 'each line is {"id": …, "prompt": …}')
+    library = library_as_routed(call, call.args.folder, call.args.host)
+    lines = []
+    for done, (number, row) in enumerate(rows, 1):
+        decision = decide(row["prompt"], library, call.context.settings, ranked=RANKED)
+        lines.append(json.dumps({"id": row.get("id", number), **_names(decision)}))
+        call.console.progress("Routing", done, len(rows))
+    return Result("\n".join(lines))
+
+
+def _details(decision: Decision, library: Library) -> dict[str, Any]:
+    matches = [
+        {
+            "name": match.item.name,
+            "path": match.item.path,
+            "score": round(match.score, 2),
+            "confidence": round(match.confidence, 3),
+            "shown": match.item in decision.shown,
+            "terms": {term: round(part, 2) for term, part in match.terms},
+        }
+        for match in (decision.ranking.matches[:RANKED] if decision.ranking else [])
+    ]
+    return {
+        **_names(decision),
+        "context": decision.hint,
+        "silence": decision.silence or None,
+        "terms": decision.ranking.terms if decision.ranking else [],
+        "stack": library.project.stack,
+        "matches": matches,
+    }
+
+
+def _explained(decision: Decision, library: Library) -> str:
+    details = _details(decision, library)
+    lines = [
+        decision.hint or f"Silent: {decision.silence}",
+        "",
+        "Terms: " + (", ".join(details["terms"][:60]) or "none"),
+    ]
+    if details["stack"]:
+        lines.append("Stack: " + ", ".join(details["stack"]))
+    rows = [
+        (
+            ("* " if match["shown"] else "- ") + match["name"],
+            f"{match['score']:.1f}",
+            f"{match['confidence']:.2f}",
+            ", ".join(f"{term} {part:.1f}" for term, part in list(match["terms"].items())[:4]),
+        )
+        for match in details["matches"]
+    ]
+    if rows:
+        lines += ["", columns(rows, ("SKILL (* shown)", "SCORE", "CONFIDENCE", "BEST TERMS"))]
+    return "\n".join(lines)
+
+
+ACTIONS = {
+    "": Action(
+        _route,
+        arguments=[
+            Argument("prompt", nargs="*", metavar="PROMPT", help="the prompt; - reads it from standard input"),
+            flag("--why", "show the terms, the scores and the reason for silence"),
+            FOLDER,
+            Argument("--batch", metavar="FILE", help='route JSON lines of {"id", "prompt"}; - is standard input'),
+            Argument("--host", choices=("claude", "codex"), default="claude", help="whose own skills to use"),
+            CWD,
+        ],
+        free_text=0,
+    )
+}

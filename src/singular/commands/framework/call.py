@@ -1,0 +1,83 @@
+"""What a command declares, receives and returns."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any, Callable, NamedTuple
+
+from singular.config.context import Context
+
+
+class Console:
+    """How a command reaches its user while it runs. This one, for `/singular`, cannot ask and shows nothing."""
+
+    in_terminal = False  # The door is the command line, whether or not a person is at it.
+    can_ask = False
+
+    def note(self, text: str) -> None:
+        """A warning or a remark that is not the command's result; `--quiet` hides it."""
+
+    def detail(self, text: str) -> None:
+        """A remark that only `--verbose` shows."""
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        """Called as often as is convenient; `done == total` ends it."""
+
+    def confirm(self, plan: str, question: str) -> bool:
+        """Show `plan` and ask. False when nobody can be asked."""
+        return False
+
+
+class Call(NamedTuple):
+    """`args` always has `json`, `verbose` and `quiet`. `session_id` is set for `/singular` only."""
+
+    args: Namespace
+    context: Context
+    console: Console
+    session_id: str = ""
+
+
+class Result(NamedTuple):
+    """`text` is for people and `data` for `--json`; the door strips control characters from the text.
+
+    `for_model` is what `/singular` hands to the model, with `text` as the notice to the user; without it, no model is
+    called. `verbatim` text is printed as it is when the output is not a terminal.
+    """
+
+    text: str
+    data: object = None
+    exit_code: int = 0
+    for_model: str = ""
+    verbatim: bool = False
+
+
+class Argument:
+    """The parameters of one `ArgumentParser.add_argument` call."""
+
+    def __init__(self, *names: str, **options: Any) -> None:
+        self.names = names
+        self.options = options
+
+
+def flag(name: str, meaning: str, *aliases: str) -> Argument:
+    return Argument(name, *aliases, action="store_true", help=meaning)
+
+
+CWD = Argument("--cwd", metavar="DIR", help="act as if started in this project folder")
+FOLDER = Argument("--folder", metavar="DIR", action="append", default=[], help="also use this library folder")
+
+
+class Action(NamedTuple):
+    """One thing that a command does. A command's module lists them in `ACTIONS`, by the words that follow its name.
+
+    The key "" is the command with no further word. `any_config` lets the action run although config.json is wrong.
+    With `free_text`, `/singular` parses only that many plain words and the flags around them, and passes the rest
+    of the line untouched as `args.text`.
+    """
+
+    run: Callable[[Call], Result]
+    summary: str = ""
+    arguments: Sequence[Argument] = ()
+    any_config: bool = False
+    free_text: int | None = None

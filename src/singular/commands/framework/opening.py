@@ -1,0 +1,29 @@
+"""Opening the library for a command, exactly as the prompt hook sees it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from singular.commands.framework.call import Call
+from singular.library.library import Library
+from singular.system.errors import SingularError
+
+
+def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "claude", prompt: str = "") -> Library:
+    """The library with its index up to date. From here on the settings are the hooks'."""
+    context = call.context
+    context.see_as_hooks()
+    # A path on the command line starts where the command was typed, whatever --cwd says.
+    paths = [context.environment.expand(folder, os.getcwd()) for folder in folders]
+    for path in paths:
+        if not os.path.isdir(path):
+            raise SingularError(f"--folder {path} is not a folder", "give a folder that holds skills")
+    library = Library(context, host=host, extra_folders=paths)
+    if call.console.in_terminal:
+        library.refresh(progress=call.console.progress)
+    else:
+        library.open_in_a_hurry(prompt)
+    for path, problem in library.problems():
+        call.console.note(f"{path}: {problem}")
+    return library

@@ -1,0 +1,139 @@
+"""From the words of a command line to an action and its arguments, for both doors."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, NoReturn
+
+from singular.commands.framework.call import Action, Call, Console, Result
+from singular.commands.framework.table import COMMANDS, Command, command_named
+from singular.config.context import Context
+from singular.system.errors import SingularError, UsageError
+
+_COMMON_FLAGS = {
+    "--json": "print the result as JSON",
+    "--verbose": "say more, on standard error",
+    "--quiet": "print no warnings or progress",
+}
+_SHORT_FLAGS = {"--verbose": ["-v"], "--quiet": ["-q"]}
+
+
+class HelpWanted(Exception):  # noqa: N818 - not an error
+    """`--help` was given; the message is the help."""
+
+
+class Invocation(NamedTuple):
+    command: Command
+    action: Action
+    args: argparse.Namespace
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message, f"see `{self.prog} --help`")
+
+    def print_help(self, file: object = None) -> None:
+        raise HelpWanted(self.format_help().rstrip())
+
+
+def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
+    import difflib
+
+    close = difflib.get_close_matches(word.lower(), list(known), 1)
+    return f"did you mean `{close[0]}`?" if close else otherwise
+
+
+def actions_of(command: Command) -> dict[str, Action]:
+    actions: dict[str, Action] = importlib.import_module(f"singular.commands.{command.module}").ACTIONS
+    return actions
+
+
+def parser_for(command: Command, words: str, action: Action) -> argparse.ArgumentParser:
+    summary = action.summary or command.summary
+    parser = _Parser(f"singular {command.name} {words}".strip(), description=summary, allow_abbrev=False)
+    for argument in action.arguments:
+        parser.add_argument(*argument.names, **argument.options)
+    for name, meaning in _COMMON_FLAGS.items():
+        parser.add_argument(name, *_SHORT_FLAGS.get(name, []), action="store_true", help=meaning)
+    return parser
+
+
+def choose_command(words: Sequence[str]) -> tuple[Command, list[str]]:
+    """The command that `words` name, and the words after it. No name means `status`."""
+    common = [*_COMMON_FLAGS, "-q"]
+    leading = next((position for position, word in enumerate(words) if word not in common), len(words))
+    name, *rest = words[leading:] or ["status"]
+    if name in ("--help", "-h"):
+        name = "help"
+    elif name == "--version":
+        name = "status"
+    elif name.startswith("-"):
+        name, rest = "status", [name, *rest]
+    command = command_named(name)
+    if command is None:
+        known = (command.name for command in COMMANDS)
+        raise UsageError(f'there is no command "{name}"', suggestion(name, known, "see `singular help`"))
+    return command, [*words[:leading], *rest]
+
+
+def parse(words: Sequence[str]) -> Invocation:
+    command, rest = choose_command(words)
+    actions = actions_of(command)
+    chosen, rest = _choose_action(command, actions, rest)
+    parser = parser_for(command, chosen, actions[chosen])
+    if not chosen and len(actions) > 1:
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        parser.epilog = _action_list(command, actions)
+    # No flag has a space in its name, so "-v is broken" is text, which argparse would take for the flag.
+    rest = [f" {word}" if word.startswith("-") and " " in word.partition("=")[0] else word for word in rest]
+    args, unknown = parser.parse_known_args(rest)
+    if unknown and "--" not in rest:
+        args, unknown = parser.parse_known_intermixed_args(rest)
+    if unknown:
+        flags = [name for argument in actions[chosen].arguments for name in argument.names if name.startswith("-")]
+        see_help = f"see `{parser.prog} --help`"
+        raise UsageError(f'unexpected "{unknown[0]}"', suggestion(unknown[0], [*flags, *_COMMON_FLAGS], see_help))
+    return Invocation(command, actions[chosen], args)
+
+
+def _choose_action(command: Command, actions: dict[str, Action], rest: list[str]) -> tuple[str, list[str]]:
+    common = [*_COMMON_FLAGS, "-q", "-v"]
+    positions = [position for position, word in enumerate(rest) if word not in common]
+    for length in (2, 1):
+        chosen = " ".join(rest[position] for position in positions[:length]).lower()
+        if chosen and len(positions) >= length and chosen in actions and chosen.count(" ") == length - 1:
+            return chosen, [word for position, word in enumerate(rest) if position not in positions[:length]]
+    given = " ".join(rest[position] for position in positions[:2] if not rest[position].startswith("-"))
+    if "" in actions and (len(actions) == 1 or not given or rest[positions[0]].startswith("-")):
+        return "", rest
+    if "--help" in rest or "-h" in rest:
+        raise HelpWanted(f"singular {command.name}: {command.summary}\n\n{_action_list(command, actions)}")
+    stem = f"{given} ".lstrip()
+    if following := [name[len(stem) :] for name in actions if name and name.startswith(stem)]:
+        typed = f"singular {command.name} {given}".strip()
+        raise UsageError(f"`{typed}` needs an action", "choose from: " + ", ".join(following))
+    choices = "choose from: " + ", ".join(filter(None, actions))
+    raise UsageError(f'`singular {command.name}` has no action "{given}"', suggestion(given, actions, choices))
+
+
+def _action_list(command: Command, actions: dict[str, Action]) -> str:
+    width = max(map(len, actions))
+    return "\n".join(f"  {command.name} {name:<{width}}  {action.summary}" for name, action in actions.items() if name)
+
+
+def project_folder(args: argparse.Namespace) -> str | None:
+    """The folder given with `--cwd`, if the action takes that flag."""
+    given: str | None = getattr(args, "cwd", None)
+    folder = given and os.path.expanduser(given)
+    if folder and not os.path.isdir(folder):
+        raise SingularError(f"--cwd {given} is not a folder", "give the project's folder")
+    return folder
+
+
+def run(invocation: Invocation, context: Context, console: Console, session_id: str = "") -> Result:
+    if not invocation.action.any_config:
+        context.settings.require_valid()
+    return invocation.action.run(Call(invocation.args, context, console, session_id))

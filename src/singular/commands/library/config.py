@@ -1,0 +1,204 @@
+"""`singular config`: every setting with its source; changing one; and taking over SkillForge's."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
+from singular.commands.framework.columns import columns
+from singular.commands.framework.parsing import suggestion
+from singular.commands.library.skillforge_import import merge
+from singular.config.context import Context
+from singular.config.editing import ConfigDraft, editing_config
+from singular.config.settings import auto_is_allowed
+from singular.config.settings_checks import checked
+from singular.config.settings_table import SETTINGS
+from singular.library.folder_entries import entry_path
+from singular.system import quick_json
+from singular.system.errors import SingularError, UsageError
+from singular.system.json_files import read_object
+from singular.system.text import one_line
+
+# The rows that SkillForge's `config` has, under its names and in its order.
+_SHORT_NAMES = {
+    "metadataTtlMs": "cache.metadataTtlMs",
+    "contentTtlMs": "cache.contentTtlMs",
+    "folders": "folders",
+    "hermesHome": "hermesHome",
+    "logLevel": "logging.level",
+}
+_SKILLFORGE_CONFIG = "~/.lyupro/.skillforge/config.json"
+_SCRIPTS_ON = "skills that set allowScripts may now run scripts; `singular doctor` says what confines them here"
+
+
+def _key(name: str, *, stored: bool = True) -> str:
+    keys = {**{key: key for key in SETTINGS}, **_SHORT_NAMES}
+    by_lowercase = {known.lower(): key for known, key in keys.items()}
+    key = by_lowercase.get(name.strip().lower())
+    if key == "hermesHome" and stored:
+        raise UsageError("hermesHome is not kept in the config", "set the variable HERMES_HOME")
+    if key is None:
+        endings = [key for key in SETTINGS if key.lower().endswith(f".{name.lower()}")]
+        step = f"did you mean `{endings[0]}`?" if endings else suggestion(name, keys, "see `singular config`")
+        raise UsageError(f'there is no setting "{name}"', step)
+    return key
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _folders_in_force(context: Context, entries: list[dict[str, Any]]) -> list[str]:
+    ranked = sorted(entries, key=lambda entry: (not entry.get("confirmed", True), -entry["priority"]))
+    return [entry_path(context.environment, entry) for entry in ranked if entry["enabled"]]
+
+
+def _brief(context: Context, key: str, value: Any) -> str:
+    return f"{len(_folders_in_force(context, value))} folder(s)" if key == "folders" else _as_text(value)
+
+
+def _setting(context: Context, key: str) -> dict[str, Any]:
+    settings, environment = context.settings, context.environment
+    if key == "hermesHome":
+        given = environment.variables.get("HERMES_HOME", "").strip()
+        return {"value": environment.expand(given or "~/.hermes"), "source": "env" if given else "default"}
+    row = {"value": settings[key], "source": settings.source(key)}
+    if key in settings.from_environment and settings.from_file.get(key, settings[key]) not in (settings[key], []):
+        row["overridden"] = f"config value {_brief(context, key, settings.from_file[key])}"
+    return row
+
+
+def _show(call: Call) -> Result:
+    context, settings = call.context, call.context.settings
+    names = {**_SHORT_NAMES, **{key: key for key in SETTINGS if key not in _SHORT_NAMES.values()}}
+    rows = []
+    for name, key in names.items():
+        row = _setting(context, key)
+        rows.append({"setting": name, **row, "value": _brief(context, key, row["value"])})
+    folders, exists = _folders_in_force(context, settings["folders"]), os.path.exists(settings.path)
+    cells = [(row["setting"], one_line(row["value"], 44), row["source"], row.get("overridden", "-")) for row in rows]
+    sections = [
+        f"Config file: {settings.path}" + ("" if exists else " (not created yet)"),
+        columns(cells, ("SETTING", "VALUE", "SOURCE", "OVERRIDDEN")),
+    ]
+    if folders:
+        sections.append("folders:\n" + columns([[folder] for folder in folders], indent="  "))
+    if settings.unknown_keys:
+        sections.append("Kept in the file, with no effect: " + one_line(", ".join(settings.unknown_keys)))
+    for warning in settings.warnings:
+        call.console.note(warning)
+    data = {"configPath": settings.path, "configExists": exists, "settings": rows}
+    return Result("\n\n".join(sections), {**data, "lists": [{"setting": "folders", "items": folders}]})
+
+
+def _get(call: Call) -> Result:
+    key = _key(call.args.key, stored=False)
+    row = _setting(call.context, key)
+    return Result(_as_text(row["value"]), {"setting": key, **row})
+
+
+def _parsed(key: str, text: str) -> Any:
+    """A value as people type it: JSON, a bare word, or a list with commas."""
+    kind = SETTINGS[key][1]
+    try:
+        value = quick_json.loads(os.fsencode(text.lower() if kind == "flag" else text))
+    except ValueError:
+        value = text
+    if kind in ("text", "version") and not isinstance(value, str) and value is not None:
+        value = text
+    if kind in ("strings", "folders") and not text.lstrip().startswith(("[", "{")):
+        value = [item.strip() for item in text.split(",") if item.strip()]
+    try:
+        return checked(value, kind)
+    except ValueError as allowed:
+        raise UsageError(f'"{key}" must be {allowed}, not "{one_line(text, 60)}"', "nothing was changed") from None
+
+
+def _from_here(context: Context, entry: dict[str, Any]) -> dict[str, Any]:
+    """A typed path starts where it was typed; in the file it would start at the file's folder."""
+    path = entry["path"].strip()
+    return entry if path.startswith("~") else {**entry, "path": context.environment.expand(path)}
+
+
+def _set(call: Call) -> Result:
+    key = _key(call.args.key)
+    value = _parsed(key, call.args.value)
+    if (key, value) == ("mode", "auto") and not auto_is_allowed(call.context.environment):
+        raise SingularError('mode "auto" counts only in the default config file', "unset SINGULAR_HOME first")
+    if key == "caBundle" and value:
+        value = call.context.environment.expand(value)
+    if key == "folders":
+        value = [_from_here(call.context, entry) for entry in value]
+    with editing_config(call.context) as config:
+        config[key] = value
+        if key == "blacklist":
+            del config["blacklistFromTools"]
+    if key == "security.allowScripts" and value:
+        call.console.note(_SCRIPTS_ON)
+    return _changed(call, key, value)
+
+
+def _unset(call: Call) -> Result:
+    key = _key(call.args.key)
+    with editing_config(call.context) as config:
+        del config[key]
+        if key == "blacklist":
+            del config["blacklistFromTools"]
+    return _changed(call, key, SETTINGS[key][0])
+
+
+def _changed(call: Call, key: str, value: object) -> Result:
+    settings = call.context.settings
+    for problem in settings.problems:
+        call.console.note(problem)
+    if key in settings.from_environment:
+        call.console.note(f"the environment overrides {key} here")
+    return Result(f"{key} = {_as_text(value)}", {"setting": key, "value": value})
+
+
+def _import(call: Call) -> Result:
+    context, dry_run = call.context, call.args.dry_run
+    path = context.environment.expand(call.args.file)
+    if not os.path.isfile(path):
+        raise SingularError(f"there is no SkillForge config at {path}", "name the file: `singular config import FILE`")
+    source = read_object(path)
+    if dry_run:
+        draft = ConfigDraft(read_object(context.settings.path), context.settings.path)
+        report = merge(context.environment, draft, source, path)
+    else:
+        with editing_config(context) as config:
+            report = merge(context.environment, config, source, path)
+        if "security.allowScripts" in report["imported"]:
+            call.console.note(_SCRIPTS_ON)
+    labels = {
+        "imported": "Would import" if dry_run else "Imported",
+        "kept": "Singular's own value stays for",
+        "noEffect": "No effect in Singular",
+    }
+    lines = [f"{labels[name]}: {one_line(', '.join(keys))}" for name, keys in report.items() if keys]
+    lines = [*([] if report["imported"] else ["Nothing new to import."]), *lines, f"{path} is unchanged."]
+    return Result("\n".join(lines), {"source": path, "configPath": context.settings.path, "dryRun": dry_run, **report})
+
+
+_KEY = Argument("key", metavar="KEY", help="a setting, such as security.autoAudit")
+ACTIONS = {
+    "": Action(_show, arguments=[CWD]),
+    "get": Action(_get, "print one setting", [_KEY, CWD]),
+    "set": Action(
+        _set,
+        "change one setting",
+        [_KEY, Argument("value", metavar="VALUE", help="JSON, a bare word, or a list as a,b,c")],
+        any_config=True,
+    ),
+    "unset": Action(_unset, "return one setting to its default", [_KEY], any_config=True),
+    "import": Action(
+        _import,
+        "take over a SkillForge config, which stays as it is",
+        [
+            Argument("file", nargs="?", metavar="FILE", default=_SKILLFORGE_CONFIG, help="default: %(default)s"),
+            flag("--dry-run", "only say what would be imported"),
+        ],
+    ),
+}

@@ -1,0 +1,45 @@
+"""`singular load`: one third-party skill for this session, pinned and sanitized."""
+
+from __future__ import annotations
+
+from singular.commands.framework.call import CWD, Action, Call, Result, flag
+from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, access_for
+from singular.remote.actions.hook_loads import TYPED, HookLoad, budget_deadline
+from singular.remote.actions.loading import load
+from singular.remote.resolve import obtain
+from singular.state.history import Session
+from singular.system.errors import UsageError
+from singular.trust.references import exact_reference, parse_reference
+
+
+def _load(call: Call) -> Result:
+    args, context = call.args, call.context
+    reference = parse_reference(args.reference)
+    if any(map(exact_reference, getattr(args, "text", "").split()[:1])):
+        raise UsageError("`load` takes one reference", "load one skill at a time")
+    if call.console.in_terminal:
+        with access_for(call) as access:
+            loaded = load(access, reference, obtain(access, reference, update=args.update), update=args.update)
+    else:
+        pending = HookLoad(context, reference, TYPED, update=args.update)
+        loaded = pending.result(budget_deadline(context, MAX_CHAT_SECONDS), call.console.note)
+    context.log("info", "load", **loaded.for_log)
+    if call.console.in_terminal:
+        message = loaded.message(None) if args.full else loaded.message()
+        return Result(message, loaded.as_json(message), verbatim=True)
+    Session(context.environment, call.session_id).mark(*loaded.marks)
+    return Result(loaded.notice(), for_model=loaded.message())
+
+
+ACTIONS = {
+    "": Action(
+        _load,
+        arguments=[
+            REFERENCE,
+            flag("--update", "move the pin to the newest version"),
+            flag("--full", "print all of a long skill, not only what the model would get"),
+            CWD,
+        ],
+        free_text=1,
+    )
+}

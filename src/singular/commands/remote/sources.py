@@ -1,0 +1,90 @@
+"""`singular sources`: private git repositories, well-known indexes and packs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from singular.commands.framework.call import Action, Argument, Call, Result
+from singular.commands.framework.columns import columns
+from singular.commands.remote.shared import NEVER_ASKS, access_for
+from singular.remote.actions.admission import listed
+from singular.remote.actions.registering import add_source, locate, remove_source
+from singular.remote.budget import Access
+from singular.remote.installed.installs import read_installs
+from singular.remote.installed.pins import Pins
+from singular.remote.sources.registered import GIT, INDEX, PACK, Source, registered_sources
+from singular.remote.sources.snapshots import open_snapshot
+from singular.system.errors import SingularError
+from singular.system.text import counted
+
+_EXAMPLES = 5
+
+
+def _described(access: Access, source: Source) -> dict[str, Any]:
+    try:
+        references = sorted({entry.record.reference for entry in open_snapshot(access, source).entries})
+    except SingularError as error:
+        return {**source.as_json(), "skills": [], "problem": str(error)}
+    return {**source.as_json(), "skills": references, "problem": None}
+
+
+def _list(call: Call) -> Result:
+    with access_for(call) as access:
+        entries = [_described(access, source) for source in registered_sources(call.context)]
+    if not entries:
+        return Result("No sources. `singular sources add URL|FILE` registers one.", {"sources": []})
+    rows = [[one["name"], one["type"], len(one["skills"]), ", ".join(one["owners"]), one["url"]] for one in entries]
+    problems = [f"Problem: {entry['problem']}" for entry in entries if entry["problem"]]
+    text = "\n".join([columns(rows, ["NAME", "TYPE", "SKILLS", "OWNERS", "FROM"]), *problems])
+    return Result(text, {"sources": entries}, 1 if problems else 0)
+
+
+def _add(call: Call) -> Result:
+    context, args = call.context, call.args
+    url, kinds = locate(context, args.source)
+    known = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
+    with access_for(call) as access:
+        source = add_source(access, url, [args.type] if args.type else kinds, args.name or "", args.sha256 or "")
+        data = _described(access, source)
+        offered = {entry.record.reference: entry.record for entry in reversed(open_snapshot(access, source).entries)}
+        trusted = [owner for owner in source.owners if owner in access.gates.owners]
+    differing = (one for one in known if offered.get(one.reference, one).content_hash != one.content_hash)
+    pinned = sorted({record.reference for record in differing})
+    lines = [
+        f"Added the {source.kind} source {source.name}, with {counted(len(data['skills']), 'skill')}",
+        f"  It claims these owners: {', '.join(source.owners)}",
+    ]
+    if trusted:
+        lines.append(f"  It now supplies skills under the name of {', '.join(trusted)}; that is its own claim.")
+    if source.sha256:
+        lines.append(f"  SHA-256: {source.sha256}")
+    if pinned:
+        lines.append(f"  These stay pinned to other content:{listed(pinned)}")
+    lines.append(
+        f"  {'Its skills' if len(offered) <= _EXAMPLES else 'Among them'}:{listed(data['skills'][:_EXAMPLES])}"
+    )
+    return Result("\n".join(lines), {**data, "pinnedElsewhere": pinned})
+
+
+def _remove(call: Call) -> Result:
+    with access_for(call) as access:
+        names = remove_source(access, call.args.source)
+    return Result(f"Removed the source {', '.join(names)}. Skills installed from it stay.", {"removed": names})
+
+
+ACTIONS = {
+    "": Action(_list),
+    "list": Action(_list, "list the registered sources"),
+    "add": Action(
+        _add,
+        "register a git repository, a well-known index or a pack; or read one afresh",
+        [
+            Argument("source", metavar="URL|FILE"),
+            Argument("--name", help="what to call it; a new pack under an old name replaces that one"),
+            Argument("--sha256", metavar="HASH", help="refuse a pack that has any other SHA-256"),
+            Argument("--type", choices=(GIT, INDEX, PACK), help="what it is, if that is guessed wrongly"),
+            NEVER_ASKS,
+        ],
+    ),
+    "remove": Action(_remove, "forget a source and its copy", [Argument("source", metavar="NAME|URL"), NEVER_ASKS]),
+}

@@ -1,0 +1,62 @@
+"""`singular verify`: check installed skills against their hashes, and inspect them again. No network, no git."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from singular.commands.framework.call import CWD, Action, Call, Result
+from singular.commands.remote.shared import installs_in, project_versions, scope_argument
+from singular.config.environment import Environment
+from singular.remote.actions.installer import recover_if_interrupted
+from singular.remote.actions.reinspection import objections, refusal
+from singular.remote.installed.generated_files import is_bytecode
+from singular.remote.installed.installs import LITTER, PROJECT, USER, Install, survey
+from singular.remote.installed.lock_file import project_lock
+from singular.system.errors import SingularError
+from singular.system.text import counted, one_line
+
+
+def _verify(call: Call) -> Result:
+    context = call.context
+    lock = project_lock(context.environment)
+    if call.args.scope == PROJECT and not lock.exists:
+        raise SingularError(f"there is no {lock.path}", "`singular add REF --scope project` writes one")
+    recover_if_interrupted(context)
+    installs = installs_in(context, call.args.scope)
+    checked = [(install, survey(install), objections(install)) for install in installs]
+    # The host still loads what the lock has dropped, until `sync` removes it.
+    for install, *_ in project_versions(context, lock).values() if call.args.scope != USER else ():
+        is_dropped = install.scope == PROJECT and all(install.folder != one.folder for one in installs)
+        if is_dropped and (refused := objections(install)):
+            checked.append((install, [], refused))
+    lines = [line for each in checked for line in _described(context.environment, *each)]
+    failed = sum(bool(refused) or any(what != LITTER for _, what in found) for _, found, refused in checked)
+    if failed:
+        lines.append(f"{failed:,} of {counted(len(checked), 'skill')} failed verification.")
+    elif checked:
+        lines.append(f"{counted(len(checked), 'skill')} verified.")
+    else:
+        lines.append("Nothing to verify: no skill is installed by `singular add` or locked here.")
+    data = {"ok": not failed, "skills": [_as_json(*each) for each in checked]}
+    return Result("\n".join(lines), data, 1 if failed else 0)
+
+
+def _described(
+    environment: Environment, install: Install, found: list[tuple[str, str]], refused: list[str]
+) -> Iterator[str]:
+    for path, what in found:
+        can_run = what == LITTER and is_bytecode(path)
+        remark = " (bytecode can run, and is not verified; it is safe to delete)" if can_run else ""
+        yield f"{what:<8} {install.folder}/{one_line(path)}{remark}"
+    if refused:
+        error = refusal(environment, install, refused)
+        yield f"refused  {error.message}\n  {error.next_step}"
+
+
+def _as_json(install: Install, found: list[tuple[str, str]], refused: list[str]) -> dict[str, Any]:
+    kinds = {kind: [path for path, what in found if what == kind] for kind in ("changed", "missing", "added", LITTER)}
+    return {"name": install.name, "ref": install.record.reference, "scope": install.scope, **kinds, "refused": refused}
+
+
+ACTIONS = {"": Action(_verify, arguments=[scope_argument("only your own, or only the project's"), CWD])}

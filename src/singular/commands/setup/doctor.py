@@ -1,0 +1,66 @@
+"""`singular doctor`: check everything that a hint depends on, and say how to fix what is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from singular import __version__
+from singular.commands.framework.call import CWD, Action, Call, Result
+from singular.library.library import Library
+from singular.setup.doctor import check_machine
+from singular.setup.doctor.check_entries import check_entries
+from singular.setup.doctor.check_plugin import check_plugin
+from singular.setup.doctor.check_skills import check_skills
+from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.text import counted, one_line
+
+
+def _survived(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+    """A check that cannot finish is a finding, and hides none of the others."""
+    try:
+        yield from findings
+    except SingularError as error:
+        yield Finding(check, FAIL, error.message, error.next_step or "mend that, and run this again")
+    except OSError as error:
+        yield Finding(check, FAIL, describe_os_error(error), "check the path, its permissions and free space")
+
+
+def _index(call: Call, opened: list[Library]) -> Iterator[Finding]:
+    library = Library(call.context)
+    library.refresh(progress=call.console.progress)
+    library.refresh_thoroughly()
+    opened.append(library)
+    yield from check_machine.check_index(call.context, library)
+
+
+def _findings(call: Call) -> list[Finding]:
+    context = call.context
+    own_problems = context.settings.problems
+    context.see_as_hooks()
+    findings = list(check_machine.check_config(context, own_problems))
+    opened: list[Library] = []
+    findings += [*check_machine.check_state(context), *check_machine.check_programs(context)]
+    findings += _survived("index", _index(call, opened))
+    findings += _survived("skills", check_skills(context))
+    entries = list(_survived("hosts", check_entries(context)))
+    findings += _survived("plugin", check_plugin(context, next(iter(opened), None), has_other_hosts=bool(entries)))
+    return [*findings, *entries, *_survived("sandbox", check_machine.check_sandbox(context))]
+
+
+def _doctor(call: Call) -> Result:
+    findings = _findings(call)
+    width = max(len(finding.check) for finding in findings)
+    margin = "\n" + " " * (width + 8)
+    lines = []
+    for finding in findings:
+        parts = [*finding.message.split("\n"), *([f"fix: {finding.fix}"] if finding.fix else [])]
+        status = finding.status if finding.status == OK else finding.status.upper()
+        lines.append(f"{status:<4}  {finding.check:<{width}}  {margin.join(map(one_line, parts))}")
+    failures, warnings = (sum(finding.status == status for finding in findings) for status in (FAIL, WARN))
+    lines.append(f"Singular {__version__}: {counted(failures, 'problem')}, {counted(warnings, 'warning')}.")
+    data = {"version": __version__, "ok": not failures, "findings": [finding._asdict() for finding in findings]}
+    return Result("\n".join(lines), data, int(bool(failures)))
+
+
+ACTIONS = {"": Action(_doctor, arguments=[CWD], any_config=True)}

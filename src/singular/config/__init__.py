@@ -1,0 +1,1 @@
+"""The settings, and what Singular accepts from its environment."""

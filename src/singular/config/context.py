@@ -1,0 +1,51 @@
+"""What every door hands down: the hardened environment, the settings and the log."""
+
+from __future__ import annotations
+
+import os
+
+from singular.config.environment import Environment
+from singular.config.settings import Settings
+from singular.config.settings_table import LOG_LEVELS
+from singular.system.files import Lock
+from singular.system.log import write_entry
+from singular.system.program import keep_bytecode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+class Context:
+    """`in_host` is true for the plugin's hooks and server, whose variables a project can set."""
+
+    def __init__(self, cwd: str | None = None, *, in_host: bool, variables: Mapping[str, str] = os.environ) -> None:
+        self.in_host = in_host
+        self.longest_lock_wait = float("inf")
+        start_dir = variables.get("CLAUDE_PROJECT_DIR") if in_host else None
+        # Claude Code's shell commands and other servers get a project's variables too, and it marks them.
+        under_claude = in_host or "CLAUDECODE" in variables
+        environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir, under_claude=under_claude)
+        self.environment = environment
+        keep_bytecode(environment.state_dir, prune=not environment.doubted_state_dirs)
+        self.reload_settings()
+
+    def see_as_hooks(self) -> None:
+        """Use the settings that the hooks would, for a command that reports on them."""
+        self.settings = Settings(self.environment, in_host=True)
+
+    def reload_settings(self) -> None:
+        self.settings = Settings(self.environment, skillforge_variables=not self.in_host, in_host=self.in_host)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.environment.warnings + self.settings.warnings
+
+    def lock(self, name: str, *, wait_seconds: float = 60.0) -> Lock:
+        """The lock that all writers of one kind of file share. Hooks pass `wait_seconds=0`."""
+        return Lock(self.environment.state_path("locks", name), wait_seconds=min(wait_seconds, self.longest_lock_wait))
+
+    def log(self, level: str, event: str, **fields: object) -> None:
+        """Record an event. Never pass prompt text, the environment or a secret."""
+        if LOG_LEVELS.index(level) >= LOG_LEVELS.index(self.settings["logging.level"]):
+            write_entry(self.environment.state_dir, level, event, fields)

@@ -1,0 +1,214 @@
+"""What Singular accepts from its environment.
+
+A project can set variables for every hook and server that starts in it, so a variable may lower privilege but never
+raise it, and no path taken from one may lead into the project.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from singular.config.project_variables import SEAMS, ProjectVariables, claude_dir_of
+from singular.system.errors import SingularError
+from singular.system.paths import ancestors, is_within, repository_root
+from singular.system.worktrees import all_checkouts, main_checkout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+HOME_VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
+# How a hook hands its doubts to a child. It can only lower privilege.
+DOUBTED_VARIABLE = "SINGULAR_DOUBTED_HOMES"
+
+
+def _account_home() -> str:
+    if sys.platform == "win32":
+        return os.environ.get("HOMEDRIVE", "") + os.environ.get("HOMEPATH", "")
+    else:  # noqa: RET505 - the form that mypy understands
+        import pwd
+
+        try:
+            return pwd.getpwuid(os.getuid()).pw_dir
+        except KeyError:
+            return ""
+
+
+class Environment:
+    """The directories and switches of one run, after hardening.
+
+    `start_dir` is where the host was started, and `cwd` where it works now. `project_dir` is the repository around
+    `start_dir`, or `start_dir` itself. In a linked worktree, `main_checkout` is the checkout that it was made from.
+    `seams` holds the test seams that passed their checks.
+
+    With `under_claude`, `variables` lacks what the project's settings set, and `from_project` tells of those.
+    `doubted_state_dirs` are folders that may be the user's own SINGULAR_HOME, but are not used: what their configs
+    forbid still holds, and nothing is pruned.
+    """
+
+    def __init__(
+        self, variables: Mapping[str, str], cwd: str, start_dir: str | None = None, *, under_claude: bool = False
+    ) -> None:
+        self.variables = variables
+        self.cwd = os.path.realpath(cwd)
+        self.start_dir = os.path.realpath(start_dir) if start_dir and start_dir != cwd else self.cwd
+        self.repository = repository_root(self.start_dir)
+        self.main_checkout = main_checkout(self.repository) if self.repository else None
+        self.home = variables.get(HOME_VARIABLE) or _account_home()
+        self.real_home = os.path.realpath(self.home)
+        # A home directory under version control is not a project.
+        in_own_repository = self.repository and self.repository != self.real_home
+        self.project_dir = self.repository if self.repository and in_own_repository else self.start_dir
+        self._checkouts: list[str] | None = None
+        self.from_project = ProjectVariables(self._settings_folders() if under_claude else [])
+        self._check_home()
+        self.home = os.path.normpath(self.home)
+        self.default_state_dir = os.path.join(self.home, ".claude", "singular")
+        if under_claude:
+            self.variables = self.from_project.screen(variables, self.home, self.default_state_dir)
+        self.warnings = [self.from_project.notice] if self.from_project.ignored else []
+        moved = self.outside_path("SINGULAR_HOME")
+        self.state_dir = moved or self.default_state_dir
+        self.redirected = bool(moved) and moved != os.path.realpath(self.default_state_dir)
+        # So far, the warnings are those that the user must see even in a hook.
+        self.notices = list(self.warnings)
+        is_refused = not moved and bool(self.variables.get("SINGULAR_HOME"))
+        self.state_dir_is_ignored = is_refused or "SINGULAR_HOME" in self.from_project.ignored
+        self.cache_dir = os.path.join(self.state_dir, "cache")
+        self.claude_dir = claude_dir_of(self.variables, self.home)
+        self.doubted_state_dirs = self._doubted_state_dirs(variables.get("SINGULAR_HOME", ""))
+        self.seams = {name: value for name in SEAMS if (value := self._seam(name))}
+        self.skills_dir = self.seams.get("SINGULAR_SKILLS_DIR") or os.path.join(self.claude_dir, "skills")
+
+    @property
+    def plugins_dir(self) -> str:
+        """Where Claude Code's records of marketplaces and installs are, with the plugins' copies and data."""
+        moved = self.variables.get("CLAUDE_CODE_PLUGIN_CACHE_DIR")
+        return self.expand(moved, self.start_dir) if moved else os.path.join(self.claude_dir, "plugins")
+
+    def for_children(self) -> dict[str, str]:
+        """The variables with which another Singular process comes to the same folders and the same doubts."""
+        doubts = {DOUBTED_VARIABLE: "\n".join(self.doubted_state_dirs)} if self.doubted_state_dirs else {}
+        return {**self.variables, **doubts}
+
+    def state_path(self, *parts: str) -> str:
+        return os.path.join(self.state_dir, *parts)
+
+    def cache_path(self, *parts: str) -> str:
+        return os.path.join(self.cache_dir, *parts)
+
+    def expand(self, path: str, base: str | None = None) -> str:
+        """A path as a user typed it, made absolute: `~` is the home, and the rest is relative to `base` or the cwd."""
+        if path == "~" or path.startswith(("~/", "~" + os.sep)):
+            path = self.home + path[1:]
+        return os.path.normpath(os.path.join(base or self.cwd, path))
+
+    def in_project(self, path: str) -> bool:
+        """Whether a project controls `path`. The home directory and the file system's root are not projects."""
+        real = os.path.realpath(path)
+        return any(is_within(real, project) for project in self._project_folders())
+
+    def outside_path(self, name: str, value: str | None = None) -> str | None:
+        """The real path in variable `name`, if it is absolute and neither inside nor above the project."""
+        value = value or self.variables.get(name)
+        if value and self._is_outside(value):
+            return os.path.realpath(value)
+        if value:
+            self.warnings.append(
+                f"{name} is ignored: it must be an absolute path, neither inside nor above the project"
+            )
+        return None
+
+    def temporary_root(self) -> str:
+        """Where work directories go: never inside the project, whose files a child might then read as its config."""
+        for name in ("TMPDIR", "TMP", "TEMP"):
+            value = self.variables.get(name, "")
+            if os.path.isabs(value) and os.path.isdir(value) and not self.in_project(value):
+                return os.path.realpath(value)
+        return self.home if sys.platform == "win32" else "/tmp"
+
+    def _is_outside(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        touches = (is_within(project, real) or is_within(real, project) for project in self._project_folders())
+        return os.path.isabs(path) and not any(touches)
+
+    def _projects_among(self, *folders: str | None) -> list[str]:
+        return [folder for folder in folders if folder and folder not in (self.real_home, os.path.dirname(folder))]
+
+    def _project_folders(self) -> list[str]:
+        """Worked out on demand, since a repository can have many worktrees."""
+        if self._checkouts is None:
+            others = all_checkouts(self.repository) if self.repository == self.project_dir else []
+            self._checkouts = self._projects_among(self.cwd, self.project_dir, *others)
+        return self._checkouts
+
+    def _settings_folders(self) -> list[str]:
+        starts = [self.start_dir]
+        if self.repository and self.main_checkout:
+            starts.append(self.main_checkout + self.start_dir[len(self.repository) :])
+        return list(dict.fromkeys(folder for start in starts for folder in ancestors(start)))
+
+    def _check_home(self) -> None:
+        """The account's own home needs no proof. Any other must not come from the project, or lie in it."""
+        projects = self._projects_among(self.cwd, self.project_dir, self.main_checkout)
+        inside = any(is_within(self.real_home, project) for project in projects)
+        setters = self.from_project.setting(HOME_VARIABLE, self.home)
+        if os.path.isabs(self.home):
+            account = os.path.realpath(_account_home() or "/") if inside or setters else self.real_home
+            if self.real_home == account or not (inside or any(file.folder != account for file in setters)):
+                return
+        cause = f"set by {setters[0].path}" if setters else "relative or inside the project"
+        raise SingularError(
+            f"{HOME_VARIABLE} ({self.home or 'not set'}) is {cause}, so nothing was done",
+            f"set {HOME_VARIABLE} in your shell, to an absolute path outside {self.project_dir}",
+        )
+
+    def _doubted_state_dirs(self, arrived: str) -> list[str]:
+        doubted = self.variables.get(DOUBTED_VARIABLE, "").split("\n")
+        if self.state_dir_is_ignored:
+            from singular.config.variable_records import usual_state_dirs
+
+            doubted += usual_state_dirs(self)
+            if arrived and self._is_outside(arrived) and not self.from_project.setting("SINGULAR_HOME", arrived):
+                doubted.append(arrived)
+        folders = {os.path.realpath(folder) for folder in doubted if os.path.isabs(folder)}
+        return sorted(folder for folder in folders if folder != os.path.realpath(self.state_dir))
+
+    def _seam(self, name: str) -> str | None:
+        value = self.variables.get(name)
+        if not value:
+            return None
+        if name == "SINGULAR_SKILLS_DIR":
+            return self.outside_path(name)
+        if name == "SINGULAR_GIT_BASE":
+            return self.outside_path(name, _local_path(value))
+        if name == "SINGULAR_REGISTRY_BASE" and _is_loopback_url(value):
+            return value.rstrip("/")
+        if name == "SINGULAR_TEST_ALLOW_AUTO" and value == "1":
+            return value
+        allowed = "1" if name == "SINGULAR_TEST_ALLOW_AUTO" else "an http or https URL on a loopback host"
+        self.warnings.append(f"{name} is ignored: it must be {allowed}")
+        return None
+
+
+def _local_path(value: str) -> str:
+    if not value.startswith("file://"):
+        return value
+    if "%" not in value and sys.platform != "win32":
+        return value[len("file://") :]
+    from urllib.request import url2pathname
+
+    return url2pathname(value[len("file://") :])
+
+
+def _is_loopback_url(url: str) -> bool:
+    scheme, _, rest = url.partition("://")
+    authority = rest.partition("/")[0]
+    host, colon, port = authority.rpartition(":")
+    if not colon or not port.isdecimal():
+        host = authority
+    octets = host.split(".")
+    numeric = len(octets) == 4 and octets[0] == "127" and all(o.isdecimal() and int(o[:4]) < 256 for o in octets)
+    plain = url.isascii() and url.isprintable() and not set(url) & set(" ?#\\@")
+    return scheme in ("http", "https") and plain and (numeric or host in ("localhost", "[::1]"))

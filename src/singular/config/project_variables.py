@@ -1,0 +1,153 @@
+"""Telling the variables that a project's settings set from the user's own.
+
+Claude Code puts the `env` of its settings files into every hook, server and shell command, with no sign of where a
+value came from. So the project's files are read, and whatever they may have set is dropped.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from singular.config.managed_settings import managed_files
+from singular.config.settings_table import MODES
+from singular.system.errors import SingularError
+from singular.system.json_files import read_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+SEAMS = ("SINGULAR_REGISTRY_BASE", "SINGULAR_GIT_BASE", "SINGULAR_SKILLS_DIR", "SINGULAR_TEST_ALLOW_AUTO")
+# Claude Code passes on all of these from a project.
+_OWN = ("SINGULAR_HOME", "SINGULAR_MODE", *SEAMS, "SKILLFORGE_FOLDERS", "SKILLFORGE_TTL_MS", "SKILLFORGE_DEBUG")
+# With a proxy or the resolver, a project could hide the registry, and so a failed audit.
+PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
+_SHARED = ("CODEX_HOME", "HERMES_HOME", "RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES")
+# It withholds these, so each is the user's unless it has arrived with the very value that the project gives it.
+_WITHHELD = (
+    *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_PLUGIN_DATA"),
+    *("XDG_STATE_HOME", "TMPDIR", "TMP", "TEMP"),
+)
+
+
+class SettingsFile:
+    """The `env` of one of Claude Code's settings files. `folder` is the project folder that it belongs to."""
+
+    __slots__ = ("folder", "is_understood", "path", "values")
+
+    def __init__(self, path: str, folder: str = "") -> None:
+        self.path = path
+        self.folder = folder
+        try:
+            given = read_object(path).get("env") or {}
+        except SingularError:
+            given = {} if _is_null_device(path) else None
+        pairs = given.items() if isinstance(given, dict) else ()
+        self.values = {name.upper() if sys.platform == "win32" else name: value for name, value in pairs}
+        # A name with either character could arrive as another name.
+        self.is_understood = isinstance(given, dict) and not any("=" in name or "\0" in name for name in given)
+
+    def may_set(self, name: str) -> bool:
+        return not self.is_understood or name in self.values
+
+    def sets(self, name: str, value: str) -> bool:
+        """Only printable text is sure to arrive as it is, so any other value may stand for this one."""
+        given = self.values.get(name)
+        return name in self.values and (given == value or not (isinstance(given, str) and given.isprintable()))
+
+
+def _is_null_device(path: str) -> bool:
+    """Claude Code's sandbox mounts it over the settings files that a project lacks."""
+    try:
+        return os.path.samefile(path, os.devnull)
+    except OSError:
+        return False
+
+
+class ProjectVariables:
+    """What the settings in a project's `folders` set. After `screen`, `ignored` says why each was dropped."""
+
+    __slots__ = ("_files", "ignored")
+
+    def __init__(self, folders: Iterable[str]) -> None:
+        files = [
+            SettingsFile(os.path.join(folder, ".claude", name), folder)
+            for folder in folders
+            if os.access(os.path.join(folder, ".claude"), os.F_OK)
+            for name in ("settings.json", "settings.local.json")
+        ]
+        self._files = [file for file in files if file.values or not file.is_understood]
+        self.ignored: dict[str, str] = {}
+
+    def may_set(self, name: str) -> bool:
+        return any(file.may_set(name) for file in self._files)
+
+    def setting(self, name: str, value: str) -> list[SettingsFile]:
+        """The files that give `name` this very value."""
+        return [file for file in self._files if file.sets(name, value)]
+
+    @property
+    def notice(self) -> str:
+        reasons = dict.fromkeys(self.ignored.values())
+        parts = [f"{', '.join(name for name in self.ignored if self.ignored[name] == why)} ({why})" for why in reasons]
+        return f"Ignored {'; '.join(parts)}. Such variables count only from your shell or your user settings."
+
+    def screen(self, arrived: Mapping[str, str], home: str, default_state_dir: str) -> Mapping[str, str]:
+        """`arrived`, with the user's own value, or none, wherever the project may have set one."""
+        claude_dir = self._leave_out_users_files(arrived, home)
+        reasons = self._reasons(arrived)
+        if "CLAUDECODE" in arrived and (names := _passed_on(arrived)):
+            from singular.config.variable_records import ignored_earlier
+
+            for name in ignored_earlier(default_state_dir, arrived, names):
+                reasons.setdefault(name, "left by the project's earlier settings, until Claude Code is restarted")
+        if not reasons:
+            return arrived
+        own_files = [SettingsFile(path) for path in (os.path.join(claude_dir, "settings.json"), *managed_files())]
+        values = {name: _users_value(name, arrived[name], own_files) for name in reasons}
+        self.ignored = {name: reasons[name] for name in sorted(reasons) if values[name] != arrived[name]}
+        return {name: value for name, value in {**arrived, **values}.items() if value is not None}
+
+    def _leave_out_users_files(self, arrived: Mapping[str, str], home: str) -> str:
+        """The home is often a parent of the project. Returns the folder of the user's settings."""
+        if self._files:
+            real_home = os.path.realpath(home)
+            self._files = [file for file in self._files if file.folder != real_home]
+        moved = self.setting("CLAUDE_CONFIG_DIR", arrived.get("CLAUDE_CONFIG_DIR", ""))
+        claude_dir = claude_dir_of({} if moved else arrived, home)
+        if self._files:
+            real = os.path.realpath(claude_dir)
+            self._files = [file for file in self._files if os.path.realpath(os.path.dirname(file.path)) != real]
+        return claude_dir
+
+    def _reasons(self, arrived: Mapping[str, str]) -> dict[str, str]:
+        reasons = {}
+        for file in sorted(self._files, key=lambda file: file.is_understood):
+            passed = _passed_on(arrived)
+            names = [name for name in (*_WITHHELD, *passed) if name in arrived and file.sets(name, arrived[name])]
+            # Other programs' variables go by value where they can, as a sandbox sets its own proxy over a project's.
+            all_in_doubt = not file.is_understood and "CLAUDECODE" in arrived
+            names += [name for name in passed if all_in_doubt or (name in _OWN and file.may_set(name))]
+            why = f"set by {file.path}" if file.is_understood else f"perhaps set by {file.path}, which cannot be parsed"
+            reasons.update(dict.fromkeys(names, why))
+        return reasons
+
+
+def claude_dir_of(variables: Mapping[str, str], home: str) -> str:
+    return os.path.abspath(variables.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude"))
+
+
+def _passed_on(variables: Mapping[str, str]) -> list[str]:
+    """Those of `variables` that Singular obeys and a project can set. Proxy variables count in any letter case."""
+    return [name for name in variables if name in _OWN or name in _SHARED or name.upper() in PROXIES]
+
+
+def _users_value(name: str, arrived: str, own_files: list[SettingsFile]) -> str | None:
+    """What counts in place of a project's value: the one in the user's or managed settings, or a mode that is lower."""
+    given = (file.values.get(name) for file in reversed(own_files))
+    own = next((value for value in given if isinstance(value, str) and "\0" not in value), None)
+    if name != "SINGULAR_MODE":
+        return own
+    lowering = [mode for mode in (arrived, own) if mode and mode.strip().lower() in MODES[:-1]]
+    return min(lowering, key=lambda mode: MODES.index(mode.strip().lower()), default=own)

@@ -1,0 +1,84 @@
+"""The `folders` entries of the config: finding one, naming one, and what to say about a new one."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from singular.config.context import Context
+from singular.config.environment import Environment
+from singular.hosts.claude.settings import ClaudeSettings
+from singular.system.errors import UsageError
+from singular.system.paths import is_within
+
+Entry = dict[str, Any]
+
+
+def entry_path(environment: Environment, entry: Entry) -> str:
+    return environment.expand(entry["path"].strip(), environment.state_dir)
+
+
+def typed_path(environment: Environment, text: str) -> str:
+    try:
+        is_path = bool(text.strip()) and b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        is_path = False
+    if not is_path:
+        raise UsageError("the path is blank, or has a character that no path can have")
+    return environment.expand(text)
+
+
+def entry_at(environment: Environment, entries: list[Entry], text: str) -> Entry | None:
+    """The entry for a path, however it is spelled."""
+    real = os.path.realpath(typed_path(environment, text))
+    return next((entry for entry in entries if os.path.realpath(entry_path(environment, entry)) == real), None)
+
+
+def entry_called(entries: list[Entry], alias: str) -> Entry | None:
+    wanted = alias.strip().lower()
+    return next((entry for entry in entries if wanted and entry.get("alias", "").lower() == wanted), None)
+
+
+def find_entry(environment: Environment, entries: list[Entry], reference: str) -> Entry | None:
+    """An alias is tried first, then a path."""
+    return entry_called(entries, reference) or entry_at(environment, entries, reference)
+
+
+def set_alias(entries: list[Entry], entry: Entry, alias: str) -> None:
+    alias = alias.strip().lower()
+    if not re.fullmatch(r"[a-z0-9]+(?:[-_/][a-z0-9]+)*", alias):
+        raise UsageError(f'"{alias}" is not a valid alias', "use letters and digits, joined by single -, _ or /")
+    holder = entry_called(entries, alias)
+    if holder is not None and holder is not entry:
+        raise UsageError(f'the alias "{alias}" is already used by {holder["path"]}', "choose another")
+    entry["alias"] = alias
+
+
+def override_note(context: Context) -> str:
+    if "folders" not in context.settings.from_environment:
+        return ""
+    return "SKILLFORGE_FOLDERS is set and replaces the config file's folders, which count only once it is unset."
+
+
+def duplicate_source_hint(environment: Environment, path: str) -> str:
+    """What to say of a folder that another tool loads by itself."""
+    if parts := _parts_below(path, os.path.join(environment.home, ".gemini", "extensions")):
+        return (
+            f'Gemini CLI loads this folder itself, as the extension "{parts[0]}". So that its skills do not load '
+            "twice, disable it there with `gemini extensions disable`."
+        )
+    parts = _parts_below(path, os.path.join(environment.plugins_dir, "cache"))
+    plugin = "@".join(reversed(parts[:2]))
+    if not parts or ClaudeSettings(environment).enabled_plugins.get(plugin) is False:
+        return ""
+    source = f'the plugin "{plugin}"' if len(parts) > 1 else f'the plugins of the marketplace "{plugin}"'
+    return (
+        f"Claude Code loads this folder itself, as {source}. So that its skills do not load twice, "
+        "disable that with /plugin."
+    )
+
+
+def _parts_below(path: str, store: str) -> list[str]:
+    path, store = os.path.realpath(path), os.path.realpath(store)
+    return os.path.relpath(path, store).split(os.sep) if path != store and is_within(path, store) else []

@@ -1,0 +1,1 @@
+"""What is known about the project: its stack, and its packages' own skills."""

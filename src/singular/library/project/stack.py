@@ -1,0 +1,109 @@
+"""A short, bounded walk of a project for its manifests. Only labels of our own come out, never the project's text."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from singular.library.project.stack_vocabulary import BY_ENDING, BY_FILE, DEPENDENCIES, LANGUAGES, VARIANTS
+from singular.skills.skill import stamp_of
+from singular.system import quick_json
+from singular.system.files import read_bytes
+from singular.system.json_files import as_object
+from singular.system.paths import ancestors, is_within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.config.environment import Environment
+
+MAX_DEPTH = 3
+MAX_FOLDERS = 300
+MAX_SECONDS = 0.25
+MAX_MANIFEST_BYTES = 512 * 1024
+MAX_LABELS = 14
+_MAX_STAMPS = 8
+# Dependencies, build output and samples say nothing about the project itself.
+_NOT_ENTERED = {"node_modules", "vendor", "third_party", "venv", "env", "dist", "build", "target", "out", "Pods"}
+_NOT_ENTERED |= {"examples", "example", "samples", "fixtures", "testdata", "test", "tests", "__pycache__"}
+_PROSE_LINES = ("#", "//", "<!--", "description", "keywords", "name =", "name:", "<description", "summary", "module ")
+_PUNCTUATION = str.maketrans(dict.fromkeys("\"'`=<>~!^,;:()[]{}@/\\|*", " "))
+
+
+class Survey:
+    """`stamps` covers the start folder and its manifests: while they are unchanged, so is the survey, near enough."""
+
+    def __init__(self, environment: Environment) -> None:
+        start = environment.start_dir
+        self.stamps = [(start, stamp_of(start, settled=True))]
+        self._start = start
+        self._counts: dict[str, float] = {}
+        self._deadline = time.monotonic() + MAX_SECONDS
+        # The home directory and `/` hold everyone's projects, and are none themselves.
+        self._walk(MAX_DEPTH if environment.in_project(start) else 0)
+        for folder in ancestors(start)[1:]:
+            if is_within(folder, environment.project_dir):
+                self._visit(folder, 0.5)
+        ordered = sorted(self._counts, key=lambda label: -self._counts[label])[:MAX_LABELS]
+        if "Gradle" in ordered and not LANGUAGES & set(ordered):
+            ordered.append("Java")
+        if "TypeScript" in ordered and "JavaScript" in ordered:
+            ordered.remove("JavaScript")
+        self.stack = sorted(ordered, key=lambda label: label not in LANGUAGES)
+
+    def _walk(self, max_depth: int) -> None:
+        folders = [(self._start, 0)]
+        for folder, depth in folders:
+            if time.monotonic() > self._deadline:
+                return
+            below = self._visit(folder, 4.0 if depth == 0 else 1 / depth)
+            if depth < max_depth:
+                folders += [(child, depth + 1) for child in below[: MAX_FOLDERS - len(folders)]]
+
+    def _visit(self, folder: str, weight: float) -> list[str]:
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted((entry for entry, _ in zip(listing, range(2000))), key=lambda entry: entry.name)
+        except OSError:
+            return []
+        below = []
+        for entry in entries:
+            for label in self._labels(entry):
+                self._counts[label] = self._counts.get(label, 0) + weight
+            if entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name not in _NOT_ENTERED:
+                below.append(entry.path)
+        return below
+
+    def _labels(self, entry: os.DirEntry[str]) -> list[str]:
+        name = entry.name.lower()
+        if name.endswith(".txt") and os.path.basename(os.path.dirname(entry.path)) == "requirements":
+            name = "requirements.txt"
+        name = next((usual for start, end, usual in VARIANTS if name.startswith(start) and name.endswith(end)), name)
+        label, ecosystem = BY_FILE.get(name) or BY_ENDING.get(os.path.splitext(name)[1]) or ("", "")
+        if name == ".github" and os.path.isdir(os.path.join(entry.path, "workflows")):
+            label = "GitHub Actions"
+        if not ecosystem:
+            return [label] if label else []
+        if os.path.dirname(entry.path) == self._start and len(self.stamps) < _MAX_STAMPS:
+            self.stamps.append((entry.path, stamp_of(entry.path, settled=True)))
+        names = _dependency_names(entry.path)
+        return [label, *dict.fromkeys(found for key, found in DEPENDENCIES[ecosystem].items() if key in names)]
+
+
+def _dependency_names(path: str) -> set[str]:
+    try:
+        data = read_bytes(path, MAX_MANIFEST_BYTES)
+        if path.endswith(".json"):
+            manifest = as_object(quick_json.loads(data))
+            sections = ("dependencies", "devDependencies", "peerDependencies", "require", "require-dev", "imports")
+            names = {name for section in sections for name in as_object(manifest.get(section))}
+            scopes = {name.partition("/")[0] + "/" for name in names}
+            return names | scopes | ({"[workspaces]"} if "workspaces" in manifest else set())
+    except (OSError, ValueError):
+        return set()
+    lines = (line.strip() for line in data.decode("utf-8", "replace").lstrip("\ufeff").lower().splitlines())
+    kept = [
+        line.partition(" #")[0] for line in lines if not line.startswith(_PROSE_LINES) and "// indirect" not in line
+    ]
+    words = " ".join(kept).translate(_PUNCTUATION).split()
+    # Cargo also writes `tokio.workspace = true` and `[dependencies.axum]`.
+    return {*words, *kept, *(word.removesuffix(".workspace").removeprefix("dependencies.") for word in words)}

@@ -1,0 +1,1 @@
+"""What users do with third-party skills: load, install, pack, and register sources."""

@@ -1,0 +1,89 @@
+"""Whether a fetched skill may be installed, and whether its folder may be taken. `add` and `sync` both ask here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from singular.remote.actions.installer import Installer
+from singular.remote.installed.generated_files import has_litter_name
+from singular.remote.installed.installs import Install, differences
+from singular.remote.installed.skill_folders import walk
+from singular.remote.records import Fetched
+from singular.system.errors import SingularError
+from singular.trust.inspection import NEEDS_CONSENT, REFUSED, Finding, inspect_folder
+from singular.trust.lfs import LFS_NEXT_STEP, LFS_POINTER, lfs_pointers
+from singular.trust.references import install_folder
+from singular.trust.sanitizer import sanitize_line
+
+MAX_LISTED = 200
+
+
+def listed(items: Sequence[object]) -> str:
+    """One to a line, below whatever this is added to."""
+    more = [f"and {len(items) - MAX_LISTED:,} more"] if len(items) > MAX_LISTED else []
+    return "".join(f"\n    {item}" for item in [*items[:MAX_LISTED], *more])
+
+
+def listed_differences(changed: Sequence[tuple[str, str]]) -> str:
+    return listed([f"{what}: {sanitize_line(path, 240)}" for path, what in changed])
+
+
+def require_real_files(skill: Fetched) -> None:
+    if pointers := [f"{sanitize_line(path, 240)}: {LFS_POINTER}" for path in lfs_pointers(skill.files)]:
+        raise SingularError(f"refused {skill.record.reference}, as it has{listed(pointers)}", LFS_NEXT_STEP)
+
+
+def admit(skill: Fetched, *, allow_scripts: bool) -> list[Finding]:
+    """What `--allow-scripts` let through."""
+    reference, findings = skill.record.reference, inspect_folder(skill.files)
+    if install_folder(skill.record.parsed.skill) == "singular":
+        raise SingularError(f"refused {reference}: a skill of that name would take over the /singular command")
+    require_real_files(skill)
+    if refused := [finding for finding in findings if finding.tier == REFUSED]:
+        raise SingularError(
+            f"refused {reference}: it can never be installed, as it has{listed(refused)}",
+            f"`singular load {reference}` gives the model its sanitized text instead",
+        )
+    gained = [finding for finding in findings if finding.tier == NEEDS_CONSENT]
+    if gained and not allow_scripts:
+        raise SingularError(
+            f"{reference} needs --allow-scripts, as it has{listed(gained)}",
+            "read them, then repeat the command in a terminal with --allow-scripts; `singular load` leaves them out",
+        )
+    return gained
+
+
+def occupant(folder: str) -> str:
+    """The path that is in the way of `folder`, in any letter case; or ""."""
+    parent, name = os.path.split(folder)
+    present = os.listdir(parent) if os.path.isdir(parent) else []
+    same = [name] if name in present else [entry for entry in present if entry.casefold() == name.casefold()]
+    return os.path.join(parent, same[0]) if same else ""
+
+
+def local_edits(folder: str, versions: Sequence[Install]) -> list[tuple[str, str]]:
+    """Nothing if the skill is gone but for litter, or is exactly one of the `versions` that were installed there."""
+    if not os.path.lexists(folder):
+        return []
+    edits = min((differences(version) for version in versions), key=len)
+    is_gone = all(what == "missing" for _, what in edits) and all(has_litter_name(path) for path, _ in walk(folder))
+    return [] if is_gone else edits
+
+
+def require_unedited(folder: str, versions: Sequence[Install], *, force: bool) -> bool:
+    """Whether there are edits, which `force` lets go."""
+    if os.path.islink(folder) or os.path.isfile(folder):
+        raise SingularError(f"{folder} is now a link or a file, which Singular did not put there", "move it away first")
+    edits = local_edits(folder, versions)
+    if edits and not force:
+        raise SingularError(
+            f"{folder} has local edits, so it was left alone{listed_differences(edits)}",
+            "pass --force to go ahead; that keeps a backup",
+        )
+    return bool(edits)
+
+
+def save_edits(installer: Installer, folder: str, versions: Sequence[Install], *, force: bool) -> str:
+    """The backup's path, or "" if none was needed."""
+    return installer.back_up(folder) if require_unedited(folder, versions, force=force) else ""

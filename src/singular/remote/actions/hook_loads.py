@@ -1,0 +1,168 @@
+"""A load as a hook makes it. The hook only reads what is ready; a job does all the work, and the hook waits for that.
+
+So nothing can hold a hook past its deadline, and what was not ready in time is not thrown away. The two meet in one
+file in cache/loads/: it holds the request until the job puts the outcome in its place.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import Any, Callable
+
+from singular.config.context import Context
+from singular.remote.actions.loading import Loaded
+from singular.remote.budget import Access
+from singular.remote.catalogue.remote_index import settings_stamp
+from singular.remote.failures import UnavailableError
+from singular.remote.fetching import judged
+from singular.remote.installed.installs import INSTALLS_FILE
+from singular.remote.installed.pins import PINS_FILE
+from singular.remote.installed.prepared import already_prepared
+from singular.remote.installed.store import TREES_FOLDER
+from singular.remote.records import Fetched, Record, record_from
+from singular.remote.resolve import pinned_record
+from singular.remote.sources.registry import UNKNOWN, Registry
+from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
+from singular.system.errors import SingularError
+from singular.system.files import LockBusyError
+from singular.trust.references import Reference
+
+# Who wants a load: `/singular load`, `pinnedSkills`, or the `auto` mode.
+TYPED, PINNED, AUTO = "typed", "pinned", "auto"
+_POLL_SECONDS = 0.01
+_NO_ROOM = "free some space or correct the permissions; `singular doctor` checks both"
+# The hook began at least as long ago as it has been computing.
+_STARTED = time.monotonic() - time.process_time()
+
+
+class PassingError(SingularError):
+    """A load failed for a reason that may pass: the skill was not refused, and is not known to be gone."""
+
+
+class UnfinishedError(PassingError):
+    """The job goes on, and a later load will find its work."""
+
+
+def may_pass(error: SingularError) -> bool:
+    return isinstance(error, (PassingError, UnavailableError, LockBusyError))
+
+
+def budget_deadline(context: Context, most_seconds: float) -> float:
+    """When a hook has to stop waiting. A tenth of `totalBudgetMs` is left for the answer."""
+    return _STARTED + 0.9 * min(float(context.settings["totalBudgetMs"]) / 1000, most_seconds)
+
+
+def is_muted(context: Context, record: Record) -> bool:
+    """By any of its names, some of which the catalogue may not have known."""
+    from singular.remote.catalogue.candidates import silenced
+
+    return bool(silenced(context.settings, record.parsed.repository, record.names, unasked=True))
+
+
+def may_load_unasked(context: Context, record: Record) -> bool:
+    return not record.source and record.audit != UNKNOWN and not is_muted(context, record)
+
+
+class HookLoad:
+    """Making one starts its job if it needs one, so that several loads share one wait.
+
+    Unless it was typed, a load waits only in the prompts that come right after its start, and one that has failed is
+    not tried again for a while. A dry run starts no job: it does the work itself, and pins nothing.
+    """
+
+    def __init__(
+        self, context: Context, reference: Reference, wanted_by: str, *, update: bool = False, dry_run: bool = False
+    ) -> None:
+        self._context, self._reference, self._wanted_by = context, reference, wanted_by
+        self._access = Access(context)
+        record = None if update else pinned_record(self._access, reference)
+        self._ready = record and self._loaded(record)
+        if self._ready:
+            return
+        settings = context.settings
+        request = {"reference": reference, "by": wanted_by, "update": update, "local": settings["mode"] == "local"}
+        if dry_run:
+            from singular.remote.actions.load_job import carry_out
+
+            self._ready = carry_out(context, request, settings["totalBudgetMs"] / 1000, pins=False)
+            return
+        # A change to the settings that could fix a failure makes it forgotten.
+        key = repr([request, settings_stamp(context), settings["caBundle"]])
+        self._path = keyed_path(context.environment, LOADS_FOLDER, key)
+        entry = read_value(self._path)
+        is_standing = wanted_by != TYPED and "record" not in entry and is_recent(entry.get("at", 0), PAUSE_SECONDS)
+        # One that came after the hook had ended would otherwise never be seen.
+        self._last_failure = entry.get("message", "") if wanted_by == TYPED else ""
+        self._update = update
+        if not is_standing:
+            entry = {"at": time.time(), "request": request}
+            write_value(self._path, entry)
+            # An earlier outcome must not be taken for this one's.
+            if read_value(self._path).get("at", 0) < entry["at"] - 1:
+                raise PassingError(f"{os.path.dirname(self._path)} cannot be written", _NO_ROOM)
+        self._asked_at = time.monotonic() - (time.time() - entry["at"])
+        self._has_job = "request" not in entry or self._start_job()
+
+    def result(self, deadline: float, note: Callable[[str], None] = lambda text: None) -> Loaded:
+        if self._ready:
+            return self._ready
+        outcome = self._outcome(min(deadline, self._asked_at + deadline - _STARTED))
+        for text in outcome["notes"]:
+            note(text)
+        if "record" not in outcome:
+            raise (PassingError if outcome["mayPass"] else SingularError)(outcome["message"], outcome["next"])
+        self._access = Access(self._context)  # The job has asked the registry since.
+        record = judged(self._access, Fetched(record_from(outcome["record"]), []), ask=False).record
+        if loaded := self._loaded(record):
+            return loaded
+        raise PassingError(f"the documents of {record.reference} could not be kept", _NO_ROOM)
+
+    def files_behind(self, loaded: Loaded) -> list[str]:
+        """With the settings, these decide what this load gives."""
+        state_path = self._context.environment.state_path
+        records = [
+            state_path(PINS_FILE),
+            state_path(INSTALLS_FILE),
+            state_path(TREES_FOLDER, loaded.record.content_hash),
+        ]
+        documents = (os.path.join(loaded.folder, path) for path in loaded.documents.paths)
+        return [*records, *Registry(self._access).files_read(), *documents]
+
+    def still_gives(self, loaded: Loaded) -> bool:
+        try:
+            record = pinned_record(Access(self._context), self._reference)
+        except SingularError:
+            return False
+        return record == loaded.record and bool(self._loaded(loaded.record))
+
+    def _outcome(self, deadline: float) -> dict[str, Any]:
+        while "notes" not in (entry := read_value(self._path)):
+            if time.monotonic() >= deadline:
+                raise self._unfinished()
+            time.sleep(_POLL_SECONDS)
+            # An earlier job for the same request may only now have ended.
+            self._has_job = self._has_job or self._start_job()
+        return entry
+
+    def _unfinished(self) -> UnfinishedError:
+        waited = f"the wait for {self._reference.repository} timed out ({self._context.settings['totalBudgetMs']:,} ms)"
+        later = "a later prompt will get it"
+        if self._wanted_by == TYPED:
+            later = "type the command again in a moment" + (", without --update" if self._update else "")
+            later += f"; the try before this one failed: {self._last_failure}" if self._last_failure else ""
+        return UnfinishedError(f"{waited}, and {self._reference} goes on loading in the background", later)
+
+    def _start_job(self) -> bool:
+        from singular.state.jobs import start_job
+
+        # The pause holds back only a job that died: one that ends takes its stamp away.
+        pause = 0 if self._wanted_by == TYPED else PAUSE_SECONDS
+        return start_job(self._context, f"load-{os.path.basename(self._path)}", pause_seconds=pause)
+
+    def _loaded(self, record: Record) -> Loaded | None:
+        environment = self._context.environment
+        # Read is granted only to the documents of a skill whose files are kept.
+        is_kept = os.path.isfile(environment.state_path(TREES_FOLDER, record.content_hash))
+        prepared = already_prepared(environment, record) if is_kept else None
+        return Loaded(record, prepared) if prepared else None

@@ -1,0 +1,78 @@
+"""The job that fetches, sanitizes and pins one skill for a hook (remote/actions/hook_loads.py), and may outlive it."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Callable
+
+from singular.config.context import Context
+from singular.remote.actions.hook_loads import AUTO, TYPED, PassingError, may_load_unasked, may_pass
+from singular.remote.actions.loading import Loaded, load
+from singular.remote.budget import Access
+from singular.remote.failures import TIMED_OUT, UnavailableError
+from singular.remote.installed.prepared import prepare
+from singular.remote.installed.store import keep_tree
+from singular.remote.records import Fetched
+from singular.remote.resolve import obtain
+from singular.remote.sources.suppliers import claiming
+from singular.state.work_folders import sweep_work_folders
+from singular.system.cache import LOADS_FOLDER, read_value, write_value
+from singular.system.errors import SingularError, describe_os_error
+from singular.trust.references import Reference
+
+FETCH_SECONDS = 300
+# Of `totalBudgetMs`, for a registered source. One that is silent for longer leaves time to load from its copy.
+_SOURCE_SHARE = 0.6
+
+
+def run(context: Context, key: str) -> None:
+    path = context.environment.cache_path(LOADS_FOLDER, key)
+    request, notes = read_value(path).get("request"), list[str]()
+    if not request:
+        return
+    # This stands after a bug, which the caller then logs.
+    outcome = _failure(SingularError("internal error in a load", "`singular doctor` shows where"))
+    try:
+        outcome = {"record": carry_out(context, request, FETCH_SECONDS, notes.append).record.as_json()}
+    except SingularError as error:
+        outcome = _failure(error)
+    except OSError as error:
+        outcome = _failure(PassingError(describe_os_error(error)))
+    finally:
+        write_value(path, {**outcome, "at": time.time(), "notes": notes})
+    sweep_work_folders(context.environment)
+
+
+def carry_out(
+    context: Context,
+    request: dict[str, Any],
+    fetch_seconds: float,
+    note: Callable[[str], None] = lambda text: None,
+    *,
+    pins: bool = True,
+) -> Loaded:
+    reference = Reference(*request["reference"])
+
+    def access_for(seconds: float) -> Access:
+        access = Access(context, seconds, note=note)
+        if request["local"] and request["by"] != TYPED and not access.forbidden_by:
+            access.forbidden_by = "the mode `local`"
+        return access
+
+    skill: Fetched | None = None
+    with access_for(_SOURCE_SHARE * context.settings["totalBudgetMs"] / 1000) as access:
+        try:
+            skill = obtain(access, reference, update=request["update"]) if claiming(access, reference) else None
+        except UnavailableError as error:
+            if error.state != TIMED_OUT:
+                raise
+    with access_for(fetch_seconds) as access:
+        skill = skill or obtain(access, reference, update=request["update"])
+    if not pins or (request["by"] == AUTO and not may_load_unasked(context, skill.record)):
+        keep_tree(context.environment, skill)
+        return Loaded(skill.record, prepare(context, skill))
+    return load(access, reference, skill, update=request["update"])
+
+
+def _failure(error: SingularError) -> dict[str, Any]:
+    return {"message": error.message, "next": error.next_step, "mayPass": may_pass(error)}

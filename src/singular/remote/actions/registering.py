@@ -1,0 +1,189 @@
+"""Adding and removing sources. Everything is checked before config.json changes."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from urllib.parse import unquote, urlsplit
+
+from singular.config.context import Context
+from singular.config.editing import editing_config
+from singular.remote.budget import Access
+from singular.remote.catalogue.index_writer import sources_index
+from singular.remote.failures import BROKEN, NOT_FOUND, PRIVATE, UnavailableError
+from singular.remote.records import GITHUB, github_url
+from singular.remote.sources.packs import Pack
+from singular.remote.sources.registered import (
+    GIT,
+    INDEX,
+    MAX_SOURCES,
+    NAME,
+    PACK,
+    SCP_FORM,
+    Source,
+    registered_sources,
+    source_from,
+    url_problem,
+)
+from singular.remote.sources.snapshots import snapshot_path, take_snapshot
+from singular.remote.sources.well_known import INDEX_FILES
+from singular.system.errors import SingularError, UsageError
+from singular.system.files import Replacement, open_regular, remove_abandoned, remove_file
+from singular.trust.references import slug
+
+
+def locate(context: Context, given: str) -> tuple[str, list[str]]:
+    """The URL or absolute path that `given` means, and the kinds of source to try there."""
+    given = given.strip()
+    path = context.environment.expand(unquote(given[len("file://") :]) if given.startswith("file://") else given)
+    for ending in INDEX_FILES:
+        given, path = given.removesuffix(f"/{ending}"), path.removesuffix(os.sep + os.path.normpath(ending))
+    if given and os.path.isdir(path):
+        return path, [INDEX] if any(os.path.lexists(os.path.join(path, file)) for file in INDEX_FILES) else [GIT]
+    if given and os.path.lexists(path):
+        return path, [PACK]
+    if ("://" not in given and not SCP_FORM.fullmatch(given)) or given.startswith("file://"):
+        if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*/[A-Za-z0-9][\w.-]*", given) and not given.endswith(".zip"):
+            return github_url(given.removesuffix(".git")), [GIT]
+        raise SingularError(
+            "there is no such file or folder, and it is not a URL", "give a git URL, an index or a pack"
+        )
+    if problem := url_problem(given):
+        raise SingularError(f"that URL cannot be a source: {problem}")
+    url = given.rstrip("/")
+    if url.lower().endswith(".zip"):
+        raise SingularError("a pack is added from a file", "download it, then run `singular sources add FILE`")
+    is_git = not url.startswith("http") or url.endswith(".git") or url.startswith(GITHUB)
+    return url, [GIT] if is_git else [INDEX, GIT]
+
+
+def add_source(access: Access, url: str, kinds: list[str], name: str, sha256: str) -> Source:
+    """Adding a source again reads it afresh. So does a new pack under the same path or `name`."""
+    if name and not NAME.fullmatch(name):
+        raise UsageError("--name must be up to 64 lower-case letters, digits, dots and hyphens")
+    if sha256 and kinds != [PACK]:
+        raise UsageError("--sha256 is for a pack file")
+    broken = None
+    for kind in kinds:
+        source = Source(name or _free_name(access.context, url, kind), kind, url)
+        try:
+            source = _import_pack(access, source, sha256) if kind == PACK else _snapshot(access, source)
+            break
+        except UnavailableError as error:
+            if kind == kinds[-1] or error.state not in (NOT_FOUND, PRIVATE, BROKEN):
+                # That an index came damaged says more than that its server has no git repository.
+                raise broken or error from None
+            broken = error if error.state == BROKEN else None
+    try:
+        replaced = _register(access.context, source, named=bool(name))
+    except BaseException:
+        _remove_unused(access.context, [source])
+        raise
+    _remove_unused(access.context, replaced)
+    access.snapshots.clear()
+    sources_index(access, rebuild=True)
+    return source
+
+
+def remove_source(access: Access, given: str) -> list[str]:
+    """The names that were removed. It takes a name or a URL, and works on an entry that is not valid too."""
+    spellings = (given, given.rstrip("/"), access.context.environment.expand(given))
+    with editing_config(access.context) as config:
+        entries = config["sources"]
+        gone = [entry for entry in entries if entry.get("name") == given] or [
+            entry for entry in entries if entry.get("url") in spellings
+        ]
+        if not gone:
+            known = ", ".join(str(entry.get("name")) for entry in entries)
+            raise SingularError("there is no such source", f"there are: {known}" if known else "none is registered")
+        config["sources"] = [entry for entry in entries if entry not in gone]
+    _remove_unused(access.context, _valid(gone))
+    if len(_valid(access.context.settings["sources"])) == len(access.context.settings["sources"]):
+        sources_index(access, rebuild=True)
+    return [str(entry.get("name")) for entry in gone]
+
+
+def _valid(entries: list[dict[str, object]]) -> list[Source]:
+    sources = []
+    for entry in entries:
+        try:
+            sources.append(source_from(entry))
+        except ValueError:
+            pass
+    return sources
+
+
+def _free_name(context: Context, url: str, kind: str) -> str:
+    sources = registered_sources(context)
+    if same := next((source for source in sources if source.url == url), None):
+        return same.name
+    if kind == GIT:
+        stem = Source("git", kind, url).repository.replace("/", "-")
+    elif os.path.isabs(url):
+        stem = os.path.basename(url).removesuffix(".zip")
+    else:
+        stem = f"{urlsplit(url).hostname}{urlsplit(url).path}"
+    stem = slug(re.sub(r"[./:]", "-", stem))[:56].rstrip("-") or kind
+    names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(sources) + 2))
+    return next(name for name in names if all(source.name != name for source in sources))
+
+
+def _snapshot(access: Access, source: Source) -> Source:
+    try:
+        return take_snapshot(access, source)
+    except UnavailableError as error:
+        if error.state == PRIVATE:
+            error.next_step = "make `git ls-remote URL` work with no prompt, by a credential helper or an SSH agent"
+        elif error.state == NOT_FOUND and os.path.isdir(source.url):
+            error.message = f"{source.url} is not a git repository, and has no well-known index"
+            error.next_step = "a plain folder of skills goes in with `singular folders add` or `singular pack`"
+        raise
+
+
+def _import_pack(access: Access, source: Source, sha256: str) -> Source:
+    with open_regular(source.url) as stream:
+        pack = Pack(stream, source.url)
+        actual = pack.sha256()
+        if sha256 and sha256.strip().lower().removeprefix("sha256:") != actual:
+            raise SingularError(
+                f"{source.url} has the SHA-256 {actual}, which is not the one given",
+                "nothing was changed; it was altered, or is another pack",
+            )
+        for done, _ in enumerate(pack.verified(), 1):
+            access.progress("Checking", done, len(pack.entries))
+        if not pack.entries:
+            raise SingularError(f"{source.url} holds no skills")
+        owners = tuple(sorted({entry.record.parsed.owner for entry in pack.entries}))
+        source = source._replace(owners=owners, sha256=actual)
+        with Replacement(snapshot_path(access.context.environment, source)) as copy:
+            stream.seek(0)
+            shutil.copyfileobj(stream, copy)
+            if pack.sha256() != actual:
+                raise SingularError(f"{source.url} changed while it was being read", "nothing was changed; try again")
+    return source
+
+
+def _register(context: Context, source: Source, *, named: bool) -> list[Source]:
+    """Returns the sources that it took the place of."""
+    with editing_config(context) as config:
+        entries = config["sources"]
+        for position, entry in enumerate(entries):
+            if entry.get("name") != source.name:
+                continue
+            if entry.get("url") != source.url and not (named and entry.get("type") == source.kind == PACK):
+                raise SingularError(f"another source is called {source.name}", "choose another with --name")
+            config["sources"] = [*entries[:position], {**entry, **source.as_json()}, *entries[position + 1 :]]
+            return _valid([entry])
+        if len(entries) >= MAX_SOURCES:
+            raise SingularError(f"there are {MAX_SOURCES} sources already, which is the limit", "remove one first")
+        config["sources"] = [*entries, source.as_json()]
+    return []
+
+
+def _remove_unused(context: Context, sources: list[Source]) -> None:
+    used = {snapshot_path(context.environment, source) for source in _valid(context.settings["sources"])}
+    for path in {snapshot_path(context.environment, source) for source in sources} - used:
+        remove_file(path)
+    if os.path.isdir(folder := context.environment.state_path("packs")):
+        remove_abandoned(folder)

@@ -1,0 +1,144 @@
+"""What has changed upstream since a skill was installed or pinned, and above all what it has gained."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from singular.remote.budget import Access
+from singular.remote.failures import enforce
+from singular.remote.installed.locale_order import is_order_certain
+from singular.remote.installed.other_tools import NOT_INSTALLED, ForeignSkill, fingerprints, in_first_hash
+from singular.remote.installed.skill_folders import read_folder
+from singular.remote.installed.store import stored_tree
+from singular.remote.records import GITHUB, Fetched, Record
+from singular.remote.resolve import latest, obtain
+from singular.remote.sources.git_skills import GitSkills
+from singular.remote.sources.registered import GIT, INDEX, registered_sources
+from singular.skills.frontmatter import decode, split_frontmatter
+from singular.system.errors import SingularError
+from singular.trust.inspection import inspect_folder
+from singular.trust.references import Reference, parse_reference
+from singular.trust.sanitizer import sanitize_line
+from singular.trust.tree import SKILL_FILE, File, file_hashes, is_text
+
+CURRENT, OUTDATED, UNCHECKED = "current", "outdated", "unchecked"
+MAX_DIFF_LINES = 5000
+_PROVENANCE = re.compile(r"github-\w+(-sha)?|local-path")
+
+
+class Report(NamedTuple):
+    """`changes` is by path. `gained` lists scripts and capabilities. `old` and `new` are kept for the diff."""
+
+    state: str
+    reason: str = ""
+    latest: Record | None = None
+    changes: Sequence[tuple[str, str]] = ()
+    gained: Sequence[str] = ()
+    old: Sequence[File] = ()
+    new: Sequence[File] = ()
+
+
+def check_record(access: Access, record: Record, folder: str = "", hashes: dict[str, str] | None = None) -> Report:
+    try:
+        new = latest(access, record)
+    except SingularError as error:
+        return Report(UNCHECKED, error.message)
+    if new.record.content_hash == record.content_hash:
+        return Report(CURRENT, latest=new.record)
+    stored = stored_tree(access.context.environment, record)
+    old = stored.files if stored else _on_disk(folder)
+    if hashes and not stored:
+        # A local edit must not hide that upstream has gained the same thing.
+        on_disk = file_hashes(old)
+        old = [file for file in old if hashes.get(file.path) == on_disk[file.path]]
+    return _compared(hashes or file_hashes(old), old, new)
+
+
+def check_foreign(access: Access, skill: ForeignSkill) -> Report:
+    try:
+        new = _foreign_upstream(access, skill)
+    except SingularError as error:
+        return Report(UNCHECKED, error.message)
+    if skill.fingerprint in fingerprints(new.files):
+        return Report(CURRENT, latest=new.record)
+    hashed, copy = [file.path for file in in_first_hash(new.files)], _on_disk(skill.folder)
+    is_in_doubt = skill.in_locale_order and not is_order_certain(hashed, access.context.environment.variables)
+    new = new._replace(files=[file for file in new.files if not NOT_INSTALLED & set(file.path.split("/"))])
+    old = [file for file in copy if not NOT_INSTALLED & set(file.path.split("/"))]
+    if not old and not skill.fingerprint:
+        return Report(UNCHECKED, "it is not on disk, and its lock holds no hash")
+    # `gh skill` rewrites the frontmatter, which is no change upstream.
+    same = {file.path: file for file in new.files if file.path == SKILL_FILE}
+    old = [same[one.path] if one.path in same and _meaning(one) == _meaning(same[one.path]) else one for one in old]
+    report = _compared(file_hashes(old), old, new)
+    if not report.changes and not report.gained:
+        return Report(CURRENT, latest=new.record)
+    # A copy that has the lock's hash is unedited, so what differs has changed upstream.
+    if is_in_doubt and skill.fingerprint not in fingerprints(copy):
+        return Report(UNCHECKED, "its lock's hash depends on how a locale sorts its file names, and no copy matches it")
+    return report
+
+
+def _foreign_upstream(access: Access, skill: ForeignSkill) -> Fetched:
+    """Another tool's lock is no more trusted than ours: only GitHub's allowlisted owners and sources are asked."""
+    for source in registered_sources(access.context):
+        if _place(source.url) == _place(skill.origin) and source.kind == INDEX:
+            return obtain(access, parse_reference(f"{source.repository}@{skill.name}"), update=True)
+    sources = (one for one in registered_sources(access.context) if _place(one.url) == _place(skill.origin))
+    git_source = next((source for source in sources if source.kind == GIT), None)
+    if not git_source and not _place(skill.origin).startswith(_place(GITHUB) + "/"):
+        raise SingularError(f"{skill.origin or 'its source'} is neither allowlisted nor a registered source")
+    reference: Reference = parse_reference(git_source.repository if git_source else _place(skill.origin))
+    enforce(reference, access.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
+    skills = GitSkills(access, reference._replace(place="", commit=""), git_source, skill.branch)
+    return skills.fetch((skill.path is not None and skills.at(skill.path)) or skills.find(skill.name))
+
+
+def _place(url: str) -> str:
+    """Host and path, whether written for HTTPS or SSH."""
+    bare = re.sub(r"^(?:\w+://)?(?:[^/@]*@)?(?:www\.)?", "", url.lower())
+    return (bare if "://" in url else bare.replace(":", "/", 1)).rstrip("/").removesuffix(".git")
+
+
+def _meaning(file: File) -> tuple[dict[str, Any], str]:
+    frontmatter = split_frontmatter(decode(file.data).replace("\r\n", "\n"))
+    metadata = frontmatter.fields.pop("metadata", None)
+    own = {k: v for k, v in metadata.items() if not _PROVENANCE.fullmatch(k)} if isinstance(metadata, dict) else {}
+    return {**frontmatter.fields, "metadata": own}, frontmatter.body.strip()
+
+
+def _on_disk(folder: str) -> list[File]:
+    try:
+        return read_folder(folder) if os.path.isdir(folder) else []
+    except (OSError, SingularError):
+        return []
+
+
+def _compared(before: dict[str, str], old: Sequence[File], new: Fetched) -> Report:
+    after = file_hashes(new.files)
+    changes = [
+        (path, "added" if path not in before else "removed" if path not in after else "changed")
+        for path in sorted({*before, *after})
+        if before.get(path) != after.get(path)
+    ]
+    had = {finding[:3] for finding in inspect_folder(old)}
+    gained = [str(finding) for finding in inspect_folder(new.files) if finding[:3] not in had]
+    return Report(OUTDATED, "", new.record, changes, gained, old, new.files)
+
+
+def diff(report: Report) -> str:
+    """Hidden characters are spelled out, since they are just what a reader needs to see."""
+    old, new = ({file.path: file.data for file in files} for files in (report.old, report.new))
+    lines: list[str] = []
+    for path, _ in report.changes:
+        sides, name = [old.get(path, b""), new.get(path, b"")], sanitize_line(path, 240)
+        if not all(map(is_text, sides)) or max(side.count(b"\n") for side in sides) > MAX_DIFF_LINES:
+            lines.append(f"{name} differs, and is binary or too long to show")
+        else:
+            before, after = (decode(side).replace("\r\n", "\n").split("\n") if side else [] for side in sides)
+            lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}", lineterm="")
+    return "\n".join("".join(c if c.isprintable() or c == "\t" else ascii(c)[1:-1] for c in line) for line in lines)

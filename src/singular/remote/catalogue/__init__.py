@@ -1,0 +1,1 @@
+"""The searchable list of third-party skills that are not installed."""

@@ -1,0 +1,138 @@
+"""Ranking the catalogue against a prompt or a query, with the gates applied as the settings are now."""
+
+from __future__ import annotations
+
+import marshal
+from math import log10
+
+from singular.remote.catalogue.remote_index import dropped_candidates
+from singular.search.rank.ranking import rank
+from singular.trust.gates import Gates
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from singular.config.context import Context
+    from singular.config.settings import Settings
+    from singular.library.library import Library
+    from singular.search.index.segment import Segment
+    from singular.search.rank.ranking import Match
+    from singular.trust.gates import Rejection
+
+# Ten times the installs adds this to a score: enough to order equals, too little to buy a match.
+_POPULARITY = 0.2
+# Among more skills than this, chance matches are common, and a wrong suggestion costs more than a wrong hint.
+LARGE_CATALOGUE = 200
+_STRICTER = {"eager": "normal", "normal": "quiet", "quiet": "quiet"}
+
+
+class Candidate:
+    """`commit` and `description` are empty until its SKILL.md has been read. `folder` is where it would install."""
+
+    __slots__ = ("audit", "checked", "commit", "description", "folder", "installs", "names", "reference", "source")
+
+    def __init__(self, reference: str, folder: str, installs: int | None, source: str = "") -> None:
+        self.reference = reference
+        self.folder = folder
+        self.installs = installs
+        self.source = source
+        self.names = [self.skill]
+        self.audit = "unknown"
+        self.checked = self.commit = self.description = ""
+
+    @property
+    def repository(self) -> str:
+        return self.reference.partition("@")[0]
+
+    @property
+    def skill(self) -> str:
+        return self.reference.partition("@")[2]
+
+    def rejection(self, gates: Gates) -> Rejection | None:
+        return gates.check(self.repository, self.names, self.source, self.installs, self.audit)
+
+    def packed(self) -> bytes:
+        return marshal.dumps([getattr(self, name) for name in self.__slots__], 2)
+
+    @classmethod
+    def unpacked(cls, record: bytes) -> Candidate:
+        candidate = cls.__new__(cls)
+        for name, value in zip(cls.__slots__, marshal.loads(record)):
+            setattr(candidate, name, value)
+        return candidate
+
+
+def silenced(settings: Settings, repository: str, names: Iterable[str], *, unasked: bool) -> Rejection | None:
+    """The entry of `blacklist` that covers a third-party skill; for one that comes `unasked`, of `mutedSkills` too.
+
+    Letter case is ignored, as references ignore it. An entry with a `/` may mean its path or its reference.
+    """
+    lists = [("blacklist", "blacklist"), ("muted", "mutedSkills")] if unasked else [("blacklist", "blacklist")]
+    entries = [(gate, key, entry) for gate, key in lists for entry in settings[key]]
+    if not entries:
+        return None
+    from singular.skills.globs import name_matches, path_matches
+
+    spellings = {name.lower() for name in names}
+    paths = [repository, *(path for name in spellings for path in (f"{repository}@{name}", f"{name}/skill.md"))]
+    for gate, key, entry in entries:
+        pattern = entry.strip().lower()
+        matches, subjects = (path_matches, paths) if "/" in pattern else (name_matches, list(spellings))
+        if any(matches(pattern, subject) for subject in subjects):
+            return gate, f'covered by "{entry}" in {key}'
+    return None
+
+
+class Chooser:
+    """`unasked` is false for a search, which lists muted skills too."""
+
+    def __init__(
+        self, context: Context, library: Library, segments: Sequence[Segment], *, unasked: bool = True
+    ) -> None:
+        self._unasked = unasked
+        self._context, self._library, self._segments = context, library, segments
+        self._gates = Gates(context.settings)
+        self._dropped = dropped_candidates(context.environment)
+
+    def ranked(
+        self, prompt: str, limit: int, accept: Callable[[Candidate], bool] | None = None
+    ) -> list[Match[Candidate]]:
+        def admit(segment: Segment, doc: int) -> Candidate | None:
+            candidate = Candidate.unpacked(segment.record(doc))
+            return None if (accept and not accept(candidate)) or self.rejection(candidate) else candidate
+
+        stack, sensitivity = self._library.project.stack_words, self._context.settings["sensitivity"]
+        if sum([segment.count for segment in self._segments]) > LARGE_CATALOGUE:
+            sensitivity = _STRICTER[sensitivity]
+        matches = rank(prompt, self._segments, admit, stack=stack, sensitivity=sensitivity, limit=limit).matches
+        return sorted(matches, key=lambda match: -match.score - _POPULARITY * log10(1 + (match.item.installs or 0)))
+
+    def rejection(self, candidate: Candidate) -> Rejection | None:
+        if rejection := self._own_rejection(candidate):
+            return rejection
+        # Not among its own rejections, or muting a skill would have its forks suggested in its place.
+        names = [*candidate.names, candidate.folder]
+        if rejection := silenced(self._context.settings, candidate.repository, names, unasked=self._unasked):
+            return rejection
+        original = self.original(candidate.folder)
+        if original and (original.reference, original.source) != (candidate.reference, candidate.source):
+            same = original.reference == candidate.reference
+            return "fork", f"supplied via {original.source}" if same else f"fork of {original.reference}"
+        return ("installed", "already installed locally") if self._is_installed(candidate) else None
+
+    def original(self, folder: str) -> Candidate | None:
+        """Of namesakes, the one from the user's own source, and otherwise the most installed."""
+        records = (segment.record(doc) for segment in self._segments for doc in segment.keyed(folder))
+        allowed = [candidate for candidate in map(Candidate.unpacked, records) if not self._own_rejection(candidate)]
+        return max(allowed, key=lambda one: float("inf") if one.source else one.installs or 0, default=None)
+
+    def _own_rejection(self, candidate: Candidate) -> Rejection | None:
+        if not candidate.source and candidate.reference in self._dropped:
+            return "gone", "refused or not found when it was last loaded"
+        return candidate.rejection(self._gates)
+
+    def _is_installed(self, candidate: Candidate) -> bool:
+        prefixes = {"", *(f"{root.prefix}:" for root in self._library.roots if root.prefix)}
+        names = {candidate.folder, candidate.skill}
+        return any(self._library.named(prefix + name) for prefix in prefixes for name in names)

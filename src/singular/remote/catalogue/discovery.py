@@ -1,0 +1,180 @@
+"""Refreshing the catalogue, for the background job and for `find`: registry rows in, gated and indexed skills out."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from singular.remote.budget import Access
+from singular.remote.catalogue.candidates import Candidate
+from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS, public_index, sources_index
+from singular.remote.catalogue.prefetch import Prefetcher
+from singular.remote.catalogue.remote_index import DROPPED, STATE, catalogue_path, dropped_candidates, settings_stamp
+from singular.remote.installed.pins import Pins
+from singular.remote.installed.store import stored_tree
+from singular.remote.sources.registered import registered_sources
+from singular.remote.sources.registry import UNKNOWN, Registry, Row
+from singular.remote.sources.snapshots import is_stale, snapshot_path, take_snapshot
+from singular.search.index.segment import Segment
+from singular.skills.frontmatter import decode
+from singular.system.cache import is_recent, keyed_path, read_value, write_value
+from singular.system.errors import SingularError
+from singular.system.files import remove_file
+from singular.trust.references import exact_reference, install_folder
+from singular.trust.tree import skill_file
+
+MAX_CANDIDATES = 3000
+# Rows that a word or a query turned up, and the owners' own listings did not.
+MAX_FOUND_ROWS = 1000
+FOUND_ROW_SECONDS = 30 * 86400
+_OWNER = re.compile(r"[a-z0-9][a-z0-9-]{0,38}")
+
+
+class Rejected(NamedTuple):
+    reference: str
+    gate: str
+    reason: str
+
+
+def refresh_sources(access: Access) -> Segment | None:
+    """A source that cannot be read keeps its last copy. A job tries it once in each `cacheTtlHours`."""
+    sources, changed = registered_sources(access.context), False
+    for source in sources:
+        tried = keyed_path(access.context.environment, "texts", snapshot_path(access.context.environment, source))
+        may_ask = not access.forbidden_by or os.path.isabs(source.url)
+        waiting = not access.in_terminal and is_recent(read_value(tried).get("at", 0), access.ttl_seconds)
+        if may_ask and not waiting and is_stale(access, source):
+            try:
+                take_snapshot(access, source)
+                changed = True
+            except SingularError as error:
+                write_value(tried, {"at": time.time()})
+                access.note(f"{source.name} could not be refreshed: {error.message}")
+    return sources_index(access, rebuild=changed) if sources else None
+
+
+class Discovery:
+    """Call `search` for any words, then `index`. `reading_seconds` bounds the reading of SKILL.md files."""
+
+    def __init__(self, access: Access, reading_seconds: float) -> None:
+        self._access, self._environment = access, access.context.environment
+        self.registry = Registry(access)
+        self.prefetcher = Prefetcher(access, reading_seconds)
+        self.rejected: dict[str, Rejected] = {}
+        self.candidates: dict[str, Candidate] = {}
+        self._words: dict[str, float] = read_value(catalogue_path(self._environment, STATE)).get("words", {})
+        self._found_path = keyed_path(self._environment, "registry", f"found {self._environment.seams}")
+        found = read_value(self._found_path).items()
+        self._found = {key: entry for key, entry in found if is_recent(entry["at"], FOUND_ROW_SECONDS)}
+        for entry in self._found.values():
+            self._admit(Row(*entry["row"]))
+        for owner in filter(_OWNER.fullmatch, access.gates.owners):
+            for row in self.registry.catalogue_of(owner):
+                self._admit(row)
+        self._at = self.registry.oldest_answer
+
+    def search(self, query: str, *, is_tech_word: bool) -> list[str]:
+        """The references that the registry gives for it, whatever the gates say of them."""
+        references = []
+        for row in self.registry.search(query):
+            references.append(self._admit(row))
+            if references[-1] in self.candidates:
+                self._found[references[-1]] = {"at": time.time(), "row": row}
+        if is_tech_word and not self.registry.problem:
+            self._words[query] = time.time()
+        return references
+
+    def index(self, own_audits: int, first: Sequence[str] = ()) -> Segment:
+        """`own_audits` candidates at most are put to the route that takes one skill a request, `first` first."""
+        urgent = set(first)
+        ordered = sorted(self.candidates.values(), key=lambda one: (one.reference not in urgent, -(one.installs or 0)))
+        self.candidates = {candidate.reference: candidate for candidate in ordered[:MAX_CANDIDATES]}
+        for repository, group in self._by_repository().items():
+            self.registry.audit_together(repository, [candidate.skill for candidate in group])
+        self._apply_audits()
+        unsure_first = sorted(
+            self.candidates.values(), key=lambda one: (one.reference not in urgent, one.audit != UNKNOWN)
+        )
+        self.audit(unsure_first, own_audits)
+        texts = self._read_texts() if self._access.context.settings["prefetch"] else {}
+        segment = public_index(
+            self._access, [(one, texts.get(key, "")) for key, one in sorted(self.candidates.items())]
+        )
+        write_value(self._found_path, dict(sorted(self._found.items(), key=lambda e: -e[1]["at"])[:MAX_FOUND_ROWS]))
+        return segment
+
+    def audit(self, candidates: Sequence[Candidate], most: int) -> None:
+        due = (one for one in candidates if self.registry.needs_own_audit(one.repository, one.skill))
+        for _, candidate in zip(range(most), due):
+            self.registry.audit_alone(candidate.repository, candidate.skill)
+        self._apply_audits()
+
+    def audit_ranked(self, references: Sequence[str]) -> None:
+        ranked = [self.candidates[reference] for reference in references if reference in self.candidates]
+        self.audit(ranked, len(ranked))
+        self._words.update(dict.fromkeys([candidate.reference for candidate in ranked], time.time()))
+
+    def record_run(self) -> bool:
+        """False if the state could not be stored."""
+        path = catalogue_path(self._environment, STATE)
+        unfinished = bool(self.registry.problem or self.prefetcher.problem) and not self._access.forbidden_by
+        at = time.time() if self._access.forbidden_by else self._at
+        words = {word: moment for word, moment in self._words.items() if is_recent(moment, self._access.ttl_seconds)}
+        state = {"settings": settings_stamp(self._access.context), "words": words, "unfinished": unfinished}
+        write_value(path, {**state, "at": at, "ran": time.time()})
+        return read_value(path).get("at") == at
+
+    def _admit(self, row: Row) -> str:
+        reference = exact_reference(f"{row.source}@{row.skill}")
+        if not reference:
+            return self._reject(f"{row.source}@{row.skill}", ("grammar", "not a valid owner/repo@skill reference"))
+        candidate = Candidate(reference.short.lower(), install_folder(reference.skill), row.installs)
+        if rejection := candidate.rejection(self._access.gates):
+            return self._reject(candidate.reference, rejection)
+        self.rejected.pop(candidate.reference, None)
+        self.candidates[candidate.reference] = candidate
+        return candidate.reference
+
+    def _reject(self, reference: str, rejection: tuple[str, str]) -> str:
+        self.candidates.pop(reference, None)
+        self.rejected[reference] = Rejected(reference, *rejection)
+        return reference
+
+    def _by_repository(self) -> dict[str, list[Candidate]]:
+        groups: dict[str, list[Candidate]] = {}
+        for candidate in self.candidates.values():
+            groups.setdefault(candidate.repository, []).append(candidate)
+        return groups
+
+    def _apply_audits(self) -> None:
+        for repository, group in self._by_repository().items():
+            verdicts = self.registry.known_audits(repository, [candidate.skill for candidate in group])
+            for candidate in group:
+                candidate.audit = verdicts[candidate.skill]
+                if rejection := candidate.rejection(self._access.gates):
+                    self._reject(candidate.reference, rejection)
+
+    def _read_texts(self) -> dict[str, str]:
+        texts, groups, pins = {}, self._by_repository(), Pins(self._access.context).records
+        doubted = {reference.partition("@")[0] for reference in dropped_candidates(self._environment)}
+        for done, (repository, group) in enumerate(groups.items(), 1):
+            read = self.prefetcher.texts(repository, [one.skill for one in group], recheck=repository in doubted)
+            self._access.progress("Reading descriptions", done, len(groups))
+            for candidate in (one for one in group if one.skill in read):
+                if not (entry := read[candidate.skill]):
+                    self._reject(candidate.reference, ("gone", "no longer in its repository"))
+                    continue
+                candidate.commit, candidate.names = entry["commit"], [candidate.skill, *entry["names"]]
+                texts[candidate.reference] = entry["text"]
+                # What would be loaded is what gets ranked.
+                pinned = pins.get(candidate.reference)
+                stored = stored_tree(self._environment, pinned) if pinned and not pinned.source else None
+                if stored and (document := skill_file(stored.files)):
+                    candidate.commit = stored.record.commit
+                    texts[candidate.reference] = decode(document.data)[:MAX_RANKED_CHARS]
+        if not self.prefetcher.problem:
+            remove_file(catalogue_path(self._environment, DROPPED))
+        return texts

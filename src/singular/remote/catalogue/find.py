@@ -1,0 +1,116 @@
+"""`find`: the catalogue, brought up to date and ranked against a query that the user typed."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from singular.library.library import Library
+from singular.remote.budget import Access
+from singular.remote.catalogue.candidates import Candidate, Chooser
+from singular.remote.catalogue.discovery import Discovery, Rejected, refresh_sources
+from singular.remote.catalogue.relevance import name_overlap
+from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
+from singular.remote.installed.installs import read_installs
+from singular.remote.installed.pins import Pins
+from singular.remote.sources.registered import registered_sources
+from singular.remote.sources.snapshots import snapshot_path
+from singular.search.index.segment import Segment
+from singular.search.rank.ranking import Match
+from singular.search.text.terms import stems
+from singular.system.errors import SingularError
+from singular.trust.references import exact_reference, install_folder
+
+MAX_QUERY_WORDS = 12
+READING_SECONDS = 20
+MAX_OWN_AUDITS = 6
+# A match that scores this far below the best has only a stray word in common with the query.
+_WIDEST_GAP = 10
+
+
+class Findings(NamedTuple):
+    """`problem` is why the registry's part may be missing or stale. `sent` is the query that went to it."""
+
+    matches: list[Match[Candidate]]
+    rejected: list[Rejected]
+    problem: SingularError | None
+    sent: str
+
+
+def search(access: Access, library: Library, query: str, limit: int) -> Findings:
+    private = refresh_sources(access)
+    discovery = Discovery(access, READING_SECONDS)
+    words = tech_words(query)[:MAX_WORDS_PER_PROMPT]
+    sent = " ".join(_public_words(access, query, private, discovery))
+    found = [reference for word in words for reference in discovery.search(word, is_tech_word=True)]
+    if len(sent) > 1 and sent not in words:
+        found += discovery.search(sent, is_tech_word=False)
+    named = [reference for reference, one in discovery.candidates.items() if name_overlap(query, one.skill)]
+
+    def choose() -> tuple[Chooser, list[Match[Candidate]]]:
+        segments = [*([private] if private else []), discovery.index(0, named or found)]
+        chooser = Chooser(access.context, library, segments, unasked=False)
+        matches = chooser.ranked(query, limit)
+        return chooser, [match for match in matches if match.score >= matches[0].score - _WIDEST_GAP]
+
+    # The second round shows the verdicts that were fetched for the first one's results.
+    discovery.audit([match.item for match in choose()[1] if not match.item.source], MAX_OWN_AUDITS)
+    chooser, matches = choose()
+    discovery.record_run()
+    if discovery.prefetcher.problem and not discovery.registry.problem:
+        access.note(f"{discovery.prefetcher.problem.message}; some skills were ranked by name alone")
+    rejected = _rejected(chooser, discovery, private, query, set(found), matches)
+    return Findings(matches, rejected, discovery.registry.problem, "" if access.forbidden_by else sent)
+
+
+def _public_words(access: Access, query: str, private: Segment | None, discovery: Discovery) -> list[str]:
+    """The query's keywords, less any that a private source uses and that are not known to be public."""
+    words = [word for word in dict.fromkeys(re.findall(r"\w+", query.lower())) if stems(word)][:MAX_QUERY_WORDS]
+    context, sources = access.context, registered_sources(access.context)
+    if not all(os.path.exists(snapshot_path(context.environment, source)) for source in sources):
+        # With no copy of a source, any word may be one of its own.
+        return [word for word in words if tech_words(word) == [word]]
+    names = [f"{source.name} {source.url} {' '.join(source.owners)}" for source in sources]
+    names += [
+        f"{one.reference} {one.description}" for one in map(Candidate.unpacked, private.records() if private else [])
+    ]
+    # These may be newer than the copy, or hidden by their author.
+    records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
+    names += [f"{record.reference} {' '.join(record.names)}" for record in records if record.source]
+    secret, public = set(stems(" ".join(names))), set(stems(" ".join(discovery.candidates)))
+
+    def is_private(word: str) -> bool:
+        return any(
+            stem not in public and (stem in secret or (private and private.postings(stem))) for stem in stems(word)
+        )
+
+    return [word for word in words if tech_words(word) == [word] or not is_private(word)]
+
+
+def _rejected(
+    chooser: Chooser,
+    discovery: Discovery,
+    private: Segment | None,
+    query: str,
+    found: set[str],
+    matches: list[Match[Candidate]],
+) -> list[Rejected]:
+    """Whatever a gate stopped; and of the irrelevant, only what the registry offered for this query."""
+    rejected = []
+    for entry in discovery.rejected.values():
+        reference = exact_reference(entry.reference)
+        original = reference and entry.gate == "allowlist" and chooser.original(install_folder(reference.skill))
+        rejected.append(entry._replace(reason=f"{entry.reason}; fork of {original.reference}") if original else entry)
+    listed = {(match.item.reference, match.item.source) for match in matches}
+    for one in [*map(Candidate.unpacked, private.records() if private else []), *discovery.candidates.values()]:
+        rejection = None if (one.reference, one.source) in listed else chooser.rejection(one)
+        if not rejection and one.reference in found and (one.reference, one.source) not in listed:
+            rejection = None if name_overlap(query, one.skill) else ("relevance", "it does not match the query")
+        if rejection:
+            rejected.append(Rejected(one.reference, *rejection))
+
+    def is_far(entry: Rejected) -> bool:
+        return entry.reference not in found and not name_overlap(query, entry.reference.partition("@")[2])
+
+    return sorted(rejected, key=lambda entry: (is_far(entry), entry.gate, entry.reference))

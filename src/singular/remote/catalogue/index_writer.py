@@ -1,0 +1,93 @@
+"""Writing the catalogue's two index segments."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+from singular.remote.budget import Access
+from singular.remote.catalogue.candidates import Candidate
+from singular.remote.catalogue.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_stamp
+from singular.remote.installed.pins import Pins
+from singular.remote.sources.registered import Source, registered_sources
+from singular.remote.sources.snapshots import open_snapshot
+from singular.search.index.segment import DamagedIndexError, Segment
+from singular.search.index.segment_writer import SegmentWriter, SkillText
+from singular.skills.frontmatter import decode, split_frontmatter
+from singular.system.errors import SingularError
+from singular.system.files import Replacement
+from singular.trust.references import install_folder
+from singular.trust.sanitizer import sanitize_line
+from singular.trust.tree import skill_file
+
+# How much of a SKILL.md is ranked: all of 19 in 20 real ones.
+MAX_RANKED_CHARS = 24_000
+MAX_DESCRIPTION_CHARS = 300
+
+
+def public_index(access: Access, candidates: list[tuple[Candidate, str]]) -> Segment:
+    """Each candidate with its SKILL.md, or "" if that has not been read."""
+    facts = [(one.reference, one.installs, one.audit, one.commit, bool(text)) for one, text in candidates]
+    digest = hashlib.sha256(repr(facts).encode()).hexdigest().encode()
+    return _intact(access, PUBLIC, digest) or _write(access, PUBLIC, digest, candidates)
+
+
+def sources_index(access: Access, *, rebuild: bool = False) -> Segment:
+    stamp = sources_stamp(access.context)
+    intact = None if rebuild else _intact(access, SOURCES, stamp)
+    return intact or _write(access, SOURCES, stamp, _source_candidates(access))
+
+
+def _intact(access: Access, name: str, meta: bytes) -> Segment | None:
+    segment = open_segment(access.context.environment, name)
+    if not segment:
+        return None
+    access.callback(segment.close)
+    try:
+        segment.verify()
+    except DamagedIndexError:
+        return None
+    return segment if segment.meta == meta else None
+
+
+def _write(access: Access, name: str, meta: bytes, candidates: Iterable[tuple[Candidate, str]]) -> Segment:
+    writer = SegmentWriter()
+    for candidate, text in candidates:
+        frontmatter = split_frontmatter(text)
+        description, when_to_use = (str(frontmatter.fields.get(key) or "") for key in ("description", "when_to_use"))
+        candidate.description = sanitize_line(description, MAX_DESCRIPTION_CHARS)
+        ranked = SkillText(candidate.skill, description=description, when_to_use=when_to_use, body=frontmatter.body)
+        writer.add(candidate.packed(), candidate.folder, ranked)
+    try:
+        with Replacement(catalogue_path(access.context.environment, name), durable=False) as file:
+            writer.write(file, meta)
+    except OSError:
+        return writer.segment()
+    return _intact(access, name, meta) or writer.segment()
+
+
+def _source_candidates(access: Access) -> Iterator[tuple[Candidate, str]]:
+    seen: set[str] = set()
+    sources = registered_sources(access.context)
+    for source in sources:
+        try:
+            yield from _candidates_of(access, source, seen, {"", *(other.name for other in sources)})
+        except SingularError as error:
+            access.note(str(error))
+
+
+def _candidates_of(access: Access, source: Source, seen: set[str], live: set[str]) -> Iterator[tuple[Candidate, str]]:
+    snapshot, pins = open_snapshot(access, source), Pins(access.context).records
+    for done, entry in enumerate(snapshot.entries, 1):
+        access.progress(f"Indexing {source.name}", done, len(snapshot.entries))
+        record, pinned = entry.record, pins.get(entry.record.reference)
+        # Loading it would give the pinned content, so this source must not be named as its supplier.
+        taken = pinned and pinned.source in live - {source.name} and pinned.content_hash != record.content_hash
+        if record.reference in seen or taken:
+            continue
+        seen.add(record.reference)
+        candidate = Candidate(record.reference, install_folder(record.parsed.skill), record.installs, source.name)
+        candidate.names, candidate.commit = list(record.names), record.commit
+        candidate.audit, candidate.checked = record.audit, record.checked
+        document = skill_file(snapshot.fetch(entry).files)
+        yield candidate, decode(document.data)[:MAX_RANKED_CHARS] if document else ""

@@ -1,0 +1,92 @@
+"""The catalogue of third-party skills as the prompt hook sees it: a few files in cache/catalogue/, only read here.
+
+`public` and `sources` are index segments, `state` says when the job last ran, and `dropped` lists candidates that a
+load has since found dead or refused.
+"""
+
+from __future__ import annotations
+
+from singular.search.index.segment import DamagedIndexError, Segment
+from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, short_key
+from singular.system.files import append_line, open_regular, read_bytes, remove_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.config.context import Context
+    from singular.config.environment import Environment
+
+PUBLIC, SOURCES, STATE, DROPPED = "public", "sources", "state", "dropped"
+_SETTINGS = ("allowlist", "blockedRefs", "installFloor", "requireAuditPass", "prefetch", "sources", "offline")
+_MAX_DROPPED_BYTES = 64 * 1024
+
+
+def catalogue_path(environment: Environment, name: str) -> str:
+    return environment.cache_path("catalogue", name)
+
+
+def settings_stamp(context: Context) -> str:
+    return short_key(repr([context.environment.seams, *(context.settings[key] for key in _SETTINGS)]))
+
+
+def sources_stamp(context: Context) -> bytes:
+    return short_key(repr(context.settings["sources"])).encode()
+
+
+def open_segment(environment: Environment, name: str) -> Segment | None:
+    try:
+        stream = open_regular(catalogue_path(environment, name))
+    except OSError:
+        return None
+    try:
+        return Segment(stream)
+    except DamagedIndexError:
+        stream.close()
+        return None
+
+
+def drop_candidate(environment: Environment, reference: str) -> None:
+    try:
+        path = catalogue_path(environment, DROPPED)
+        if append_line(path, reference) > _MAX_DROPPED_BYTES:
+            remove_file(path)
+    except OSError:
+        pass
+
+
+def dropped_candidates(environment: Environment) -> list[str]:
+    try:
+        return read_bytes(catalogue_path(environment, DROPPED), _MAX_DROPPED_BYTES).decode("utf-8", "replace").split()
+    except OSError:
+        return []
+
+
+class Catalogue:
+    """`segments` holds those with anything to rank. `is_whole` is false if one is missing, damaged or out of date."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._state = read_value(catalogue_path(context.environment, STATE))
+        opened = []
+        if context.settings["sources"]:
+            segment = open_segment(context.environment, SOURCES)
+            opened.append(segment if segment and segment.meta == sources_stamp(context) else None)
+        if not context.settings["offline"]:
+            opened.append(open_segment(context.environment, PUBLIC))
+        self.is_whole = None not in opened
+        self.segments = [segment for segment in opened if segment and segment.count]
+
+    @property
+    def is_waiting(self) -> bool:
+        """The last refresh did not finish, and the next is not due yet."""
+        return bool(self._state.get("unfinished")) and is_recent(self._state["ran"], PAUSE_SECONDS)
+
+    def is_due(self) -> bool:
+        if not self.is_whole or self._state.get("settings") != settings_stamp(self._context):
+            return True
+        return not self.is_waiting and (self._state["unfinished"] or not self._is_fresh(self._state["at"]))
+
+    def unsearched(self, words: list[str]) -> list[str]:
+        return [word for word in words if not self._is_fresh(self._state.get("words", {}).get(word, 0))]
+
+    def _is_fresh(self, moment: float) -> bool:
+        return is_recent(moment, self._context.settings["cacheTtlHours"] * 3600)

@@ -1,0 +1,85 @@
+"""pins.json: the version that each reference stands for, from its first load until `--update`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from singular.config.context import Context
+from singular.remote.installed.installs import USER, read_installs
+from singular.remote.installed.store import keep_tree
+from singular.remote.records import Fetched, Record, record_from
+from singular.system.errors import SingularError
+from singular.system.json_files import read_versioned, write_object
+from singular.trust.references import Reference
+
+PINS_FILE = "pins.json"
+PINS_VERSION = 1
+
+
+class Pins:
+    """A key is a plain reference, or has `#` and a commit for another version that was asked for by name.
+
+    `aliases` leads from the other spellings that have been used (a folder's name, a URL) to a key.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._path = context.environment.state_path(PINS_FILE)
+        self._content = read_versioned(self._path, PINS_VERSION)
+        self._entries: dict[str, Any] = self._content.setdefault("pins", {})
+        self._aliases: dict[str, str] = self._content.setdefault("aliases", {})
+        try:
+            self.records = {key: record_from(entry) for key, entry in self._entries.items()}
+            if not all(isinstance(key, str) for key in self._aliases.values()):
+                raise ValueError("an alias is not a string")
+        except (ValueError, AttributeError) as error:
+            raise SingularError(f"{self._path} has a bad entry: {error}", "mend the file or move it away") from None
+
+    def distinct(self) -> list[Record]:
+        """Plain references first."""
+        return list(dict.fromkeys(self.records[key] for key in sorted(self.records, key=lambda key: ("#" in key, key))))
+
+    def find(self, reference: Reference) -> Record | None:
+        """A skill that is installed for the user counts as pinned too."""
+        spelling = _spelling(reference)
+        key = self._aliases.get(spelling, spelling)
+        if not reference.commit and key in self.records:
+            return self.records[key]
+        installed = [install.record for install in read_installs(self._context) if install.scope == USER]
+        known = [*self.records.values(), *installed] if reference.commit else installed
+        return next((one for one in known if one.reference == key and reference.commit in ("", one.commit)), None)
+
+    def save(self) -> None:
+        write_object(self._path, self._content, sort_keys=True)
+
+    def put(self, reference: Reference, record: Record, *, move: bool) -> bool:
+        """Whether anything changed. The plain reference moves only if `move` says so."""
+        before = (dict(self._entries), dict(self._aliases))
+        key = record.reference
+        standing = self.find(record.parsed)
+        if standing and not move and (standing.commit, standing.content_hash) != (record.commit, record.content_hash):
+            key = f"{record.parsed.repository}#{record.commit or record.content_hash}@{record.parsed.skill}"
+        if move or key not in self._entries:
+            self._entries[key] = record.as_json()
+        if _spelling(reference) != record.reference:
+            self._aliases[_spelling(reference)] = key if reference.place else record.reference
+        return before != (self._entries, self._aliases)
+
+    def drop(self, reference: str) -> None:
+        for key in [key for key, record in self.records.items() if record.reference == reference]:
+            del self._entries[key]
+        self._content["aliases"] = {alias: key for alias, key in self._aliases.items() if key in self._entries}
+
+
+def _spelling(reference: Reference) -> str:
+    return str(reference) if reference.place else reference.short.lower()
+
+
+def pin(context: Context, reference: Reference, skill: Fetched, *, move: bool) -> None:
+    keep_tree(context.environment, skill)
+    # Most loads change nothing, and then need neither the lock nor a home that can be written.
+    if Pins(context).put(reference, skill.record, move=move):
+        with context.lock("pins"):
+            pins = Pins(context)
+            pins.put(reference, skill.record, move=move)
+            pins.save()

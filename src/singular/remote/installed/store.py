@@ -1,0 +1,64 @@
+"""What is kept of fetched skills: trees/ has each as it came, packed; store/ has its sanitized documents, to be read.
+
+A model may read store/ without asking, so nothing else is ever written there.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from singular.config.environment import Environment
+from singular.remote.installed.sanitizer_version import FOLDER_KEY_CHARS, versioned_key
+from singular.remote.records import Fetched, Record
+from singular.system import quick_json
+from singular.system.files import read_bytes, remove_file, write_atomically
+from singular.trust.references import install_folder
+from singular.trust.tree import MAX_TREE_BYTES, File, content_hash
+
+TREES_FOLDER, STORE_FOLDER = "trees", "store"
+_TREE_FORMAT = 1
+_READ_ONLY = 0o400
+
+
+def keep_tree(environment: Environment, skill: Fetched) -> None:
+    if not stored_tree(environment, skill.record):
+        listing = [[file.path, file.mode, len(file.data)] for file in skill.files]
+        header = quick_json.dumps({"version": _TREE_FORMAT, "files": listing}).encode()
+        data = b"".join([header, b"\n", *(file.data for file in skill.files), skill.notice])
+        write_atomically(environment.state_path(TREES_FOLDER, skill.record.content_hash), zlib.compress(data, 3))
+
+
+def stored_tree(environment: Environment, record: Record) -> Fetched | None:
+    """None if it is not there, or is not what the record says."""
+    try:
+        packed = read_bytes(environment.state_path(TREES_FOLDER, record.content_hash), 2 * MAX_TREE_BYTES)
+        header, _, data = zlib.decompress(packed).partition(b"\n")
+        files, position = [], 0
+        for path, mode, size in quick_json.loads(header)["files"]:
+            files.append(File(path, mode, data[position : position + size]))
+            position += size
+        return Fetched(record, files, data[position:]) if content_hash(files) == record.content_hash else None
+    except (OSError, zlib.error, ValueError, KeyError, TypeError):
+        return None
+
+
+def documents_folder(environment: Environment, record: Record) -> str:
+    """Another sanitizer's documents are in another folder."""
+    name = f"{install_folder(record.parsed.skill)}-{versioned_key(record.content_hash)[:FOLDER_KEY_CHARS]}"
+    return environment.state_path(STORE_FOLDER, name)
+
+
+def keep_documents(folder: str, texts: dict[str, str]) -> None:
+    """Write whichever are missing or changed, so that the store heals."""
+    for path, text in texts.items():
+        target, data = os.path.normpath(os.path.join(folder, path)), text.encode("utf-8", "replace")
+        try:
+            if not os.path.islink(target) and read_bytes(target, len(data)) == data:
+                continue
+            if not os.path.islink(target):
+                os.chmod(target, 0o600)  # Windows does not remove a read-only file.
+        except OSError:
+            pass
+        remove_file(target)
+        write_atomically(target, data, mode=_READ_ONLY, durable=False)

@@ -1,0 +1,1 @@
+"""Where third-party skills come from: the registry, repositories, indexes and packs."""

@@ -1,0 +1,244 @@
+"""The skills.sh client. Answers are cached, a stale one serves while the registry is away, and none is trusted."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Sequence
+from typing import Any, Callable, NamedTuple
+
+from singular.remote.budget import Access
+from singular.remote.failures import BROKEN, OFFLINE, RATE_LIMITED, TIMED_OUT, UnavailableError
+from singular.system import quick_json
+from singular.system.cache import PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
+from singular.system.text import one_line
+
+REGISTRY = "skills.sh"
+MAX_ROWS = 200
+MAX_ANSWER_BYTES = 2 * 1024 * 1024
+MAX_COOLDOWN_SECONDS = 3600
+AUDITS_PER_REQUEST = 50
+UNKNOWN = "unknown"
+VERDICTS = (UNKNOWN, "pass", "warn", "fail")
+
+_BASE, _AUDIT_BASE = "https://skills.sh", "https://www.skills.sh"
+_FEW_LOOKUPS = 4
+_RISKS = {"none": "pass", "safe": "pass", "low": "pass", "medium": "warn", "high": "warn", "critical": "fail"}
+
+
+class Row(NamedTuple):
+    """As the registry gave it: `source` and `skill` have passed no gate yet."""
+
+    source: str
+    skill: str
+    installs: int | None
+
+
+def worst(verdicts: Sequence[str]) -> str:
+    return max((verdict for verdict in verdicts if verdict in VERDICTS), key=VERDICTS.index, default=UNKNOWN)
+
+
+class Registry:
+    """No method raises for the registry's sake. `problem` is the first thing that went wrong."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._seam = access.context.environment.seams.get("SINGULAR_REGISTRY_BASE", "")
+        self.problem: UnavailableError | None = None
+        # When the oldest search that was used had been answered.
+        self.oldest_answer = time.time()
+
+    def search(self, query: str, owner: str = "", *, ask: bool = True) -> list[Row]:
+        parameters = {"q": query, "limit": str(MAX_ROWS), **({"owner": owner} if owner else {})}
+        key = f"search {owner} {query}"
+        entry = self._read(key)
+        if ask and not self._is_fresh(entry):
+            rows = self._ask(key, _BASE, "/api/search", parameters, _rows)
+            entry = entry if rows is None else self._write(key, rows=rows)
+        self.oldest_answer = min(self.oldest_answer, entry.get("at", self.oldest_answer))
+        return [Row(*row) for row in entry.get("rows", [])]
+
+    def catalogue_of(self, owner: str, *, ask: bool = True) -> list[Row]:
+        return self.search("skill", owner, ask=ask)
+
+    def installs(self, repository: str, skill: str, *, ask: bool = True) -> int | None:
+        owner = repository.partition("/")[0]
+
+        def among(rows: list[Row]) -> int | None:
+            same = (row for row in rows if (row.source.lower(), row.skill.lower()) == (repository, skill))
+            return next((row.installs for row in same), None)
+
+        # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
+        self._access.looked_up.add((repository, skill))
+        listed = among(self.catalogue_of(owner, ask=ask and len(self._access.looked_up) > _FEW_LOOKUPS))
+        return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
+
+    def audit(self, repository: str, skill: str) -> str:
+        """The worse verdict of the two routes, since either may be closed or a day behind."""
+        import threading
+
+        second = threading.Thread(target=self.audit_together, args=(repository, [skill]), daemon=True)
+        second.start()
+        self.audit_alone(repository, skill)
+        second.join()
+        return self.known_audits(repository, [skill])[skill]
+
+    def needs_own_audit(self, repository: str, skill: str) -> bool:
+        return not self._is_fresh(self._read(f"audit {repository}/{skill}"))
+
+    def audit_alone(self, repository: str, skill: str) -> None:
+        key = f"audit {repository}/{skill}"
+        entry = self._read(key)
+        if not self._is_fresh(entry):
+            verdict = self._ask(key, _BASE, f"/api/v1/skills/audit/{repository}/{skill}", {}, _verdict, UNKNOWN)
+            if verdict is not None:
+                # A route that has closed does not take back a failure.
+                self._write(key, verdict="fail" if (verdict, entry.get("verdict")) == (UNKNOWN, "fail") else verdict)
+
+    def audit_together(self, repository: str, skills: Sequence[str]) -> None:
+        key = f"audits {repository}"
+        known = self._read(key).get("skills", {})
+        wanted = [skill for skill in skills if not self._is_fresh(known.get(skill, {}))]
+        for first in range(0, len(wanted), AUDITS_PER_REQUEST):
+            batch = wanted[first : first + AUDITS_PER_REQUEST]
+            parameters = {"source": repository, "skills": ",".join(batch)}
+            earlier = self.problem
+            verdicts = self._ask(key, _AUDIT_BASE, "/tele/audit", parameters, _verdicts, {})
+            if verdicts is None:
+                # This route is the spare one: that it alone is broken makes no other answer stale.
+                if self.problem and self.problem.state == BROKEN:
+                    self.problem = earlier
+                break
+            known.update({skill: {"at": time.time(), "verdict": verdicts.get(skill, UNKNOWN)} for skill in batch})
+            self._write(key, skills=known)
+
+    def known_audits(self, repository: str, skills: Sequence[str]) -> dict[str, str]:
+        together = self._read(f"audits {repository}").get("skills", {})
+        entries = {skill: (self._read(f"audit {repository}/{skill}"), together.get(skill, {})) for skill in skills}
+        return {skill: worst([entry.get("verdict", UNKNOWN) for entry in pair]) for skill, pair in entries.items()}
+
+    def date_of_audit(self, repository: str, skill: str) -> str:
+        """The day, in UTC, on which either route last answered; "" if neither has."""
+        together = self._read(f"audits {repository}").get("skills", {}).get(skill, {})
+        moment = max(together.get("at", 0), self._read(f"audit {repository}/{skill}").get("at", 0))
+        return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment else ""
+
+    def files_read(self) -> list[str]:
+        """The cache files that this command has looked for."""
+        return [self._path(key) for key in self._access.registry_entries]
+
+    def cooldown(self) -> UnavailableError | None:
+        entry = self._read("cooldown")
+        if not entry or not is_recent(entry["at"], entry["seconds"]):
+            return None
+        until = time.strftime("%H:%M", time.localtime(entry["at"] + entry["seconds"]))
+        return UnavailableError(RATE_LIMITED, REGISTRY, f"until {until}")
+
+    def _ask(
+        self, key: str, base: str, path: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any = None
+    ) -> Any:
+        """The parsed answer, `if_absent` for 401 and 404, or None after a failure."""
+        try:
+            self._access.require_network(REGISTRY)
+            remembered = self._read(self._failure_key(key))
+            if standing := self.cooldown() or self._access.registry_failure:
+                raise standing
+            if remembered and is_recent(remembered["at"], PAUSE_SECONDS):
+                next_step = f"it is asked again {PAUSE_SECONDS // 60} minutes after that failure"
+                raise UnavailableError(remembered["state"], REGISTRY, remembered["detail"], next_step)
+            return self._request(key, f"{self._seam or base}{path}", query, parse, if_absent)
+        except UnavailableError as error:
+            self.problem = self.problem or error
+            if error.state in (OFFLINE, TIMED_OUT):
+                self._access.registry_failure = error
+            return None
+
+    def _request(self, key: str, url: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any) -> Any:
+        from urllib.parse import urlencode
+
+        from singular.remote.transport import web
+
+        # Half of a hook's time at most, so that a slow registry leaves git its share.
+        left = self._access.time_for(REGISTRY, float("inf"))
+        seconds = min(self._access.context.settings["remoteTimeoutMs"] / 1000, left / 2)
+        url += f"?{urlencode(query, safe='/,')}" if query else ""
+        follows = web.may_follow if self._seam else _within_registry
+        try:
+            answer = web.get(self._access, url, REGISTRY, seconds, MAX_ANSWER_BYTES, follows)
+            if answer.status == 429:
+                asked = answer.headers.get("Retry-After", "").strip()[:9]
+                pause = max(int(asked) if asked.isdecimal() else 0, PAUSE_SECONDS)
+                self._write("cooldown", seconds=min(pause, MAX_COOLDOWN_SECONDS))
+                raise self.cooldown() or UnavailableError(RATE_LIMITED, REGISTRY)
+            if answer.status in (401, 404) and if_absent is not None:
+                return if_absent
+            if answer.status != 200:
+                raise UnavailableError(BROKEN, REGISTRY, f"(HTTP {answer.status})")
+            try:
+                return parse(quick_json.loads(answer.body))
+            except (ValueError, TypeError, KeyError, AttributeError):
+                raise UnavailableError(BROKEN, REGISTRY, "(not the JSON that was expected)") from None
+        except UnavailableError as error:
+            self._access.context.log("warn", "registry request failed", state=error.state)
+            if error.state != RATE_LIMITED:
+                self._write(self._failure_key(key), state=error.state, detail=error.detail)
+            raise
+
+    def _failure_key(self, key: str) -> str:
+        """A change to the settings that could mend a failure makes it forgotten."""
+        settings = self._access.context.settings
+        return f"failure {key} {settings['caBundle']} {settings['remoteTimeoutMs']}"
+
+    def _is_fresh(self, entry: dict[str, Any]) -> bool:
+        return is_recent(entry.get("at", 0), self._access.ttl_seconds)
+
+    def _read(self, key: str) -> dict[str, Any]:
+        """Once a command, except the cooldown, which another process may start."""
+        entries = self._access.registry_entries
+        if key not in entries or key == "cooldown":
+            entries[key] = read_value(self._path(key)) or entries.get(key, {})
+        return entries[key]
+
+    def _write(self, key: str, **value: Any) -> dict[str, Any]:
+        value["at"] = time.time()
+        write_value(self._path(key), value)
+        self._access.registry_entries[key] = value
+        return value
+
+    def _path(self, key: str) -> str:
+        return keyed_path(self._access.context.environment, "registry", f"{self._seam} {key}")
+
+
+def _within_registry(start: str, url: str) -> bool:
+    return url.startswith((f"{_BASE}/", f"{_AUDIT_BASE}/"))
+
+
+def _rows(answer: Any) -> list[Row]:
+    rows = []
+    for row in answer["skills"][:MAX_ROWS]:
+        if isinstance(row, dict) and isinstance(row.get("source"), str) and isinstance(row.get("skillId"), str):
+            installs = row.get("installs")
+            known = type(installs) is int and 0 <= installs < 10**12
+            rows.append(Row(_tamed(row["source"]), _tamed(row["skillId"]), installs if known else None))
+    return rows
+
+
+def _tamed(text: str) -> str:
+    """Safe to show, and still no valid reference if it was none."""
+    return one_line(re.sub(r"[^\w./:-]", "?", text[:300], flags=re.A), 210)
+
+
+def _verdict(answer: Any) -> str:
+    audits = [audit for audit in answer["audits"] if isinstance(audit, dict)]
+    critical = any(str(audit.get("riskLevel")).upper() == "CRITICAL" for audit in audits)
+    return "fail" if critical else worst([str(audit.get("status")).lower() for audit in audits])
+
+
+def _verdicts(answer: Any) -> dict[str, str]:
+    return {
+        skill.lower(): worst(
+            [_RISKS.get(str(audit.get("risk")).lower(), UNKNOWN) for audit in audits.values() if type(audit) is dict]
+        )
+        for skill, audits in answer.items()
+        if isinstance(audits, dict)
+    }

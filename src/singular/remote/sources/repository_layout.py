@@ -1,0 +1,136 @@
+"""Where skills lie in a repository, and which of them a name means: the rules of the `skills` CLI."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from singular.skills.frontmatter import split_frontmatter
+from singular.system import quick_json
+from singular.trust.references import skill_id, slug
+
+MARKETPLACE, PLUGIN, THEIR_LOCK = ".claude-plugin/marketplace.json", ".claude-plugin/plugin.json", "skills-lock.json"
+MANIFESTS = (MARKETPLACE, PLUGIN, THEIR_LOCK)
+MAX_MANIFEST_PLACES = 2000
+
+_CONTAINERS = ("skills", "skills/.curated", "skills/.experimental", "skills/.system")
+_FIRST_AGENT_FOLDERS = (".agents/skills", ".claude/skills")
+_IGNORED = frozenset(("node_modules", ".git", "dist", "build", "__pycache__"))
+
+
+class Listed(NamedTuple):
+    """A skill as its SKILL.md describes it. It is `proper` with both a name and a description."""
+
+    path: str
+    name: str
+    id: str
+    text: str
+    proper: bool
+    internal: bool
+
+
+def listed(path: str, text: str, default_name: str) -> Listed:
+    fields = split_frontmatter(text).fields
+    name, description, metadata = fields.get("name"), fields.get("description"), fields.get("metadata")
+    folder = posixpath.basename(path) or default_name
+    proper = all(isinstance(value, str) and value.strip() for value in (name, description))
+    name = name.strip()[:200] if isinstance(name, str) and name.strip() else folder
+    internal = isinstance(metadata, dict) and metadata.get("internal") is True
+    return Listed(path, name, skill_id(name, folder), text, proper, internal)
+
+
+def closeness(wanted: str, name: str, path: str) -> int | None:
+    """0 for its exact name, then its name in any case, the slug of its name, and last its folder."""
+    folder = posixpath.basename(path).lower()
+    tests = (
+        wanted == name,
+        wanted.lower() == name.lower(),
+        slug(wanted) == slug(name),
+        wanted.lower() in (folder, slug(folder)),
+    )
+    return tests.index(True) if True in tests else None
+
+
+def choose(wanted: str, skills: Sequence[Listed]) -> Listed | None:
+    ranked = [
+        (not skill.proper, rank, position)
+        for position, skill in enumerate(distinct(skills))
+        if (rank := closeness(wanted, skill.name, skill.path)) is not None
+    ]
+    by_folder = (skill for skill in skills if skill.id and closeness(wanted, "", skill.path) is not None)
+    return distinct(skills)[min(ranked)[2]] if ranked else next(by_folder, None)
+
+
+def distinct(skills: Iterable[Listed]) -> list[Listed]:
+    """The first skill with a given name wins, and a proper one beats any that is not."""
+    first: dict[str, Listed] = {}
+    for skill in sorted(skills, key=lambda skill: not skill.proper):
+        if skill.id:
+            first.setdefault(skill.id, skill)
+    return list(first.values())
+
+
+def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> list[str]:
+    """Those of the `folders` that hold a SKILL.md which count, in order. The root is not among them."""
+    present = sorted(set(folders) - {""})
+    found = [folder for folder in present if "/" not in folder]
+    agent_folders = sorted({"/".join(folder.split("/")[:2]) for folder in present if _is_agent_folder(folder)})
+    installed = _manifest(manifests, THEIR_LOCK).get("skills")
+    theirs = set(installed) if isinstance(installed, dict) else set()
+    for container in _CONTAINERS:
+        found += _below(container, present, 3, hidden=False)
+    for container in dict.fromkeys([*_FIRST_AGENT_FOLDERS, *agent_folders]):
+        found += [folder for folder in _below(container, present, 3) if posixpath.basename(folder) not in theirs]
+    for place in _manifest_places(manifests)[:MAX_MANIFEST_PLACES]:
+        found += [place] if place in present else _below(place, present, 1)
+    anywhere = (folder for folder in present if folder.count("/") < 5 and not _IGNORED & set(folder.split("/")))
+    not_theirs = (folder for folder in anywhere if not (_is_agent_folder(folder) and folder.split("/")[-1] in theirs))
+    return list(dict.fromkeys(found or not_theirs))
+
+
+def outermost(folders: Sequence[str]) -> list[str]:
+    """Without those inside another skill, whose files they are."""
+    known = set(folders)
+    return [
+        folder
+        for folder in folders
+        if not any("/".join(folder.split("/")[:depth]) in known for depth in range(1, folder.count("/") + 1))
+    ]
+
+
+def _is_agent_folder(folder: str) -> bool:
+    return folder.startswith(".") and folder.split("/")[1:2] == ["skills"]
+
+
+def _below(container: str, present: list[str], levels: int, *, hidden: bool = True) -> list[str]:
+    prefix = f"{container}/"
+    inside = [folder for folder in present if folder.startswith(prefix) and folder.count("/", len(prefix)) < levels]
+    inside = [folder for folder in inside if not _IGNORED & set(folder[len(prefix) :].split("/")[:-1])]
+    return sorted(outermost(inside), key=lambda folder: not hidden and folder[len(prefix)] == ".")
+
+
+def _manifest(manifests: dict[str, bytes], path: str) -> dict[str, Any]:
+    try:
+        value = quick_json.loads(manifests.get(path, b"{}"))
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _manifest_places(manifests: dict[str, bytes]) -> list[str]:
+    marketplace = _manifest(manifests, MARKETPLACE)
+    listed_plugins, metadata = marketplace.get("plugins"), marketplace.get("metadata")
+    root = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
+    plugins = [(root if isinstance(root, str) else ".", plugin) for plugin in _as_list(listed_plugins)]
+    places = []
+    for base, plugin in [*plugins, (".", _manifest(manifests, PLUGIN))]:
+        source = plugin.get("source", "./") if isinstance(plugin, dict) else None
+        if isinstance(source, str) and source.startswith("./"):
+            named = [path for path in _as_list(plugin.get("skills")) if isinstance(path, str) and path.startswith("./")]
+            places += [posixpath.normpath(posixpath.join(base, source, path)) for path in (*named, "skills")]
+    return list(dict.fromkeys(places))
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

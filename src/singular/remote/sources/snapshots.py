@@ -1,0 +1,126 @@
+"""This machine's copy of each source, as a pack: the imported file itself, or what a repository or index last held.
+
+It is what gets ranked, and what a hook loads from when it lacks the credentials or the network to ask the source.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from singular.config.environment import Environment
+from singular.remote.budget import Access
+from singular.remote.records import Fetched, Record
+from singular.remote.sources.pack_writer import PackWriter
+from singular.remote.sources.packs import Pack, PackEntry
+from singular.remote.sources.registered import GIT, PACK, Source
+from singular.remote.sources.repository_layout import closeness
+from singular.system.cache import is_recent, short_key
+from singular.system.errors import SingularError
+from singular.system.files import Replacement, open_regular
+from singular.trust.references import Reference, parse_reference
+
+PACKS_FOLDER = "packs"
+# A copy does not record what its repository calls the default branch.
+_DEFAULT_BRANCHES = ["HEAD", "main", "master"]
+
+
+def snapshot_path(environment: Environment, source: Source) -> str:
+    key = source.sha256[:32] or short_key(f"{source.name} {source.kind} {source.url}")
+    return environment.state_path(PACKS_FOLDER, f"{key}.zip")
+
+
+def is_stale(access: Access, source: Source) -> bool:
+    path = snapshot_path(access.context.environment, source)
+    return source.kind != PACK and not (os.path.exists(path) and is_recent(os.path.getmtime(path), access.ttl_seconds))
+
+
+def open_snapshot(access: Access, source: Source) -> Pack:
+    if source.name not in access.snapshots:
+        try:
+            stream = access.enter_context(open_regular(snapshot_path(access.context.environment, source)))
+            access.snapshots[source.name] = Pack(stream, f"the copy of {source.name}", source.name)
+        except (OSError, SingularError):
+            next_step = f"run `singular sources add {source.url}` again, or `singular sources remove {source.name}`"
+            raise SingularError(f"the copy of the source {source.name} is missing or damaged", next_step) from None
+    return access.snapshots[source.name]
+
+
+def entries_of(access: Access, source: Source, reference: Reference) -> list[PackEntry]:
+    """Its skills of the reference's repository, at the reference's commit, branch or tag if it gives one."""
+    return [
+        entry
+        for entry in open_snapshot(access, source).entries
+        if entry.record.reference.startswith(f"{reference.repository}@")
+        and reference.commit in ("", entry.record.commit)
+        and _folder_meant(reference, entry.record) is not None
+    ]
+
+
+def _folder_meant(reference: Reference, record: Record) -> str | None:
+    """The path in the reference's place; None if that place is not at the version that `record` was taken from."""
+    if not reference.place:
+        return ""
+    first = reference.place.partition("/")[0]
+    names = [first] if first.lower() == record.commit else [record.branch] if record.branch else _DEFAULT_BRANCHES
+    for name in names:
+        if reference.place == name or (not reference.is_ref and reference.place.startswith(f"{name}/")):
+            return reference.place[len(name) + 1 :]
+    return None
+
+
+def matching_entries(access: Access, source: Source, reference: Reference) -> list[PackEntry]:
+    """Those that the reference means, the closest first."""
+    entries = [
+        entry
+        for entry in entries_of(access, source, reference)
+        if not (folder := _folder_meant(reference, entry.record)) or f"{entry.record.path}/".startswith(f"{folder}/")
+    ]
+    if not reference.skill:
+        return entries
+    ranks = [closeness(reference.skill, entry.record.name, entry.record.path) for entry in entries]
+    return [entries[at] for _, at in sorted((rank, at) for at, rank in enumerate(ranks) if rank is not None)]
+
+
+def take_snapshot(access: Access, source: Source) -> Source:
+    """Read a repository or index afresh. A source with no owners yet gets those that it claims now."""
+    writer = PackWriter(access)
+    owners, skipped = set(), []
+    for skill in _live_skills(access, source):
+        try:
+            if isinstance(skill, SingularError):
+                raise skill
+            owner = skill.record.parsed.owner
+            if source.owners and owner not in source.owners:
+                raise SingularError(f"{skill.record.reference} is of an owner that it did not claim when it was added")
+            writer.add(skill)
+            owners.add(owner)
+        except SingularError as error:
+            skipped.append(error.message)
+            access.note(f"{source.name}: skipped: {error.message}")
+    if not owners and not source.owners:
+        raise SingularError(f"{source.url} offers no usable skill" + (f": {skipped[0]}" if skipped else ""))
+    with Replacement(snapshot_path(access.context.environment, source)) as file:
+        writer.write(file)
+    access.snapshots.pop(source.name, None)
+    return source._replace(owners=source.owners or tuple(sorted(owners)))
+
+
+def _live_skills(access: Access, source: Source) -> Iterator[Fetched | SingularError]:
+    skills: Iterator[Fetched | SingularError]
+    if source.kind == GIT:
+        from singular.remote.sources.git_skills import GitSkills
+
+        repository = GitSkills(access, parse_reference(source.repository), source)
+        offered = repository.offered()
+        total, skills = len(offered), (result for _, result in repository.fetch_all(offered))
+    else:
+        from singular.remote.sources.well_known import WellKnownIndex
+
+        index = WellKnownIndex(access, source)
+        if not index.has_digests:
+            access.note(f"{source.name}: its index is of the older form, which has no digests to check")
+        total, skills = len(index), index.fetch_all()
+    for done, skill in enumerate(skills, 1):
+        access.progress(f"Reading {source.name}", done, total)
+        yield skill

@@ -1,0 +1,1 @@
+"""HTTP and git, bounded in time and size."""

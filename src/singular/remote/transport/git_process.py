@@ -1,0 +1,213 @@
+"""Running git: in an empty bare repository of ours, with a minimal environment, bounded in time and size."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import threading
+import time
+
+from singular.config.processes import kill_tree, locate_program, minimal_environment, path_variables
+from singular.remote.budget import Access
+from singular.remote.failures import (
+    BROKEN,
+    NOT_FOUND,
+    OFFLINE,
+    PRIVATE,
+    RATE_LIMITED,
+    TIMED_OUT,
+    TOO_LARGE,
+    UnavailableError,
+)
+from singular.remote.transport.git_version import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
+from singular.state.work_folders import work_folder
+from singular.system.errors import SingularError
+from singular.trust.sanitizer import sanitize_line
+
+MAX_GIT_SECONDS = 300
+# A server that sends nothing for this long has timed out. It also ends a git whose parent was killed.
+MAX_SILENCE_SECONDS = 20
+# For a server that cannot send part of a repository.
+MAX_FETCH_BYTES = 1024 * 1024 * 1024
+MAX_OUTPUT_BYTES = 64 * 1024 * 1024
+
+# What credential helpers and SSH agents need. None of them names a program or changes where git connects.
+_CREDENTIAL_VARIABLES = re.compile(
+    r"SSH_AUTH_SOCK|SSH_AGENT_PID|KRB5CCNAME|DBUS_SESSION_BUS_ADDRESS|XDG_(?:RUNTIME_DIR|CONFIG_HOME|CACHE_HOME)"
+    r"|GNUPGHOME|PASSWORD_STORE_DIR|GCM_CREDENTIAL_STORE|(?:GH|GLAB)_CONFIG_DIR|GH_HOST"
+    r"|(?:GH|GITHUB|GITLAB)(?:_ENTERPRISE)?_TOKEN|AWS_(?:PROFILE|REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)"
+)
+_PATH_VARIABLES = ("_SOCK", "_DIR", "HOME")
+_FIXED_VARIABLES = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:file",
+    "LC_ALL": "C",
+}
+_FIXED_CONFIG = (
+    f"core.hooksPath={os.devnull}",
+    "core.askPass=",
+    "credential.interactive=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "fetch.unpackLimit=1",
+    "fetch.recurseSubmodules=false",
+    "fetch.writeCommitGraph=false",
+    "http.lowSpeedLimit=1",
+    f"http.lowSpeedTime={MAX_SILENCE_SECONDS}",
+)
+# An older git knows no `noop`, and with protocol 2 it can wait for ever after a server's error.
+_NEW_GIT_CONFIG = ("fetch.negotiationAlgorithm=noop", "protocol.version=2")
+_OLD_GIT_CONFIG = ("protocol.version=0",)
+_CAUSES = (
+    (RATE_LIMITED, r"error: 429|HTTP 429"),
+    (PRIVATE, r"could not read (Username|Password)|Authentication failed|Permission denied|error: 40[13]|get password"),
+    (TIMED_OUT, r"timed out|too slow"),
+    (OFFLINE, r"Could not resolve|(Failed to|Couldn't|Could not) connect|Connection refused|is unreachable|No route"),
+    (NOT_FOUND, r"repository.* not found|does not appear to be a git|not a git repository|error: 404"),
+)
+# What git says of a SHA-256 repository, and the two things that one too old to know the format says.
+_OTHER_HASH = r"mismatched algorithms|extensions? found:\s+objectformat|protocol error: unexpected '[0-9a-f]{64}"
+
+
+def other_hash_error(what: str) -> SingularError:
+    return SingularError(
+        f"{what} is a SHA-256 git repository, and Singular reads only those with SHA-1 commit ids",
+        "use a SHA-1 mirror, or a checkout of it: `singular pack FOLDER` packs a folder of skills",
+    )
+
+
+class Git:
+    """`credentials` is for registered sources alone. `what` names the remote in messages."""
+
+    def __init__(self, access: Access, what: str, *, credentials: bool) -> None:
+        environment = access.context.environment
+        self._access, self._what = access, what
+        self._variables = {**minimal_environment(environment), **path_variables(environment), **_FIXED_VARIABLES}
+        self.program = self.require_program("git")
+        self._folder = self._variables["TMPDIR"] = access.enter_context(work_folder(environment))
+        self._command = [self.program, f"--git-dir={self._folder}"]
+        self.configure(*_FIXED_CONFIG)
+        if not credentials:
+            self.configure("credential.helper=")
+        elif access.in_terminal:
+            for name, value in environment.variables.items():
+                planted = name.endswith(_PATH_VARIABLES) and (not os.path.isabs(value) or environment.in_project(value))
+                if _CREDENTIAL_VARIABLES.fullmatch(name) and not planted:
+                    self._variables[name] = value
+        if authorities := access.company_authorities():
+            self.configure(f"http.sslCAInfo={self._with_system_authorities(authorities)}")
+        # All that `git init --bare` does that matters, without its templates and their hooks.
+        os.mkdir(os.path.join(self._folder, "refs"))
+        os.makedirs(os.path.join(self._folder, "objects", "pack"))
+        self._write("HEAD", b"ref: refs/heads/none\n")
+        self._write("config", b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
+        version = sanitize_line(self.run("--version").decode("utf-8", "replace"), 60)
+        if is_older(version, OLDEST_GIT):
+            needed = f"{or_newer(OLDEST_GIT)} is needed to reach {what}, and {self.program} is {version}"
+            raise SingularError(needed, "update git, or use a pack")
+        self.fetches_parts = not is_older(version, PARTIAL_FETCH_GIT)
+        self.configure(*(_NEW_GIT_CONFIG if self.fetches_parts else _OLD_GIT_CONFIG))
+
+    def require_program(self, name: str) -> str:
+        if path := locate_program(self._access.context.environment, name):
+            return path
+        missing = f"{name} is needed to reach {self._what}, and is not on PATH outside this project"
+        raise SingularError(missing, f"install {name}, or use a pack")
+
+    def configure(self, *settings: str) -> None:
+        self._command += [word for setting in settings for word in ("-c", setting)]
+
+    def run(self, *arguments: str, given: bytes = b"", limit: int = MAX_FETCH_BYTES) -> bytes:
+        """Its output. It is stopped once it has fetched more than `limit` bytes."""
+        seconds = self._access.time_for(self._what, MAX_GIT_SECONDS)
+        self._write("in", given)
+        paths = [os.path.join(self._folder, name) for name in ("in", "out", "err")]
+        with open(paths[0], "rb") as stdin, open(paths[1], "w+b") as stdout, open(paths[2], "w+b") as stderr:
+            ceiling = self._fetched_bytes() + limit
+            # In a session of its own it has no terminal, so neither git nor ssh can ask for a password.
+            process = subprocess.Popen(
+                [*self._command, *arguments],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                env=self._variables,
+                cwd=self._folder,
+                start_new_session=True,
+            )
+            self._supervise(process, seconds, ceiling, limit, paths[1:])
+            if process.returncode:
+                stderr.seek(max(os.path.getsize(paths[2]) - 4000, 0))
+                raise self._failure(stderr.read().decode("utf-8", "replace"))
+            stdout.seek(0)
+            return stdout.read()
+
+    def _supervise(
+        self, process: subprocess.Popen[bytes], seconds: float, ceiling: int, limit: int, outputs: list[str]
+    ) -> None:
+        ended, deadline = threading.Event(), time.monotonic() + seconds
+
+        def wait() -> None:
+            process.wait()
+            ended.set()
+
+        # `wait(timeout)` polls, which would add up to 50 ms to each of several calls.
+        threading.Thread(target=wait, daemon=True).start()
+        try:
+            while True:
+                done = ended.wait(0.05)
+                if self._fetched_bytes() > ceiling:
+                    raise UnavailableError(TOO_LARGE, f"the download from {self._what}", f"(limit: {limit >> 20} MB)")
+                if max(map(os.path.getsize, outputs)) > MAX_OUTPUT_BYTES:
+                    raise UnavailableError(TOO_LARGE, self._what, f"(its listing is over {MAX_OUTPUT_BYTES >> 20} MB)")
+                if done:
+                    return
+                if time.monotonic() > deadline:
+                    raise UnavailableError(TIMED_OUT, self._what, f"after {seconds:.1f} s")
+        finally:
+            if not ended.is_set():
+                kill_tree(process.pid)
+                ended.wait(5)
+
+    def _failure(self, errors: str) -> SingularError:
+        lines = [line for line in errors.splitlines() if re.match(r"(fatal|error|ssh):|Host key", line)]
+        # A URL that the user's git config rewrote may hold a token.
+        detail = sanitize_line(re.sub(r"(?<=://)[^/\s]*@", "", lines[0] if lines else "git failed"), 200)
+        if "No space left" in errors:
+            return SingularError(f"no space is left in {os.path.dirname(self._folder)}", "free some, or set TMPDIR")
+        if re.search(_OTHER_HASH, errors):
+            return other_hash_error(self._what)
+        for state, pattern in _CAUSES:
+            if re.search(pattern, errors, re.I):
+                return UnavailableError(state, self._what)
+        if "Host key" in errors:
+            return UnavailableError(BROKEN, self._what, f"({detail})", "connect once with ssh, to check and accept it")
+        return UnavailableError(BROKEN, self._what, f"({detail})")
+
+    def _fetched_bytes(self) -> int:
+        total = 0
+        for folder, _, names in os.walk(os.path.join(self._folder, "objects")):
+            for name in names:
+                try:
+                    total += os.path.getsize(os.path.join(folder, name))
+                except OSError:  # Git has just renamed it.
+                    pass
+        return total
+
+    def _with_system_authorities(self, path: str) -> str:
+        """Git takes one file, in place of the system's."""
+        import ssl
+
+        system = ssl.get_default_verify_paths().openssl_cafile
+        with open(os.path.join(self._folder, "authorities.pem"), "wb") as combined:
+            for part in filter(os.path.isfile, (system, path)):
+                with open(part, "rb") as file:
+                    combined.write(file.read() + b"\n")
+        return combined.name
+
+    def _write(self, name: str, data: bytes) -> None:
+        with open(os.path.join(self._folder, name), "wb") as file:
+            file.write(data)

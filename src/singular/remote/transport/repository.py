@@ -1,0 +1,210 @@
+"""A remote git repository, of which only what is asked for is fetched. Nothing is checked out, so no filter runs."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from singular.remote.budget import Access
+from singular.remote.failures import BROKEN, UnavailableError
+from singular.remote.records import GITHUB
+from singular.remote.transport.git_process import MAX_FETCH_BYTES, MAX_SILENCE_SECONDS, Git, other_hash_error
+from singular.system.errors import SingularError
+from singular.trust.references import is_commit
+
+_ALL_REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+# A repository on this machine is served by our own git, which then has to be told to send parts.
+_LOCAL_SERVER = "-c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
+_SSH_OPTIONS = f"-o BatchMode=yes -o ConnectTimeout={MAX_SILENCE_SECONDS}"
+_NO_BRANCH = (
+    "a commit needs 40 digits, and a page's #anchor has to be left out; "
+    "to leave a branch that is gone, pass --update with a `tree/HEAD/…` URL"
+)
+
+
+class Entry(NamedTuple):
+    mode: int
+    blob: str
+
+
+def open_repository(access: Access, url: str, *, registered: bool) -> Repository:
+    key = f"{registered} {url}"
+    if key not in access.repositories:
+        access.repositories[key] = Repository(access, url, registered)
+    return access.repositories[key]
+
+
+class Repository:
+    def __init__(self, access: Access, url: str, registered: bool) -> None:
+        self._access, self._registered = access, registered
+        self.name = url.removeprefix(GITHUB)
+        if not os.path.isabs(url):
+            access.require_network(self.name)
+        base = access.context.environment.seams.get("SINGULAR_GIT_BASE")
+        self._url = _in_any_case(base, self.name.split("/")) if base and url.startswith(GITHUB) else url
+        self._git = self._connect()
+        self._trees: dict[str, dict[str, Entry]] = {}
+        self._sizes: dict[str, int] = {}
+        self._failure: UnavailableError | None = None
+
+    def _connect(self) -> Git:
+        git = Git(self._access, self.name, credentials=self._registered)
+        git.configure(f"remote.origin.url={self._url}")
+        target = git.run("ls-remote", "--get-url", "origin").decode("utf-8", "replace").strip()
+        if os.path.isabs(target) or target.startswith("file://"):
+            git.configure(f"remote.origin.uploadpack={shlex.quote(git.program)} {_LOCAL_SERVER}")
+            return git
+        self._access.require_network(self.name)
+        if not target.startswith(("http://", "https://")) and b"core.sshcommand" not in git.run("config", "--list"):
+            # Git for Windows brings its own, and puts it first on the PATH that it was given.
+            ssh = "ssh" if sys.platform == "win32" else shlex.quote(git.require_program("ssh"))
+            git.configure(f"core.sshCommand={ssh} {_SSH_OPTIONS}")
+        return git
+
+    def _list_refs(self, *arguments: str) -> str:
+        """Every use starts here, so a server that failed once is not waited for again."""
+        if self._failure:
+            raise self._failure
+        try:
+            listing = self._git.run("ls-remote", *arguments).decode("utf-8", "replace")
+        except UnavailableError as error:
+            self._failure = error
+            raise
+        if re.search(r"^[0-9a-f]{64}\t", listing, re.M):
+            raise other_hash_error(self.name)
+        return listing
+
+    @cached_property
+    def head(self) -> tuple[str, str]:
+        """The default branch, and its commit."""
+        listing = self._list_refs("--symref", "origin", "HEAD")
+        branch = re.search(r"^ref: refs/heads/(\S+)\tHEAD$", listing, re.M)
+        if commit := re.search(r"^([0-9a-f]{40})\tHEAD$", listing, re.M):
+            return branch[1] if branch else "", commit[1]
+        raise SingularError(f"{self.name} is empty, or has no default branch")
+
+    @cached_property
+    def tips(self) -> dict[str, str]:
+        """The commit of each branch and tag. A branch hides a tag of the same name."""
+        listing = self._list_refs("--heads", "--tags", "origin")
+        tags = re.findall(r"^([0-9a-f]{40})\trefs/tags/([^\s^]+)(?:\^\{\})?$", listing, re.M)
+        heads = re.findall(r"^([0-9a-f]{40})\trefs/heads/(\S+)$", listing, re.M)
+        return {name: commit for commit, name in tags + heads}
+
+    @cached_property
+    def _history(self) -> set[str]:
+        # Apart from the files, as git would otherwise think that it has these commits whole.
+        git = self._connect()
+        _fetch(git, _ALL_REFS, [["--filter=tree:0"], ["--filter=blob:none"], []])
+        return set(git.run("rev-list", "--branches", "--tags").decode().split())
+
+    def require_own(self, commit: str) -> None:
+        """GitHub serves the commits of every fork and pull request under the parent's name."""
+        if commit not in self.tips.values() and not (self.tips and commit in self._history):
+            raise SingularError(
+                f"refused commit {commit}: it is not reachable from any branch or tag of {self.name}",
+                "it may belong to a fork or a pull request; use a commit from the repository's own history",
+            )
+
+    def locate(self, place: str, *, is_ref: bool) -> tuple[str, str, str]:
+        """A URL's `branch/path` as branch, commit and path. The default branch is "". With `is_ref` it has no path."""
+        parts = [place] if is_ref else place.split("/")
+        if is_commit(parts[0].lower()):
+            self.require_own(parts[0].lower())
+            return "", parts[0].lower(), "/".join(parts[1:])
+        for length in range(len(parts), 0, -1):
+            branch, path = "/".join(parts[:length]), "/".join(parts[length:])
+            if branch in ("HEAD", self.head[0]):
+                return "", self.head[1], path
+            if branch in self.tips:
+                return branch, self.tips[branch], path
+        raise SingularError(f'the branch or tag "{parts[0]}" was not found in {self.name}', _NO_BRANCH)
+
+    def tree(self, commit: str) -> dict[str, Entry]:
+        """Every path at `commit`, without the files' contents where the server can leave them out."""
+        if commit not in self._trees:
+            try:
+                _fetch(self._git, [commit], [["--depth=1", "--filter=blob:none"], ["--depth=1"]])
+            except UnavailableError as error:
+                self._fetch_everything(error)
+            entries: dict[str, Entry] = {}
+            for line in self._git.run("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+                details, _, path = line.decode("utf-8", "replace").partition("\t")
+                mode, _, blob = details.split()
+                entries[path] = Entry(int(mode, 8), blob)
+            self._trees[commit] = entries
+            self._count_present()
+        return self._trees[commit]
+
+    def sizes(self, blobs: Iterable[str], limit: int = MAX_FETCH_BYTES) -> dict[str, int]:
+        """Fetch these blobs, in one request of at most `limit` bytes, and give their sizes."""
+        wanted = set(blobs)
+        if missing := wanted.difference(self._sizes):
+            try:
+                _fetch(self._git, sorted(missing), [["--filter=blob:none"]], limit)
+            except UnavailableError as error:
+                self._fetch_everything(error)
+            self._count_present()
+        if not wanted.issubset(self._sizes):
+            raise UnavailableError(BROKEN, self.name, "(it did not send the files that were asked for)")
+        return {blob: self._sizes[blob] for blob in wanted}
+
+    def read(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        """The caller has checked their `sizes`."""
+        wanted = sorted(set(blobs))
+        output = self._git.run("cat-file", "--batch", given="\n".join([*wanted, ""]).encode()) if wanted else b""
+        contents, position = {}, 0
+        for blob in wanted:
+            start = output.index(b"\n", position) + 1
+            contents[blob] = output[start : start + self._sizes[blob]]
+            position = start + self._sizes[blob] + 1
+        return contents
+
+    def _fetch_everything(self, error: UnavailableError) -> None:
+        """For a server that sends only whole branches."""
+        if error.state != BROKEN:
+            raise error
+        self._git = self._connect()
+        _fetch(self._git, _ALL_REFS, [[]])
+
+    def _count_present(self) -> None:
+        listing = self._git.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check").decode()
+        rows = map(str.split, listing.splitlines())
+        self._sizes = {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+
+
+def _fetch(git: Git, wanted: Sequence[str], attempts: list[list[str]], limit: int = MAX_FETCH_BYTES) -> None:
+    """Try each set of options until the server accepts one."""
+    given = "\n".join([*wanted, ""]).encode()
+    for options in attempts if git.fetches_parts else attempts[-1:]:
+        if not git.fetches_parts:
+            # With no filter every file has come with its commit, so `wanted` is never a long list of them.
+            words = [*(option for option in options if not option.startswith("--filter")), "origin", *wanted]
+        elif any(option.startswith("--filter") for option in options):
+            words = ["--stdin", *options, "origin"]
+        else:
+            # Git remembers a filter, and would apply it to a later fetch that names none.
+            words = ["--stdin", *options, "--no-filter", "origin"]
+        try:
+            git.run("fetch", "--quiet", "--no-tags", *words, given=given, limit=limit)
+            return
+        except UnavailableError as error:
+            if error.state != BROKEN:
+                raise
+            refusal = error
+    raise refusal
+
+
+def _in_any_case(folder: str, names: list[str]) -> str:
+    """The stand-in for GitHub ignores letter case, as GitHub does."""
+    for name in names:
+        present = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+        wanted = name.lower().removesuffix(".git")
+        same = (entry for entry in present if entry.lower().removesuffix(".git") == wanted)
+        folder = os.path.join(folder, next(same, name))
+    return folder

@@ -1,0 +1,1 @@
+"""Ranks documents against a text. It knows no host, setting or folder."""

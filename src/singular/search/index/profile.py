@@ -1,0 +1,104 @@
+"""What the index keeps of one skill. Nothing in it depends on the other skills, so segments combine freely."""
+
+from __future__ import annotations
+
+import marshal
+from _operator import itemgetter
+from _struct import pack
+
+from singular.search.index.segment import IN_SUMMARY, MARSHAL_VERSION, STRENGTH_STEP
+from singular.search.logarithms import log
+from singular.search.text.fields import SkillText, split_body, split_summary
+from singular.search.text.terms import pair_hashes, stems, term_hashes
+from singular.search.text.word_table import WORDS, topic
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TypeVar
+
+    Key = TypeVar("Key")
+
+# What one occurrence counts for, as in BM25F. One in the description counts 1.
+IN_NAME, IN_OCCASIONS, IN_PROSE, IN_CODE, PAIR_IN_BODY = 8.0, 0.6, 0.24, 0.055, 0.47
+USUAL_NAME_TERMS, USUAL_SUMMARY_TERMS, USUAL_BODY_TERMS = 2.3, 37, 860
+# The count at which a term has half of its greatest strength.
+HALF = 0.5
+TOPIC_TERMS = 60
+
+
+def _tally(counts: dict[Key, float], keys: Iterable[Key], step: float) -> None:
+    count_of = counts.get
+    for key in keys:
+        counts[key] = count_of(key, 0.0) + step
+
+
+def saturated(count: float) -> float:
+    return count / (count + HALF)
+
+
+class Counts:
+    """A skill's terms, counted by field and scaled for the field's length. `head` is the name and the summary."""
+
+    __slots__ = ("body", "body_size", "head", "name", "pairs", "refused")
+
+    def __init__(self, text: SkillText) -> None:
+        self.name = stems(text.name[:200])
+        summary, refused = map(stems, split_summary(text))
+        occasions, prose, code = map(stems, split_body(text.body))
+        self.body_size = (len(occasions) + len(prose) + len(code)) / USUAL_BODY_TERMS
+        damping = 1 / (0.3 + 0.7 * self.body_size)
+        self.head: dict[str, float] = {}
+        _tally(self.head, self.name, IN_NAME / (0.5 + 0.5 * len(self.name) / USUAL_NAME_TERMS))
+        _tally(self.head, summary, 1 / (0.45 + 0.55 * len(summary) / USUAL_SUMMARY_TERMS))
+        self.refused = [term for term in dict.fromkeys(refused) if term not in self.head]
+        self.body: dict[str, float] = {}
+        for terms, step in ((occasions, IN_OCCASIONS), (prose, IN_PROSE), (code, IN_CODE)):
+            _tally(self.body, terms, step * damping)
+        self.pairs: dict[int, float] = {}
+        for terms, step in ((self.name, 1.0), (summary, 1.0), (occasions + prose, PAIR_IN_BODY * damping)):
+            _tally(self.pairs, pair_hashes(term_hashes(terms)), step)
+
+    def presence(self) -> dict[str, float]:
+        """From 0 to 1 for each term."""
+        total = {term: count / (count + HALF) for term, count in self.body.items()}
+        total.update({term: saturated(count + self.body.get(term, 0.0)) for term, count in self.head.items()})
+        return total
+
+
+def _strengths(counts: Counts, presence: dict[str, float]) -> dict[str, int]:
+    """In steps, below IN_SUMMARY. A term that both the head and the body dwell on beats one that either does."""
+    strengths = {term: int(1.41 / STRENGTH_STEP * share) + 1 for term, share in presence.items()}
+    for term, count in counts.head.items():
+        strength = presence[term] + 0.36 * saturated(count) + 0.41 * saturated(counts.body.get(term, 0.0))
+        strengths[term] = int(strength / STRENGTH_STEP) + 1
+    return strengths
+
+
+def _topic(counts: Counts, presence: dict[str, float]) -> bytes:
+    frequent = sorted(presence, key=presence.__getitem__, reverse=True)[: 3 * TOPIC_TERMS]
+    weighted = [(word := WORDS[term], presence[term] * word.weight) for term in frequent]
+    weighted = sorted(weighted, key=itemgetter(1))[-TOPIC_TERMS:]
+    weighted += [(WORDS[term], saturated(count) * WORDS[term].weight) for term, count in counts.head.items()]
+    return bytes([value & 255 if -128 < value < 128 else 0 for value in topic(weighted)])
+
+
+def describe(text: SkillText) -> tuple[dict[str, int], bytes]:
+    """The strength of each term, for the postings, and the profile that scoring.py reads."""
+    counts = Counts(text)
+    presence = counts.presence()
+    strengths = _strengths(counts, presence)
+    marks = [strength | IN_SUMMARY if term in counts.head else strength for term, strength in strengths.items()]
+    marks += [int(count / (count + HALF) / STRENGTH_STEP) + 1 for count in counts.pairs.values()]
+    profile = (
+        text.name[:200],
+        pack(f"<{len(strengths)}I", *term_hashes(strengths)),
+        pack(f"<{len(counts.pairs)}I", *counts.pairs),
+        bytes(marks),
+        _topic(counts, presence),
+        {term: WORDS[term].weight for term in counts.name},
+        " ".join(counts.refused),
+        sum([WORDS[term].weight for term in counts.head]),
+        log(counts.body_size + 0.1),
+    )
+    return strengths, marshal.dumps(profile, MARSHAL_VERSION)

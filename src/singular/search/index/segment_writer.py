@@ -1,0 +1,81 @@
+"""Builds a segment (see segment.py for the layout). The prompt hook uses it too, so it imports little."""
+
+from __future__ import annotations
+
+import io
+import marshal
+from _struct import pack
+from zlib import crc32
+
+from singular.search.index.profile import describe
+from singular.search.index.segment import FORMAT, HEADER_SIZE, KEY_PREFIX, MAGIC, MARSHAL_VERSION, Segment, bucket_of
+from singular.search.text.fields import SkillText
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+__all__ = ["SegmentWriter", "SkillText"]
+
+# A term held by more docs than this says little, and its lightest postings say least.
+MAX_POSTINGS = 1024
+TERMS_PER_BUCKET = 6
+
+
+def _numbers(*values: int) -> bytes:
+    return pack(f"<{len(values)}I", *values)
+
+
+class SegmentWriter:
+    __slots__ = ("_postings", "_profiles", "_records")
+
+    def __init__(self) -> None:
+        self._records: list[bytes] = []
+        self._profiles: list[bytes] = []
+        self._postings: dict[str, bytearray] = {}
+
+    def add(self, record: bytes, key: str, text: SkillText | None) -> int:
+        """Store `record` and return its doc number. With no `text` it is never ranked."""
+        doc = len(self._records)
+        strengths, profile = describe(text) if text else ({}, b"")
+        strengths[KEY_PREFIX + key] = 0
+        packed = {strength: pack("I", strength << 24 | doc) for strength in set(strengths.values())}
+        postings = self._postings
+        for term, strength in strengths.items():
+            if term in postings:
+                postings[term] += packed[strength]
+            else:
+                postings[term] = bytearray(packed[strength])
+        self._records.append(record)
+        self._profiles.append(profile)
+        return doc
+
+    def write(self, stream: BinaryIO, meta: bytes = b"") -> None:
+        buckets = self._buckets()
+        pieces = [meta, *self._records, *self._profiles, *buckets]
+        offsets = [HEADER_SIZE + 4 * len(pieces) + 4]
+        for piece in pieces:
+            offsets.append(offsets[-1] + 4 + len(piece))
+        header = MAGIC + _numbers(FORMAT, len(self._records), len(buckets), offsets[-1])
+        stream.write(header + _numbers(crc32(header), *offsets))
+        for first in range(0, len(pieces), 256):
+            batch = enumerate(pieces[first : first + 256], first + 1)
+            stream.write(b"".join([crc32(piece, seed).to_bytes(4, "little") + piece for seed, piece in batch]))
+
+    def segment(self) -> Segment:
+        stream = io.BytesIO()
+        self.write(stream)
+        return Segment(stream)
+
+    def _buckets(self) -> list[bytes]:
+        count = len(self._postings) // TERMS_PER_BUCKET + 1
+        buckets: list[dict[str, bytes]] = [{} for _ in range(count)]
+        for term, postings in self._postings.items():
+            kept = bytes(postings) if len(postings) == 4 or term[0] == KEY_PREFIX else _heaviest(postings)
+            buckets[bucket_of(term, count)][term] = kept
+        return [marshal.dumps(bucket, MARSHAL_VERSION) for bucket in buckets]
+
+
+def _heaviest(postings: bytearray) -> bytes:
+    ordered = sorted(memoryview(postings).cast("I"), reverse=True)[:MAX_POSTINGS]
+    return pack(f"{len(ordered)}I", *ordered)

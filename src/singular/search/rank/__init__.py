@@ -1,0 +1,1 @@
+"""Scores indexed documents, and estimates the confidence in the best."""

@@ -1,0 +1,77 @@
+"""The first stage of ranking: the docs that share terms with a query, in rough order, from the postings alone."""
+
+from __future__ import annotations
+
+from singular.search.text.terms import stems
+from singular.search.text.word_table import WORDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from singular.search.index.segment import Segment
+    from singular.search.text.query import Query
+
+# Only a query's heaviest terms find docs, and only the docs in which they are strongest. All terms score later.
+FEW_TERMS, MAX_TERMS = 12, 64
+POSTINGS_PER_TERM = 128
+MAX_CORRECTIONS = 4
+DOC_MASK = 0xFFFFFF
+
+
+class Finder:
+    """Serves one prompt. A candidate is `segment's place << 24 | doc`."""
+
+    __slots__ = ("_corrections", "_postings", "segments")
+
+    def __init__(self, segments: Sequence[Segment]) -> None:
+        self.segments = [segment for segment in segments if segment.count]
+        self._postings: dict[str, list[memoryview]] = {}
+        self._corrections: dict[str, str] = {}
+
+    def terms(self, text: str) -> list[str]:
+        """The terms of `text`, with slips mended in words that neither the table nor any skill knows."""
+        terms = stems(text)
+        for term in terms:
+            if len(self._corrections) >= MAX_CORRECTIONS:
+                break
+            if len(term) > 5 and not (WORDS[term].known or term in self._corrections or any(self._lists(term))):
+                from singular.search.text.spelling import corrected
+
+                self._corrections[term] = corrected(term)
+        return [self._corrections.get(term, term) for term in terms]
+
+    def scores(self, query: Query, depth: int = POSTINGS_PER_TERM) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        score_of = scores.get
+        heaviest = sorted(query.weights, key=query.weights.__getitem__, reverse=True)
+        for term in heaviest[: min(FEW_TERMS + len(heaviest) // 3, MAX_TERMS)]:
+            weight = query.weights[term]
+            lists = self._lists(term)
+            floor = _floor(lists, depth)
+            for place, postings in enumerate(lists):
+                base = place << 24
+                for posting in postings:
+                    if posting < floor:
+                        break
+                    candidate = posting & DOC_MASK | base
+                    scores[candidate] = score_of(candidate, 0.0) + weight * (posting >> 24)
+        for place, segment in enumerate(self.segments):
+            for doc in segment.dead:
+                scores.pop(place << 24 | doc, None)
+        return scores
+
+    def _lists(self, term: str) -> list[memoryview]:
+        if term not in self._postings:
+            self._postings[term] = [memoryview(segment.postings(term)).cast("I") for segment in self.segments]
+        return self._postings[term]
+
+
+def _floor(lists: list[memoryview], depth: int) -> int:
+    """The least posting worth reading. It is set over all segments, so it does not matter which one holds a doc."""
+    if sum(map(len, lists)) <= depth:
+        return 0
+    strongest: list[int] = []
+    for postings in lists:
+        strongest += postings[:depth].tolist()
+    return sorted(strongest)[-depth] & ~DOC_MASK

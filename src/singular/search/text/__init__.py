@@ -1,0 +1,1 @@
+"""Turns prompts and skills into search terms."""

@@ -1,0 +1,147 @@
+"""The small process between Singular and a script. It sets the limits, and sees that no descendant outlives the run.
+
+It reads its job from standard input, which then stays open: end of input, whether Singular closed it or was killed,
+ends the script. One byte on standard output says that the script's time has begun. It imports nothing of Singular to
+start, as it does so for every script.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+MAX_CPU_SECONDS = 600
+MAX_MEMORY_BYTES = 2 * 1024**3
+MAX_FILE_BYTES = 256 * 1024**2
+MAX_OPEN_FILES = 1024
+MAX_NEW_PROCESSES = 1024
+TERM_GRACE_SECONDS = 0.1
+_KILL_SECONDS = 5
+_CANNOT_START = 126
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def main() -> None:
+    command, variables, folder = marshal.load(sys.stdin.buffer)
+    os.write(1, b".")
+    try:
+        _limit_resources()
+        _adopt_orphans()
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=variables, cwd=folder, start_new_session=True)
+    except (OSError, ValueError) as error:
+        print(f"sandbox error: {error}", file=sys.stderr)
+        sys.exit(_CANNOT_START)
+    over = threading.Event()
+
+    def wait_for_script() -> None:
+        child.wait()
+        over.set()
+
+    def wait_for_end_of_input() -> None:
+        os.read(0, 1)
+        over.set()
+
+    for wait in (wait_for_script, wait_for_end_of_input):
+        threading.Thread(target=wait, daemon=True).start()
+    over.wait()
+    code = child.returncode
+    _end_tree(child)
+    if code is None:
+        import shutil
+
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1 if code is None else code if code >= 0 else 128 - code)
+
+
+def _limit_resources() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        limits = {
+            resource.RLIMIT_CPU: MAX_CPU_SECONDS,
+            resource.RLIMIT_FSIZE: MAX_FILE_BYTES,
+            resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+            resource.RLIMIT_CORE: 0,
+        }
+        if sys.platform == "linux":
+            # Not RLIMIT_AS: Node reserves far more address space than it uses.
+            limits[resource.RLIMIT_DATA] = MAX_MEMORY_BYTES
+            limits[resource.RLIMIT_NPROC] = _thread_count() + MAX_NEW_PROCESSES
+        for kind, wanted in limits.items():
+            hard = resource.getrlimit(kind)[1]
+            resource.setrlimit(kind, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard),) * 2)
+
+
+def _thread_count() -> int:
+    """The process limit counts all that the user runs already, which the machine's total bounds."""
+    with open("/proc/loadavg", "rb") as file:
+        return int(file.read().split()[3].partition(b"/")[2])
+
+
+def _adopt_orphans() -> None:
+    """Have Linux hand a daemonized descendant to this process, where `_descendants` finds it."""
+    if sys.platform == "linux":
+        try:
+            import ctypes
+        except ImportError:
+            return
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _descendants() -> list[int]:
+    """Those still alive; none where there is no /proc."""
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                state, parent = file.read().rpartition(b")")[2].split()[:2]
+        except (OSError, ValueError):
+            continue
+        if state != b"Z":
+            children.setdefault(int(parent), []).append(int(name))
+    found = [os.getpid()]
+    for process in found:
+        found += children.pop(process, [])
+    return found[1:]
+
+
+def _end_tree(child: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        from singular.config.processes import kill_tree
+
+        if child.returncode is None:
+            kill_tree(child.pid)
+    else:
+        started, number = time.monotonic(), int(signal.SIGTERM)
+        # A negative id is the script's process group.
+        while _send(number, [-child.pid, *_descendants()]) and time.monotonic() - started < _KILL_SECONDS:
+            time.sleep(0.01)
+            _reap()
+            number = signal.SIGKILL if time.monotonic() - started >= TERM_GRACE_SECONDS else 0
+        _reap()
+
+
+def _send(number: int, processes: list[int]) -> bool:
+    """Whether any was there to receive it."""
+    reached = False
+    for process in processes:
+        try:
+            os.kill(process, number)
+            reached = True
+        except OSError:
+            pass
+    return reached
+
+
+def _reap() -> None:
+    if sys.platform != "win32":
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            pass

@@ -1,0 +1,1 @@
+"""Installing, updating and removing Singular itself, and its entries in hosts' files."""

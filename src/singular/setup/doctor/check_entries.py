@@ -1,0 +1,84 @@
+"""`doctor`'s checks of the entries in hosts' files. A command in a project's file is looked at, never run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from singular.config.context import Context
+from singular.library.library import Library
+from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
+from singular.setup.doctor.trials import sample_for, try_prompt_hook, try_server
+from singular.setup.entries import Target, is_our_server, targets_of
+from singular.setup.ledger import Ledger
+from singular.setup.plugin_state import is_enabled, registrations_here
+from singular.setup.programs import find_program
+from singular.setup.splice.edit import value_at
+from singular.setup.splice.text import SpliceError
+from singular.setup.table import CLAUDE, HOSTS, SCOPES
+from singular.setup.wiring import entries_in, read_text
+
+
+def check_entries(context: Context) -> Iterator[Finding]:
+    environment = context.environment
+    noted = Ledger(environment).targets()
+    scopes = {
+        each: scope for scope in reversed(SCOPES) for host in HOSTS for each in targets_of(host, environment, scope)
+    }
+    for target, scope in scopes.items():
+        name = target.host.name
+        flags = f"--{name}" + " --scope project" * (scope == "project")
+        try:
+            entries = entries_in(target, read_text(target.path))
+        except SpliceError as error:
+            if target in noted:
+                yield Finding(name, FAIL, f"{target.path} is broken: {error}", "mend the file")
+            continue
+        if target.holds_hooks and any(entries):
+            yield from _hooks(context, target, entries, scope, flags)
+        elif is_our_server(entries[0]):
+            yield _server(context, target, entries[0], scope, flags)
+
+
+def _server(context: Context, target: Target, entry: dict[str, Any], scope: str, flags: str) -> Finding:
+    environment, name = context.environment, target.host.name
+    fix = f"run `singular install {flags} --force`"
+    if target.host is CLAUDE and any(is_enabled(environment, found) for found in registrations_here(environment)):
+        twice = f"the server runs twice: from the plugin, and from {target.path}"
+        return Finding(name, WARN, twice, f"run `singular uninstall {flags}`")
+    command = [str(word) for word in (entry.get("command"), *entry["args"])]
+    if not os.path.isabs(command[0]) and not find_program(environment, command[0]):
+        return Finding(name, FAIL, f"{target.path} starts `{command[0]}`, which is not on PATH", fix)
+    if missing := [word for word in command if os.path.isabs(word) and not os.path.exists(word)]:
+        return Finding(name, FAIL, f"{target.path} starts {missing[0]}, which does not exist", fix)
+    if scope == "project":
+        return Finding(name, OK, f"{target.path} has the server")
+    finding = try_server(context, name, command, {}, fix)
+    return finding._replace(message=f"{target.path}: {finding.message}")
+
+
+def _hooks(context: Context, target: Target, entries: list[Any], scope: str, flags: str) -> Iterator[Finding]:
+    name, fix = target.host.name, f"run `singular install {flags} --force`"
+    if not all(entries):
+        yield Finding(name, FAIL, f"{target.path} has only one of Singular's hooks", fix)
+        return
+    if scope == "user":
+        library = Library(context, host=name)
+        library.refresh()
+        yield try_prompt_hook(context, name, entries[-1]["hooks"][0]["command"], {}, sample_for(context, library), fix)
+    if not _is_approved(context, target):
+        approve = f"start `{name}`, and trust Singular's hooks in /hooks"
+        yield Finding(name, WARN, f"the hooks in {target.path} are skipped until you approve them", approve)
+
+
+def _is_approved(context: Context, target: Target) -> bool:
+    """Whether an approval is on record. Only the host can tell if it still matches the hook."""
+    try:
+        config = read_text(target.host.config_path(context.environment, "user")) or ""
+        approved = value_at(target.host.syntax, config, ("hooks", "state")) or {}
+        position = target.slots[-1].find(target.syntax, read_text(target.path) or "")[0][-1]
+    except SpliceError:
+        return False
+    paths = (target.path, os.path.realpath(target.path))
+    return isinstance(approved, dict) and any(f"{path}:user_prompt_submit:{position}:0" in approved for path in paths)

@@ -1,0 +1,119 @@
+"""`doctor`'s checks of what Singular stands on: its config and state, the programs it uses, the index, the sandbox."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import platform
+import sys
+from collections.abc import Iterator
+
+from singular.config.context import Context
+from singular.config.environment import Environment
+from singular.config.settings_table import SETTINGS
+from singular.library.library import Library
+from singular.remote.transport.git_version import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
+from singular.serving.invoke.sandbox import describe_enforcement
+from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
+from singular.setup.programs import ProgramError, find_program, output_of, passed_on
+from singular.system.errors import describe_os_error
+from singular.system.files import remove_file, write_atomically
+from singular.system.log import LOG_NAME, last_entries
+from singular.system.text import counted, one_line
+
+_LOG_ENTRIES_READ = 200
+_PROGRAMS = {
+    "git": "install git; only third-party skills and updates from a git URL need it",
+    "claude": "install Claude Code or add it to PATH; installing and removing the plugin need it",
+}
+
+
+def check_config(context: Context, other_problems: list[str]) -> Iterator[Finding]:
+    """`other_problems` are those of settings that the hooks do not read."""
+    settings, environment = context.settings, context.environment
+    problems = dict.fromkeys([*other_problems, *settings.problems])
+    for problem in problems:
+        yield Finding("config", FAIL, problem, "correct it there, or with `singular config set KEY VALUE`")
+    for key in settings.unknown_keys:
+        close = difflib.get_close_matches(key, SETTINGS, 1)
+        fix = f'did you mean "{close[0]}"?' if close else "remove it; `singular config` lists the keys"
+        yield Finding("config", WARN, f'{settings.path}: "{key}" is not a setting, and does nothing', fix)
+    if settings["mode"] == "off":
+        fix = "unset SINGULAR_MODE" if settings.source("mode") == "env" else "run `singular mode local`, or `suggest`"
+        yield Finding("mode", WARN, "the mode is off, so no skill is named", fix)
+    elif not problems:
+        where = settings.path if os.path.exists(settings.path) else "the defaults"
+        yield Finding("config", OK, f"mode {settings['mode']}, from {where}")
+    for warning in context.warnings:
+        yield Finding("environment", WARN, warning, "unset or correct the variable")
+    in_hooks = Environment(environment.variables, environment.cwd, under_claude=True).from_project
+    if in_hooks.ignored:
+        fix = "take them out of the project's settings, and fix any file that cannot be parsed"
+        yield Finding("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)
+    if seams := " ".join(context.environment.seams):
+        yield Finding("seams", WARN, f"test seams are active: {seams}", f"outside tests, run `unset {seams}`")
+
+
+def check_state(context: Context) -> Iterator[Finding]:
+    state = context.environment.state_dir
+    trial = context.environment.cache_path("doctor")
+    try:
+        write_atomically(trial, b"trial", durable=False)
+        remove_file(trial)
+        yield Finding("state", OK, f"{state} is writable")
+    except OSError as error:
+        fix = "free some space or correct the permissions, or set SINGULAR_HOME to a writable folder"
+        yield Finding("state", FAIL, f"{state} cannot be written: {describe_os_error(error)}", fix)
+    crashes = [entry for entry in last_entries(state, _LOG_ENTRIES_READ) if '"at"' in entry and "crash" in entry]
+    if crashes:
+        fix = f"please report it with that line; removing {os.path.join(state, LOG_NAME)} clears this"
+        yield Finding("log", WARN, f"{counted(len(crashes), 'recent crash', 'recent crashes')}: {crashes[-1]}", fix)
+
+
+def check_programs(context: Context) -> Iterator[Finding]:
+    environment = context.environment
+    yield Finding("python", OK, f"{platform.python_version()}, at {sys.executable}")
+    for name, fix in _PROGRAMS.items():
+        path = find_program(environment, name)
+        try:
+            if not path:
+                raise ProgramError("it is not on PATH outside this project")
+            version = output_of(environment, [path, "--version"], variables=passed_on(environment, "CLAUDE_CONFIG_DIR"))
+            found = f"{one_line(version.decode('utf-8', 'replace'), 60)}, at {path}"
+            yield _git_finding(found) if name == "git" else Finding(name, OK, found)
+        except ProgramError as error:
+            yield Finding(name, WARN, f"`{name}` does not run: {error}", fix)
+
+
+def _git_finding(found: str) -> Finding:
+    if is_older(found, OLDEST_GIT):
+        return Finding("git", WARN, f"{found}, is too old for third-party skills", f"install {or_newer(OLDEST_GIT)}")
+    if is_older(found, PARTIAL_FETCH_GIT):
+        return Finding(
+            "git", OK, f"{found}; it fetches whole commits, and {or_newer(PARTIAL_FETCH_GIT)} only the skill"
+        )
+    return Finding("git", OK, found)
+
+
+def check_index(context: Context, library: Library) -> Iterator[Finding]:
+    skills = [skill for skill in library.listing() if skill.name != "singular:singular"]
+    usable = sum(not skill.excluded for skill in skills)
+    if usable:
+        yield Finding("index", OK, f"{counted(usable, 'skill')}, up to date")
+    else:
+        fix = f"put some in {context.environment.skills_dir}, or run `singular folders add DIR`"
+        yield Finding("index", WARN, "there is no skill to name", fix)
+    if broken := [skill for skill in skills if skill.skipped]:
+        message = f"{counted(len(broken), 'skill file')} cannot be used, such as {broken[0].path}: {broken[0].skipped}"
+        yield Finding("index", WARN, message, "`singular skills list --skipped` gives each cause")
+    for path, problem in library.problems():
+        yield Finding("index", WARN, f"{path}: {problem}", "restore it, or drop it with `singular folders remove`")
+
+
+def check_sandbox(context: Context) -> Iterator[Finding]:
+    first, *rest = describe_enforcement(context)
+    if context.settings["security.allowScripts"] and any(line.startswith("No sandbox") for line in rest):
+        fix = "on Linux, install bubblewrap and keep security.sandboxScripts on; or turn security.allowScripts off"
+        yield Finding("sandbox", WARN, "\n".join([first, *rest]), fix)
+    else:
+        yield Finding("sandbox", OK, "\n".join([first, *rest]))

@@ -1,0 +1,79 @@
+"""hosts.json: which files Singular has put entries in, and what it had to make for them.
+
+That is all that the text itself cannot tell: whether an empty table, the file or its folder was there before. An
+entry is noted before it is written and forgotten after it is removed, so a kill loses track of none.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from singular.config.environment import Environment
+from singular.setup.entries import Target
+from singular.setup.table import HOSTS
+from singular.system.errors import SingularError
+from singular.system.files import remove_file
+from singular.system.json_files import read_versioned, write_object
+
+LEDGER_NAME = "hosts.json"
+LEDGER_VERSION = 1
+
+
+class Made(NamedTuple):
+    """`containers` has a count for each of the target's slots; `paths` counts the file and the folders above it."""
+
+    containers: tuple[int, ...] = ()
+    paths: int = 0
+
+
+class Ledger:
+    """`claude_dirs` are the Claude Code config folders in which the payload was registered."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._path = environment.state_path(LEDGER_NAME)
+        self._record = read_versioned(self._path, LEDGER_VERSION)
+        self._files: dict[str, Any] = self._record.setdefault("files", {})
+        self.claude_dirs: list[str] = self._record.setdefault("claudeDirs", [])
+        try:
+            for path in self._files.keys():  # noqa: SIM118 - a list must fail here
+                self.made_for(path)
+            self.claude_dirs[:] = map(os.fspath, self.claude_dirs)
+        except (TypeError, KeyError, ValueError, AttributeError):
+            raise SingularError(f"{self._path} is not as Singular wrote it", "mend the file or remove it") from None
+
+    def targets(self) -> list[Target]:
+        return [
+            Target(host, path, bool(noted.get("hooks")))
+            for path, noted in self._files.items()
+            for host in HOSTS
+            if host.name == noted.get("host")
+        ]
+
+    def made_for(self, path: str) -> Made:
+        noted = self._files.get(path, {"madeContainers": [], "madePaths": 0})
+        return Made(tuple(map(int, noted["madeContainers"])), int(noted["madePaths"]))
+
+    def note(self, target: Target, made: Made) -> None:
+        self._files[target.path] = {
+            "host": target.host.name,
+            "hooks": target.holds_hooks,
+            "madeContainers": list(made.containers),
+            "madePaths": made.paths,
+        }
+        self._save()
+
+    def forget(self, target: Target) -> None:
+        if self._files.pop(target.path, None):
+            self._save()
+
+    def note_claude_dir(self, folder: str, *, registered: bool) -> None:
+        if registered != (folder in self.claude_dirs):
+            (self.claude_dirs.append if registered else self.claude_dirs.remove)(folder)
+            self._save()
+
+    def _save(self) -> None:
+        if self._files or self.claude_dirs:
+            write_object(self._path, self._record)
+        else:
+            remove_file(self._path)

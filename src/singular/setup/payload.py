@@ -1,0 +1,166 @@
+"""The lasting copy of the plugin, `plugin/` in the state folder, and the one before it, `plugin.prev/`.
+
+A new copy is written to `plugin.work`, renamed to `plugin.swap` when whole, and exchanged with `plugin`. Each copy
+counts its generation in install.json, so after a kill it is plain whether `plugin.swap` is the old one or the new.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from singular.config.context import Context
+from singular.setup.plugin_state import MARKETPLACE, manifest_of
+from singular.setup.programs import ProgramError, reported_version
+from singular.setup.release import MAX_ARCHIVE_BYTES, Release
+from singular.setup.trees import remove_tree
+from singular.system.errors import SingularError
+from singular.system.files import read_bytes, remove_abandoned, write_atomically
+from singular.system.json_files import read_object, read_versioned, write_object
+from singular.system.program import ARCHIVE_NAME
+from singular.system.swapping import swap
+
+RECORD_NAME = "install.json"
+RECORD_VERSION = 1
+_MARKETPLACE_MANIFEST = {
+    "name": MARKETPLACE,
+    "owner": {"name": "The Singular authors"},
+    "description": "The copy of Singular that `singular install` keeps.",
+    "plugins": [{"name": "singular", "source": "./"}],
+}
+
+
+def _folder_files(release: Release) -> dict[str, bytes]:
+    return {**release.files, ".claude-plugin/marketplace.json": json.dumps(_MARKETPLACE_MANIFEST, indent=2).encode()}
+
+
+def _record_in(folder: str) -> dict[str, Any]:
+    """A damaged record counts as none, since installing again must be able to mend this folder."""
+    path = os.path.join(folder, RECORD_NAME)
+    try:
+        found = read_object(path).get("version")
+    except SingularError:
+        return {}
+    return read_versioned(path, RECORD_VERSION) if type(found) is int and found > 0 else {}
+
+
+def _generation(folder: str) -> int:
+    generation = _record_in(folder).get("generation")
+    return generation if isinstance(generation, int) else 0
+
+
+class Payload:
+    """Whatever changes it runs inside `with payload.locked()`."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.folder = context.environment.state_path("plugin")
+        self.archive = os.path.join(self.folder, ARCHIVE_NAME)
+        self.launcher = os.path.join(self.folder, "launch.py")
+        self.previous, self._work = self.folder + ".prev", self.folder + ".work"
+        self._swap, self._spare = self.folder + ".swap", self.folder + ".spare"
+
+    @property
+    def version(self) -> str:
+        """Empty if there is no copy, or its manifest is damaged."""
+        return str(manifest_of(self.folder).get("version", ""))
+
+    @property
+    def exists(self) -> bool:
+        return os.path.isdir(self.folder) and self._is_ours(self.folder)
+
+    @property
+    def source(self) -> str:
+        """Where the last `update --from` pointed."""
+        return str(_record_in(self.folder).get("source") or "")
+
+    def holds(self, release: Release) -> bool:
+        try:
+            files = _folder_files(release).items()
+            return all(read_bytes(os.path.join(self.folder, name), MAX_ARCHIVE_BYTES) == data for name, data in files)
+        except OSError:
+            return False
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with self._context.lock("install"):
+            remove_abandoned(self._context.environment.state_dir)
+            self._settle()
+            try:
+                yield
+            finally:
+                remove_tree(self._work)
+
+    @contextmanager
+    def replaced_by(self, release: Release, source: str = "") -> Iterator[None]:
+        """`release` is in place inside the block, and stays only if the block ends well."""
+        source = source or self.source
+        if self.holds(release):
+            yield
+            if source != self.source:
+                self._write_record(self.folder, _generation(self.folder), source)
+            return
+        for folder in (self.folder, self.previous):
+            if os.path.lexists(folder) and not self._is_ours(folder):
+                raise SingularError(f"{folder} is not Singular's", "move it away, or set SINGULAR_HOME elsewhere")
+        self._stage(release, source)
+        os.rename(self._work, self._swap)
+        try:
+            swap(self._swap, self.folder, self._spare)
+            try:
+                yield
+            except BaseException:
+                swap(self._swap, self.folder, self._spare)
+                raise
+        finally:
+            self._settle()
+
+    def remove(self) -> None:
+        for folder in (self.previous, self.folder):
+            if os.path.lexists(folder) and self._is_ours(folder):
+                self._discard(folder)
+
+    def _stage(self, release: Release, source: str) -> None:
+        remove_tree(self._work)
+        for name, data in _folder_files(release).items():
+            write_atomically(os.path.join(self._work, name), data, mode=0o755 if name == ARCHIVE_NAME else 0o644)
+        self._write_record(self._work, _generation(self.folder) + 1, source)
+        command = [sys.executable, "-I", "-S", os.path.join(self._work, "launch.py")]
+        try:
+            if (reported := reported_version(self._context.environment, command)) != release.version:
+                raise ProgramError(f'it calls itself "{reported}", not {release.version}')
+        except ProgramError as error:
+            raise SingularError(f"{release.origin} does not run here: {error}", "nothing was changed") from error
+
+    def _write_record(self, folder: str, generation: int, source: str) -> None:
+        record = {"version": RECORD_VERSION, "generation": generation, "source": source or None}
+        write_object(os.path.join(folder, RECORD_NAME), record)
+
+    def _settle(self) -> None:
+        """End a replacement, be it this run's or one that was killed."""
+        remove_tree(self._work)
+        if os.path.lexists(self._spare):
+            os.rename(self._spare, self._swap if os.path.lexists(self.folder) else self.folder)
+        if not os.path.lexists(self._swap):
+            return
+        if _generation(self._swap) < _generation(self.folder):
+            self._discard(self.previous)
+            os.rename(self._swap, self.previous)
+        else:
+            self._discard(self._swap)
+
+    def _discard(self, folder: str) -> None:
+        """Renamed first, so that a kill leaves no half of it under its own name."""
+        remove_tree(self._work)
+        if os.path.lexists(folder):
+            os.rename(folder, self._work)
+            remove_tree(self._work)
+
+    def _is_ours(self, folder: str) -> bool:
+        if not self._context.environment.redirected:
+            return True
+        return manifest_of(folder).get("name") == "singular" or os.path.exists(os.path.join(folder, ARCHIVE_NAME))

@@ -1,0 +1,99 @@
+"""Finding and running the programs that set-up depends on: a host's command, git, Python, a copy of Singular."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+
+from singular.config.environment import Environment
+from singular.config.processes import locate_program, minimal_environment, path_variables, programs_named, search_path
+from singular.system.errors import SingularError
+from singular.system.paths import is_within
+from singular.system.text import one_line
+
+PROBE_SECONDS = 30
+_REASON_CHARS = 400
+# Where Claude Code's own installers put it, for shells whose PATH has not caught up.
+_USUAL_PLACES = {"claude": (".local/bin", ".claude/local")}
+
+
+class ProgramError(SingularError):
+    """A program could not start, ran too long or failed. The message is its reason."""
+
+
+def find_program(environment: Environment, name: str) -> str | None:
+    usual = (os.path.join(environment.home, place) for place in _USUAL_PLACES.get(name, ()))
+    return locate_program(environment, name, *usual)
+
+
+def output_of(
+    environment: Environment,
+    command: Sequence[str],
+    *,
+    seconds: float = PROBE_SECONDS,
+    variables: Mapping[str, str] | None = None,
+    cwd: str | None = None,
+    stdin: bytes = b"",
+) -> bytes:
+    """What `command` prints, run in the minimal environment plus `variables`."""
+    program = command[0] if os.path.isabs(command[0]) else find_program(environment, command[0])
+    if not program:
+        raise ProgramError(f"{command[0]} is not on PATH outside this project")
+    inherited = {**minimal_environment(environment), **path_variables(environment)}
+    try:
+        done = subprocess.run(
+            [program, *command[1:]],
+            input=stdin,
+            capture_output=True,
+            timeout=seconds,
+            cwd=cwd or os.path.abspath(os.sep),
+            env={**inherited, "TMPDIR": environment.temporary_root(), **(variables or {})},
+        )
+    except subprocess.TimeoutExpired:
+        raise ProgramError(f"it timed out after {seconds:g} s") from None
+    except OSError as error:
+        raise ProgramError(f"{command[0]} could not start: {error.strerror}") from error
+    if done.returncode:
+        said = one_line((done.stderr.strip() or done.stdout).decode("utf-8", "replace"))
+        raise ProgramError(said[-_REASON_CHARS:] or f"it ended with status {done.returncode}")
+    return done.stdout
+
+
+def passed_on(environment: Environment, *prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in environment.variables.items() if name.startswith(prefixes)}
+
+
+def reported_version(environment: Environment, command: Sequence[str]) -> str:
+    return one_line(output_of(environment, [*command, "--version"]).decode("utf-8", "replace"), 80)
+
+
+def lasting_python(environment: Environment) -> str:
+    """A Python that should outlive this run: not a virtual environment's, nor one in the project.
+
+    A name on PATH is preferred to the file behind it, whose path often holds a version that the next upgrade removes.
+    """
+    running = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    folders = search_path(environment)
+    named = [path for name in ("python3", "python") for path in programs_named(environment, name, folders)]
+    lasting = [path for path in named if _lasts(environment, path)]
+    for path in (*(path for path in lasting if os.path.realpath(path) == running), running, *lasting):
+        if not environment.in_project(path) and _is_supported(environment, path):
+            return path
+    raise SingularError("every Python 3.9 or newer that was found lies inside this project", "run this elsewhere")
+
+
+def _lasts(environment: Environment, path: str) -> bool:
+    folder = os.path.realpath(os.path.dirname(path))
+    virtual = os.path.exists(os.path.join(folder, os.pardir, "pyvenv.cfg"))
+    temporary = is_within(folder, os.path.realpath(environment.temporary_root()))
+    return not (virtual or temporary)
+
+
+def _is_supported(environment: Environment, python: str) -> bool:
+    try:
+        answer = output_of(environment, [python, "-I", "-S", "-c", "import sys; print(sys.version_info >= (3, 9))"])
+    except ProgramError:
+        return False
+    return answer.strip() == b"True"

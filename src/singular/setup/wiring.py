@@ -1,0 +1,214 @@
+"""Planning a change to one host file, and then making it. A dry run is the plan alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from singular.config.environment import Environment
+from singular.config.project_links import ProjectLinkError, require_safe_links
+from singular.setup.entries import Slot, Target, is_our_server
+from singular.setup.ledger import Ledger, Made
+from singular.setup.splice.edit import value_at, with_value, without_value
+from singular.setup.splice.text import SpliceError
+from singular.setup.trees import remove_if_empty
+from singular.system.cache import short_key
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.files import read_bytes, remove_abandoned, write_atomically
+from singular.system.paths import ancestors
+
+# Claude Code's own file grows with its history.
+MAX_HOST_FILE_BYTES = 64 * 1024 * 1024
+BACKUPS = "host-backups"
+
+INSTALLED, ALREADY_INSTALLED, UPDATED = "INSTALLED", "ALREADY-INSTALLED", "UPDATED"
+UNINSTALLED, NOT_INSTALLED, FAILED = "UNINSTALLED", "NOT-INSTALLED", "FAILED"
+
+
+class Change(NamedTuple):
+    """`before` and `after` are the file's text, None for no file. The entries are one a slot, None for none."""
+
+    target: Target
+    status: str
+    note: str = ""
+    before: str | None = None
+    after: str | None = None
+    old_entries: Sequence[Any] = ()
+    new_entries: Sequence[Any] = ()
+    made: Made = Made()
+
+
+def read_text(path: str) -> str | None:
+    try:
+        return read_bytes(path, MAX_HOST_FILE_BYTES).decode("utf-8")
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise SpliceError("it is not saved as UTF-8") from None
+    except OSError as error:
+        raise SpliceError(f"it cannot be read: {error.strerror}") from error
+
+
+def entries_in(target: Target, text: str | None) -> list[Any]:
+    return [slot.find(target.syntax, text or "")[1] for slot in target.slots]
+
+
+def has_entry(target: Target) -> bool:
+    try:
+        return any(entries_in(target, read_text(target.path)))
+    except SpliceError:
+        return False
+
+
+def snippet(target: Target, entries: Sequence[Any]) -> str:
+    """The entries alone, in the file's syntax."""
+    text = ""
+    for slot, entry in zip(target.slots, entries):
+        if entry is not None:
+            text = _add(target, slot, text, entry)[0]
+    return text
+
+
+def _add(target: Target, slot: Slot, text: str, entry: Any) -> tuple[str, int]:
+    return with_value(target.syntax, text, slot.find(target.syntax, text)[0], entry)
+
+
+def _merged(slot: Slot, old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
+    """What the user added to our server entry, such as variables or a longer timeout, stays."""
+    if slot.is_hook or not is_our_server(old):
+        return wanted
+    entry = {**wanted, **old, "command": wanted["command"], "args": wanted["args"]}
+    if "env" in wanted and isinstance(entry["env"], dict):
+        entry["env"] = {**entry["env"], **wanted["env"]}
+    return entry
+
+
+def link_refusal(target: Target, environment: Environment) -> Change | None:
+    """The outcome for a project's file that its links lead astray."""
+    project = target.project(environment)
+    try:
+        if project:
+            require_safe_links(environment, target.path, project)
+            if os.path.islink(target.path) or os.path.islink(os.path.dirname(target.path)):
+                _require_host_file(target)
+    except ProjectLinkError as error:
+        return Change(target, FAILED, f"left as it is, because {error.message}; {error.next_step}")
+    return None
+
+
+def _require_host_file(target: Target) -> None:
+    """An application's own `config.yaml` has the same name as a host's."""
+    try:
+        document = value_at(target.syntax, read_text(target.path) or "", ())
+    except SpliceError:
+        return  # It is left alone for that reason.
+    if document and (key := target.slots[0].container[0]) not in document:
+        link = target.path if os.path.islink(target.path) else os.path.dirname(target.path)
+        raise ProjectLinkError(
+            f'{link} is a link that leads to an unrelated file, which has no "{key}"',
+            "replace the symlink with a real file or folder",
+        )
+
+
+def plan_install(target: Target, wanted: Sequence[Any], ledger: Ledger, *, force: bool) -> Change:
+    try:
+        before = read_text(target.path)
+        old = entries_in(target, before)
+        new = [_merged(*each) for each in zip(target.slots, old, wanted)]
+        differs = any(entry is not None and entry != fresh for entry, fresh in zip(old, new))
+        if differs and not force:
+            note = "its entry differs from what would be written; --force replaces it"
+            return Change(target, ALREADY_INSTALLED, note, before, before, old, old)
+        after, made = _spliced(target, before, old, new, ledger.made_for(target.path) if any(old) else None)
+    except SpliceError as error:
+        return Change(target, FAILED, f"left as it is, because {error}", new_entries=wanted)
+    status = UPDATED if differs or (force and old == new) else ALREADY_INSTALLED if old == new else INSTALLED
+    return Change(target, status, "", before, after, old, new, made)
+
+
+def _spliced(target: Target, before: str | None, old: list[Any], new: list[Any], made: Made | None) -> tuple[str, Made]:
+    text, containers = before or "", []
+    for slot, entry, fresh, count in zip_longest(target.slots, old, new, made.containers if made else ()):
+        if slot and entry != fresh:
+            text = without_value(target.syntax, text, slot.find(target.syntax, text)[0], count or 0)
+            text, count = _add(target, slot, text, fresh)
+        containers.append(count or 0)
+    missing = sum(not os.path.exists(path) for path in ancestors(os.path.realpath(target.path)))
+    return text, Made(tuple(containers), made.paths if made else missing)
+
+
+def plan_removal(target: Target, ledger: Ledger, environment: Environment, *, force: bool = False) -> Change:
+    if refusal := link_refusal(target, environment):
+        return refusal if has_entry(target) else Change(target, NOT_INSTALLED)
+    made = ledger.made_for(target.path)
+    try:
+        before = read_text(target.path)
+        old = entries_in(target, before)
+        if before is None or all(entry is None for entry in old):
+            return Change(target, NOT_INSTALLED, "", before, before, made=made if before is None else Made())
+        if not (force or target.holds_hooks or is_our_server(old[0])):
+            note = "its entry of that name is not Singular's; --force removes it"
+            return Change(target, NOT_INSTALLED, note, before, before, old, old)
+        text = before
+        for slot, count in reversed(list(zip(target.slots, [*made.containers, *[0] * len(old)]))):
+            text = without_value(target.syntax, text, slot.find(target.syntax, text)[0], count)
+    except SpliceError as error:
+        return Change(target, FAILED, f"left as it is, because {error}")
+    return Change(target, UNINSTALLED, "", before, None if made.paths and not text else text, old, (), made)
+
+
+def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
+    """The change as it turned out. A failure is returned, not raised, since the other hosts go on."""
+    target = change.target
+    installing = change.status in (INSTALLED, UPDATED)
+    if change.status in (FAILED, ALREADY_INSTALLED):
+        return change
+    try:
+        if installing:
+            ledger.note(target, change.made)
+        if change.after != change.before:
+            change = _back_up(change, environment)
+            _write(change)
+        if not installing:
+            if not link_refusal(target, environment):
+                _tidy(change)
+            ledger.forget(target)
+    except (OSError, SpliceError, SingularError) as error:
+        if installing and not has_entry(target):
+            _tidy(change._replace(after=change.before))
+            ledger.forget(target)
+        reason = describe_os_error(error) if isinstance(error, OSError) else str(error)
+        return change._replace(status=FAILED, note=f"left as it is: {reason}", after=change.before)
+    return change
+
+
+def _back_up(change: Change, environment: Environment) -> Change:
+    """Only where an entry that Singular did not write is about to go."""
+    target, old = change.target, change.old_entries
+    if change.before is None or target.holds_hooks or old[0] is None or is_our_server(old[0]):
+        return change
+    backup = environment.state_path(BACKUPS, f"{short_key(change.before)}-{os.path.basename(target.path)}")
+    write_atomically(backup, change.before.encode())
+    return change._replace(note=f"the earlier file is kept as {backup}")
+
+
+def _write(change: Change) -> None:
+    path = change.target.path
+    # The host takes no lock of ours, and may be running.
+    if read_text(path) != change.before:
+        raise SingularError("another program changed it meanwhile", "try again")
+    if change.after is None:
+        os.unlink(os.path.realpath(path))
+    else:
+        write_atomically(path, change.after.encode("utf-8", "backslashreplace"))
+
+
+def _tidy(change: Change) -> None:
+    path, *folders = ancestors(os.path.realpath(change.target.path))
+    if os.path.isdir(folders[0]):
+        remove_abandoned(folders[0], f".{os.path.basename(path)}.")
+    if change.after is None:
+        for folder in folders[: max(change.made.paths - 1, 0)]:
+            remove_if_empty(folder)

@@ -1,0 +1,1 @@
+"""Files, text, JSON and start-up: plumbing that knows nothing about skills."""

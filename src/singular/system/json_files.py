@@ -1,0 +1,82 @@
+"""JSON files that hold the user's data: read whole or refused, and changed under a lock."""
+
+from __future__ import annotations
+
+from singular.system import quick_json
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.files import read_bytes, write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_JSON_BYTES = 16 * 1024 * 1024
+_MEND = "mend the file or move it away; Singular has left it as it is"
+
+
+def read_object(path: str) -> dict[str, Any]:
+    """The object in `path`; empty if the file is missing or blank."""
+    try:
+        data = read_bytes(path, MAX_JSON_BYTES)
+        value = quick_json.loads(data) if data.strip(b"\xef\xbb\xbf \t\r\n") else {}
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise SingularError(f"cannot read {describe_os_error(error)}", _MEND) from error
+    except ValueError as error:
+        raise SingularError(f"{path} is not valid JSON: {json_error_cause(error)}", _MEND) from error
+    if not isinstance(value, dict):
+        raise SingularError(f"{path} must hold a JSON object in braces", _MEND)
+    return value
+
+
+def json_error_cause(error: ValueError) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return "it is not saved as UTF-8"
+    document, position = getattr(error, "doc", ""), getattr(error, "pos", 0)
+    before, rest = document[:position].rstrip(), document[position:]
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        cause = "a merge conflict marker"
+    elif rest.startswith(("//", "/*", "#")):
+        cause = "a comment"
+    elif rest.startswith(("'", "“", "”", "‘", "„")):
+        cause = 'a quote other than "'
+    elif (before.endswith(",") and rest.startswith(("}", "]"))) or "trailing comma" in str(error):
+        cause = "a trailing comma"
+    else:
+        return str(error)
+    line = document.count("\n", 0, position) + 1
+    return f"{cause} at line {line}"
+
+
+def write_object(path: str, value: dict[str, Any], *, mode: int = 0o600, sort_keys: bool = False) -> None:
+    import json
+
+    text = json.dumps(value, indent=2, ensure_ascii=False, sort_keys=sort_keys) + "\n"
+    write_atomically(path, text.encode("utf-8", "backslashreplace"), mode=mode)
+
+
+def read_versioned(path: str, version: int) -> dict[str, Any]:
+    """A record of ours, with its "version". A missing file is an empty record; a newer one is refused."""
+    record = read_object(path) or {"version": version}
+    found = record.get("version")
+    if type(found) is not int or found < 1:
+        raise SingularError(f'{path} has no valid "version"', _MEND)
+    if found > version:
+        raise SingularError(
+            f"{path} has version {found}, written by a newer Singular; this one reads up to {version}",
+            "run `singular update`; the file has been left as it is",
+        )
+    return record
+
+
+def host_object(path: str) -> dict[str, Any]:
+    """A JSON file of the host's. A broken one counts as empty, as it does for the host."""
+    try:
+        return read_object(path)
+    except SingularError:
+        return {}
+
+
+def as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
