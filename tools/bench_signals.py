@@ -20,7 +20,7 @@ SIGNALS = {
     "name": [(scoring, "WHOLE_NAME", 0), (scoring, "NAME_UNSAID", 0)],
     "place of a term": [(query, "PLACE_DECAY", 0)],
     "spelling": [(retrieval, "MAX_CORRECTIONS", 0)],
-    "wording": [(ranking, "leaning", lambda text: 0.0)],
+    "wording": [(ranking, "request_log_odds", lambda text: 0.0)],
     "passages": [(ranking, "passages", lambda lines: [])],
     "runners-up": [(ranking, "CLOSE", 0), (ranking, "NARROWING", 0)],
 }

@@ -36,7 +36,7 @@ class Example(NamedTuple):
     fold: int
     wants_skill: bool
     helped: bool
-    signs: dict
+    features: dict
 
 
 def fold_of(row):
@@ -113,24 +113,24 @@ def examples(data, tables):
     for group, row, segment in trials(data):
         search = Search([segment], name_of)
         reading = Reading(search, search.query(row["prompt"]))
-        leaning = request_odds.leaning(row["prompt"], tables[fold_of(row)])
-        signs = evidence(reading.query, reading.leaders[0], leaning, search.skills) if reading.leaders else {}
+        log_odds = request_odds.request_log_odds(row["prompt"], tables[fold_of(row)])
+        features = evidence(reading.query, reading.leaders[0], log_odds, search.skills) if reading.leaders else {}
         helped = any(fit.name in row["gold"] for fit in reading.worth_showing())
         # In so large a library some skill fits any real request, whichever one its author had in mind.
         helped = helped or (group == "pool" and bool(row["gold"]))
-        yield Example(group, fold_of(row), bool(row["gold"]), helped, signs)
+        yield Example(group, fold_of(row), bool(row["gold"]), helped, features)
 
 
-def fit_signs(found, names):
-    found = [example for example in found if example.signs]
-    features = np.array([[example.signs[name] for name in names] for example in found])
+def fit_weights(found, names):
+    found = [example for example in found if example.features]
+    matrix = np.array([[example.features[name] for name in names] for example in found])
     labels = np.array([example.helped for example in found])
-    return dict(zip(names, logistic(features, labels, np.array([GROUPS[example.group] for example in found]), 0.1)))
+    return dict(zip(names, logistic(matrix, labels, np.array([GROUPS[example.group] for example in found]), 0.1)))
 
 
 def cross_validated(found, names):
-    fitted = [fit_signs([example for example in found if example.fold != fold], names) for fold in range(FOLDS)]
-    odds = [sum(fitted[e.fold][name] * e.signs[name] for name in names) if e.signs else -99 for e in found]
+    fitted = [fit_weights([example for example in found if example.fold != fold], names) for fold in range(FOLDS)]
+    odds = [sum(fitted[e.fold][name] * e.features[name] for name in names) if e.features else -99 for e in found]
     return special.expit(odds)
 
 
@@ -157,12 +157,12 @@ def main():
     (PACKAGE / request_odds.RESOURCE).write_bytes(fit_request_odds(rows))
     tables = [fit_request_odds([row for row in rows if fold_of(row) != fold]) for fold in range(FOLDS)]
     found = list(examples(data, tables))
-    names = list(next(example.signs for example in found if example.signs))
-    print("WEIGHTS =", {name: round(float(weight), 2) for name, weight in fit_signs(found, names).items()})
+    names = list(next(example.features for example in found if example.features))
+    print("WEIGHTS =", {name: round(float(weight), 2) for name, weight in fit_weights(found, names).items()})
     confidences = cross_validated(found, names)
     for sensitivity, threshold in THRESHOLDS.items():
         print(f"cross-validated, {sensitivity}, shown/silent:", "; ".join(rates(found, confidences, threshold)))
-    print(f"shown at 96% silent, typical library: {shown_when_quiet(found, confidences):.0f} with all signs")
+    print(f"shown at 96% silent, typical library: {shown_when_quiet(found, confidences):.0f} with all features")
     for name in names[1:]:
         without = cross_validated(found, [other for other in names if other != name])
         print(f"  {shown_when_quiet(found, without):.0f} without {name}")

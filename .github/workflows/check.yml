@@ -38,5 +38,5 @@ jobs:
       # The suite's fixtures need POSIX, so Windows gets the checks, the portable tests and a run of the archive.
       - if: runner.os == 'Windows'
         run: |
-          python tools/check tests/skills/test_frontmatter.py tests/skills/test_globs.py tests/state/test_quick_json.py
+          python tools/check tests/skills/test_frontmatter.py tests/skills/test_globs.py tests/system/test_quick_json.py
           python plugin/singular.pyz route --folder docs/examples/skills "write a blameless postmortem" | grep postmortem-writing

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-_DOORS = {"hook": "singular.hooks.main", "job": "singular.hooks.jobs", "serve": "singular.mcp.main"}
+_ENTRY_POINTS = {"hook": "singular.hooks.main", "job": "singular.hooks.jobs", "serve": "singular.mcp.main"}
 
 
 def main() -> None:
@@ -14,9 +14,9 @@ def main() -> None:
         # A project could break TLS with these, and so hide a failed audit. The first import of hashlib reads them.
         for name in ("OPENSSL_CONF", "OPENSSL_MODULES", "OPENSSL_ENGINES"):
             os.environ.pop(name, None)
-    door = _DOORS.get(words[0]) if words else None
-    if door is None or (words[0] == "serve" and {"-h", "--help"} & set(words)):
-        door = "singular.cli.main"
+    module = _ENTRY_POINTS.get(words[0]) if words else None
+    if module is None or (words[0] == "serve" and {"-h", "--help"} & set(words)):
+        module = "singular.cli.main"
     else:
         del words[0]
-    sys.exit(__import__(door, fromlist=["main"]).main(words))
+    sys.exit(__import__(module, fromlist=["main"]).main(words))

@@ -56,12 +56,12 @@ def test_a_hook_leaves_a_long_search_to_the_background_and_keeps_its_result(box,
     monkeypatch.setattr(project, "NEXT_LOOK_SECONDS", -1)
     add_package(box, "packages/sea", *TIDES)
     hurried = library(box)
-    hurried.open_in_a_hurry()
+    hurried.open_with_deadline()
     assert hurried.is_behind and hurried.listing() == []
     box.run("job", "index", box.project)
     (box.project / "new-file").touch()
     later = library(box)
-    later.open_in_a_hurry()
+    later.open_with_deadline()
     assert [skill.name for skill in later.listing()] == [TIDES[0]]
     later.close()
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from singular.config.context import Context
 from singular.remote.actions.housekeeping import tidy
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, planned_install
 from singular.remote.installed.lock_file import parse_lock
-from singular.remote.records import Fetched, Record
+from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources import repository_layout
 from singular.remote.sources.pack_writer import PackWriter
 from singular.remote.sources.packs import Pack
@@ -36,7 +36,9 @@ EXTRAS = st.dictionaries(PATHS, st.tuples(st.sampled_from([REGULAR, EXECUTABLE])
 def fetched(name, extras=None):
     files = [File("SKILL.md", REGULAR, f"---\nname: {name}\ndescription: d\n---\n".encode())]
     files = sorted(files + [File(path, *rest) for path, rest in (extras or {}).items()])
-    return Fetched(Record(f"o/r@{name}", name, content_hash(files), "https://github.com/o/r", "a" * 40, name), files)
+    return Fetched(
+        SkillVersion(f"o/r@{name}", name, content_hash(files), "https://github.com/o/r", "a" * 40, name), files
+    )
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +46,9 @@ def pack_of(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
 
     def make(skills):
-        with Access(Context(str(home), in_host=False, variables={"HOME": str(home), "TMPDIR": str(home)})) as access:
+        with NetworkBudget(
+            Context(str(home), in_host=False, variables={"HOME": str(home), "TMPDIR": str(home)})
+        ) as access:
             writer, stream = PackWriter(access), io.BytesIO()
             for one in skills:
                 writer.add(one)

@@ -1,6 +1,6 @@
 import shutil
 
-from singular.serving.quick_library import LARGE_SHELF
+from singular.serving.quick_library import LARGE_INDEX
 from singular.serving.served_skills import SMALL_LIBRARY
 from support.sandbox import write
 from support.server import Server, wait_until
@@ -38,7 +38,7 @@ def test_a_large_library_is_followed_too(box):
 
 
 def test_a_first_search_of_a_very_large_library_sees_edits_and_additions(box):
-    for number in range(LARGE_SHELF):
+    for number in range(LARGE_INDEX):
         box.add_skill(f"s{number}", "Pots.", root=box.skills / "group")
     assert Server(box).names(search="zeppelins") == []
     box.add_skill("s7", "Zeppelin care.", root=box.skills / "group")

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import sys
 
-from singular.config.project_variables import SEAMS, ProjectVariables, claude_dir_of
+from singular.config.project_variables import TEST_OVERRIDES, ProjectVariables, claude_dir_of
 from singular.system.errors import SingularError
 from singular.system.paths import ancestors, is_within, repository_root
 from singular.system.worktrees import all_checkouts, main_checkout
@@ -40,7 +40,7 @@ class Environment:
 
     `start_dir` is where the host was started, and `cwd` where it works now. `project_dir` is the repository around
     `start_dir`, or `start_dir` itself. In a linked worktree, `main_checkout` is the checkout that it was made from.
-    `seams` holds the test seams that passed their checks.
+    `test_overrides` holds the test seams that passed their checks.
 
     With `under_claude`, `variables` lacks what the project's settings set, and `from_project` tells of those.
     `doubted_state_dirs` are folders that may be the user's own SINGULAR_HOME, but are not used: what their configs
@@ -78,8 +78,8 @@ class Environment:
         self.cache_dir = os.path.join(self.state_dir, "cache")
         self.claude_dir = claude_dir_of(self.variables, self.home)
         self.doubted_state_dirs = self._doubted_state_dirs(variables.get("SINGULAR_HOME", ""))
-        self.seams = {name: value for name in SEAMS if (value := self._seam(name))}
-        self.skills_dir = self.seams.get("SINGULAR_SKILLS_DIR") or os.path.join(self.claude_dir, "skills")
+        self.test_overrides = {name: value for name in TEST_OVERRIDES if (value := self._test_override(name))}
+        self.skills_dir = self.test_overrides.get("SINGULAR_SKILLS_DIR") or os.path.join(self.claude_dir, "skills")
 
     @property
     def plugins_dir(self) -> str:
@@ -175,7 +175,7 @@ class Environment:
         folders = {os.path.realpath(folder) for folder in doubted if os.path.isabs(folder)}
         return sorted(folder for folder in folders if folder != os.path.realpath(self.state_dir))
 
-    def _seam(self, name: str) -> str | None:
+    def _test_override(self, name: str) -> str | None:
         value = self.variables.get(name)
         if not value:
             return None

@@ -132,7 +132,7 @@ class Settings:
 
 
 def auto_is_allowed(environment: Environment) -> bool:
-    return not environment.redirected or "SINGULAR_TEST_ALLOW_AUTO" in environment.seams
+    return not environment.redirected or "SINGULAR_TEST_ALLOW_AUTO" in environment.test_overrides
 
 
 def check_config(config: dict[str, Any], path: str) -> tuple[dict[str, Any], list[str], list[str]]:

@@ -48,7 +48,7 @@ def route(
     turn: Turn, prompt: str, named_before: Container[str] = (), *, for_subagent: bool = False
 ) -> tuple[Library, Decision]:
     library = Library(turn.context, host=turn.host)
-    library.open_in_a_hurry(prompt)
+    library.open_with_deadline(prompt)
     decision = decide(prompt, library, turn.context.settings, named_before, for_subagent=for_subagent)
     turn.silence = decision.silence
     if library.is_behind:
@@ -82,7 +82,7 @@ def _add_stack_line(turn: Turn, library: Library, hint_chars: int) -> None:
 def _record_typed_skill(turn: Turn, command: str) -> None:
     """A typed /name raises no Skill tool call. Only an indexed name is recorded, as anything else is prompt text."""
     library = Library(turn.context, host=turn.host)
-    library.open_in_a_hurry(read_new_skills=False)
+    library.open_with_deadline(read_new_skills=False)
     if any(not skill.turned_off for skill in library.named(command)):
         record_usage(turn, "used", [command])
         turn.session.mark(f"skill:{command}")

@@ -18,8 +18,8 @@ def on_session_start(turn: Turn) -> None:
     report_config_problems(turn)
     for warning in context.warnings:
         context.log("warn", warning)
-    if context.environment.seams:
-        context.log("warn", "test seams active", seams=list(context.environment.seams))
+    if context.environment.test_overrides:
+        context.log("warn", "test seams active", seams=list(context.environment.test_overrides))
     if context.settings["mode"] == "off":
         turn.silence = "the mode is off"
         return

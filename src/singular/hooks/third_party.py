@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from singular.hooks.turn import Turn
     from singular.library.library import Library
     from singular.remote.catalogue.candidates import Candidate, Chooser
-    from singular.remote.catalogue.remote_index import Catalogue
+    from singular.remote.catalogue.remote_index import RemoteIndex
     from singular.routing.decision import Decision
 
 # A candidate that has only its name to be judged on needs this share of that name in the prompt.
@@ -38,9 +38,9 @@ def on_prompt(turn: Turn, prompt: str, library: Library, local: Decision) -> Non
 
             load_pinned(turn, pinned, reply)
     if wanted and settings["mode"] != "local" and (settings["sources"] or not settings["offline"]):
-        from singular.remote.catalogue.remote_index import Catalogue
+        from singular.remote.catalogue.remote_index import RemoteIndex
 
-        catalogue, fitting = Catalogue(turn.context), []
+        catalogue, fitting = RemoteIndex(turn.context), []
         try:
             if catalogue.segments:
                 fitting = _offer(turn, prompt, library, catalogue, settings["contextBudgetChars"] - hints)
@@ -81,7 +81,7 @@ def _warn_of_auto(turn: Turn) -> None:
             pass
 
 
-def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue, unaudited: list[str]) -> None:
+def _refresh_if_due(turn: Turn, prompt: str, catalogue: RemoteIndex, unaudited: list[str]) -> None:
     from singular.system.cache import PAUSE_SECONDS
 
     due = catalogue.is_due()
@@ -97,7 +97,7 @@ def _refresh_if_due(turn: Turn, prompt: str, catalogue: Catalogue, unaudited: li
         turn.start_job("catalogue", *wanted, pause_seconds=PAUSE_SECONDS)
 
 
-def _offer(turn: Turn, prompt: str, library: Library, catalogue: Catalogue, room: int) -> list[Candidate]:
+def _offer(turn: Turn, prompt: str, library: Library, catalogue: RemoteIndex, room: int) -> list[Candidate]:
     from singular.remote.catalogue.candidates import Chooser
 
     chooser = Chooser(turn.context, library, catalogue.segments)
@@ -132,10 +132,10 @@ def _fitting(
 
 def _suggest(turn: Turn, candidate: Candidate, room: int) -> int:
     """Returns the characters used. No word of the skill's own text goes in."""
-    from singular.remote.wording import standing
+    from singular.remote.wording import describe_stats
 
     reference = candidate.reference
-    facts = f"{reference} ({standing(candidate.installs, candidate.audit, candidate.source, candidate.checked)})"
+    facts = f"{reference} ({describe_stats(candidate.installs, candidate.audit, candidate.source, candidate.checked)})"
     command = f"{'/singular' if turn.host == 'claude' else 'singular'} load {reference}"
     line = (
         f"{TAG} The third-party skill {facts} may fit this request. It is not loaded, and only the user may load it. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from singular.library.root_index import NO_DOC, Shelf
+from singular.library.root_index import NO_DOC, RootIndex
 from singular.library.root_index_update import add_reading
 from singular.search.index.segment_writer import SegmentWriter
 from singular.search.text.terms import stems
@@ -24,29 +24,29 @@ _OPENING_BYTES = 1200
 _MAX_WORDS = 40
 
 
-def top_up(shelf: Shelf, prompt: str, deadline: float) -> None:
+def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
     started = time.monotonic()
 
     def after(share: float) -> float:
         return started + share * (deadline - started)
 
-    stamps, docs = shelf.manifest()
+    stamps, docs = index.manifest()
     changed = {path for path, stamp in stamps.items() if time.monotonic() < after(0.3) and stamp_of(path) != stamp}
     for path in changed:
-        shelf.drop(docs.get(path, NO_DOC))
+        index.drop(docs.get(path, NO_DOC))
     skill_folders = {folder for folder, name in map(os.path.split, docs) if name.lower() == "skill.md"}
     known = skill_folders - {folder for path in changed for folder in ancestors(path)}
     new = [
-        found for found in Scan(shelf.roots, known, after(0.5)).files if found.path in changed or found.path not in docs
+        found for found in Scan(index.roots, known, after(0.5)).files if found.path in changed or found.path not in docs
     ]
-    registry, writer = format_registry(shelf.formats), SegmentWriter()
+    registry, writer = format_registry(index.formats), SegmentWriter()
     for number, found in enumerate(_likeliest_first(new, prompt, after(0.65)) if len(new) > _FEW_FILES else new):
         # The rest of the time is for writing the segment. However slow the machine, the likeliest few are read.
         if number > 10 and time.monotonic() > after(0.85):
             break
         if reading := read_skill(found, registry):
             add_reading(writer, reading, MAX_BODY_CHARS)
-    shelf.extra = writer.segment()
+    index.extra = writer.segment()
 
 
 def _likeliest_first(files: list[Found], prompt: str, deadline: float) -> list[Found]:

@@ -8,7 +8,7 @@ from singular.hosts.claude.roots import claude_roots
 from singular.hosts.claude.settings import ClaudeSettings
 from singular.library.policy import Policy
 from singular.library.project.survey import survey_project
-from singular.library.root_index import Shelf
+from singular.library.root_index import RootIndex
 from singular.search.index.segment import DamagedIndexError
 from singular.search.rank.ranking import rank
 from singular.skills.skill import Root, Skill, stamp_of
@@ -27,11 +27,11 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 # The longest that a prompt waits for skills that are not in the index yet.
-HURRIED_SECONDS = 0.8
+DEADLINE_SECONDS = 0.8
 
 
 class Library:
-    """Call `refresh` first, or `open_in_a_hurry` from a hook. Not safe to share between threads.
+    """Call `refresh` first, or `open_with_deadline` from a hook. Not safe to share between threads.
 
     `host` is "claude", "codex", or "" for library folders alone. `serving` also audits the host's own skills,
     `with_inactive` adds disabled plugins and folders so that they can be listed, and `on_disk=False` skips the cache.
@@ -49,17 +49,17 @@ class Library:
     ) -> None:
         self._context = context
         self._on_disk = on_disk and context.settings["cache.indexEnabled"]
-        self._in_a_hurry = False
-        self._waiting: list[Shelf] = []
+        self._has_deadline = False
+        self._waiting: list[RootIndex] = []
         # Set when the index on disk was found to lag behind the files.
         self.is_behind = False
         self.project = survey_project(context, reuse=context.in_host and not serving, on_disk=on_disk)
         self.claude = ClaudeSettings(context.environment) if host == "claude" else None
         self._scope = (host, extra_folders, serving, with_inactive)
-        self._shelves: list[Shelf] = []
-        self._arrange_shelves()
+        self._indexes: list[RootIndex] = []
+        self._arrange_indexes()
 
-    def _arrange_shelves(self) -> None:
+    def _arrange_indexes(self) -> None:
         context = self._context
         host, extra_folders, serving, with_inactive = self._scope
         groups = self._root_groups(host, extra_folders)
@@ -70,12 +70,12 @@ class Library:
         for position, root in enumerate(self.roots):
             root.rank = position
         self.close()
-        self._shelves = [Shelf(context, group) for group in groups]
+        self._indexes = [RootIndex(context, group) for group in groups]
 
     @property
     def index_keys(self) -> list[str]:
         """The names of its files in cache/index/, up to the dot."""
-        return [shelf.key for shelf in self._shelves]
+        return [index.key for index in self._indexes]
 
     def find_subprojects(self) -> None:
         """Search the whole project for packages with skills of their own, and tell the hooks of them."""
@@ -83,7 +83,7 @@ class Library:
             known = self.project.subprojects
             self.project.search_fully()
             if self.project.subprojects != known:
-                self._arrange_shelves()
+                self._arrange_indexes()
 
     def _root_groups(self, host: str, extra_folders: Sequence[str]) -> list[list[Root]]:
         groups = []
@@ -102,71 +102,73 @@ class Library:
     def refresh(self, *, rebuild: bool = False, only: str | None = None, progress: Progress | None = None) -> None:
         """Bring the index up to date. With `only`, a root's path, `rebuild` applies to that root alone."""
         self.find_subprojects()
-        for shelf in self._shelves:
-            wanted = rebuild and (only is None or any(root.path == only for root in shelf.roots))
-            self._refresh_shelf(shelf, wanted, progress)
+        for index in self._indexes:
+            wanted = rebuild and (only is None or any(root.path == only for root in index.roots))
+            self._refresh_index(index, wanted, progress)
 
-    def _refresh_shelf(self, shelf: Shelf, rebuild: bool, progress: Progress | None = None) -> None:
+    def _refresh_index(self, index: RootIndex, rebuild: bool, progress: Progress | None = None) -> None:
         try:
-            if shelf.is_empty_place():
-                shelf.close()
-            elif rebuild or not ((shelf.head or (self._on_disk and shelf.open())) and shelf.is_current()):
-                from singular.library.root_index_update import update_shelf
+            if index.is_empty_place():
+                index.close()
+            elif rebuild or not ((index.head or (self._on_disk and index.open())) and index.is_current()):
+                from singular.library.root_index_update import update_index
 
                 options = {"rebuild": rebuild, "on_disk": self._on_disk}
-                update_shelf(self._context, shelf, self.policy, progress=progress, **options)
+                update_index(self._context, index, self.policy, progress=progress, **options)
             elif self._on_disk:
-                remove_file(shelf.behind_marker)
+                remove_file(index.behind_marker)
         except DamagedIndexError:
             if rebuild:
                 raise
-            self._refresh_shelf(shelf, True, progress)
+            self._refresh_index(index, True, progress)
 
     def refresh_thoroughly(self) -> None:
         """For the background job, which has time to find damage and to redo audits that new settings outdated."""
         self.refresh()
-        for shelf in self._shelves:
-            if shelf.head and (_is_damaged(shelf) or shelf.meta["audit"] != self.policy.audit_key):
-                self._refresh_shelf(shelf, True)
+        for index in self._indexes:
+            if index.head and (_is_damaged(index) or index.meta["audit"] != self.policy.audit_key):
+                self._refresh_index(index, True)
 
-    def open_in_a_hurry(self, prompt: str = "", *, read_new_skills: bool = True) -> None:
+    def open_with_deadline(self, prompt: str = "", *, read_new_skills: bool = True) -> None:
         """Use the index as it is, and read what is new for at most HURRIED_SECONDS. Never waits for a lock."""
-        self._in_a_hurry, self._prompt = True, prompt
-        self._deadline = time.monotonic() + HURRIED_SECONDS
+        self._has_deadline, self._prompt = True, prompt
+        self._deadline = time.monotonic() + DEADLINE_SECONDS
         if self.claude and not self.project.is_searched:
             self.is_behind = self._on_disk
-        for shelf in self._shelves:
-            if not (shelf.looks_current() if self._on_disk and shelf.open() else shelf.is_empty_place()):
-                self._waiting.append(shelf)
+        for index in self._indexes:
+            if not (index.looks_current() if self._on_disk and index.open() else index.is_empty_place()):
+                self._waiting.append(index)
         if read_new_skills:
-            self._healing(self._top_up)
+            self._healing(self._index_changes)
 
-    def _top_up(self) -> None:
+    def _index_changes(self) -> None:
         while self._waiting:
-            from singular.library.index_changes import top_up
+            from singular.library.index_changes import index_changes
 
             self.is_behind = self._on_disk
             now = time.monotonic()
-            top_up(self._waiting[0], self._prompt, now + (self._deadline - now) * (0.7 if self._waiting[1:] else 1))
+            index_changes(
+                self._waiting[0], self._prompt, now + (self._deadline - now) * (0.7 if self._waiting[1:] else 1)
+            )
             del self._waiting[0]
 
     def note_edits(self) -> None:
         """At a session's start: have its prompts read edited skills, even before the background job is done."""
-        for shelf in self._shelves if self._on_disk else ():
-            shelf.mark_if_behind()
+        for index in self._indexes if self._on_disk else ():
+            index.mark_if_behind()
 
     def looks_current(self) -> bool:
-        return all(shelf.looks_current() if shelf.head else shelf.is_empty_place() for shelf in self._shelves)
+        return all(index.looks_current() if index.head else index.is_empty_place() for index in self._indexes)
 
     def is_current(self) -> bool:
         try:
-            return all(shelf.is_current() if shelf.head else shelf.is_empty_place() for shelf in self._shelves)
+            return all(index.is_current() if index.head else index.is_empty_place() for index in self._indexes)
         except DamagedIndexError:
             return False
 
     def close(self) -> None:
-        for shelf in self._shelves:
-            shelf.close()
+        for index in self._indexes:
+            index.close()
 
     def problems(self) -> list[tuple[str, str]]:
         """The library folders that are not there, with a message for each."""
@@ -203,18 +205,18 @@ class Library:
         ranking = self._healing(lambda: self._search(query, limit, accept, stack))
         if self._waiting:
             # A candidate was edited, so its score was that of its old text.
-            self._healing(self._top_up)
+            self._healing(self._index_changes)
             return self._healing(lambda: self._search(query, limit, accept, stack))
         return ranking
 
     def _search(
         self, query: str, limit: int, accept: Callable[[Skill], bool] | None, stack: Sequence[str]
     ) -> Ranking[Skill]:
-        shelves = {segment: shelf for shelf in self._shelves for segment in shelf.segments}
+        indexes = {segment: index for index in self._indexes for segment in index.segments}
         admitted = set()
 
         def admit(segment: Segment, doc: int) -> Skill | None:
-            stored = Skill.unpacked(segment.record(doc), shelves[segment].roots)
+            stored = Skill.unpacked(segment.record(doc), indexes[segment].roots)
             skill = next(iter(self._named(stored.name, (segment, doc, stored))), None)
             if not skill or skill.excluded or skill.root is not stored.root or skill.path != stored.path:
                 return None
@@ -224,37 +226,39 @@ class Library:
             return skill
 
         sensitivity = self._context.settings["sensitivity"]
-        return rank(query, list(shelves), admit, stack=stack, sensitivity=sensitivity, limit=limit)
+        return rank(query, list(indexes), admit, stack=stack, sensitivity=sensitivity, limit=limit)
 
     def _listing(self) -> list[Skill]:
         by_name: dict[str, list[Skill]] = {}
-        for shelf in self._shelves:
-            for segment in shelf.segments:
+        for index in self._indexes:
+            for segment in index.segments:
                 for doc, record in enumerate(segment.records()):
                     if doc not in segment.dead:
-                        skill = Skill.unpacked(record, shelf.roots)
+                        skill = Skill.unpacked(record, index.roots)
                         by_name.setdefault(skill.name, []).append(skill)
         names = sorted(sorted(by_name), key=str.casefold)
-        return [skill for name in names for skill in self._judged(by_name[name], lambda other: by_name.get(other, []))]
+        return [
+            skill for name in names for skill in self._apply_policy(by_name[name], lambda other: by_name.get(other, []))
+        ]
 
     def _named(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
-        return self._judged(self._stored(name, at_hand), self._stored)
+        return self._apply_policy(self._stored(name, at_hand), self._stored)
 
     def _stored(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
         skills = []
-        for shelf in self._shelves:
-            for segment in shelf.segments:
+        for index in self._indexes:
+            for segment in index.segments:
                 for doc in segment.keyed(name):
                     if doc in segment.dead:
                         continue
                     is_at_hand = at_hand and at_hand[0] is segment and at_hand[1] == doc
-                    stored = at_hand[2] if at_hand and is_at_hand else Skill.unpacked(segment.record(doc), shelf.roots)
-                    skill = self._as_it_is_now(stored, shelf)
+                    stored = at_hand[2] if at_hand and is_at_hand else Skill.unpacked(segment.record(doc), index.roots)
+                    skill = self._as_it_is_now(stored, index)
                     if skill and skill.name == name:
                         skills.append(skill)
         return skills
 
-    def _as_it_is_now(self, skill: Skill, shelf: Shelf) -> Skill | None:
+    def _as_it_is_now(self, skill: Skill, index: RootIndex) -> Skill | None:
         """A deleted skill is never named, nor one that was switched off a moment ago."""
         stamp = stamp_of(skill.path)
         if stamp == skill.stamp:
@@ -262,13 +266,13 @@ class Library:
         self.is_behind = self._on_disk
         if stamp == -1:
             return None
-        if self._in_a_hurry and not shelf.extra and shelf not in self._waiting:
-            self._waiting.append(shelf)
+        if self._has_deadline and not index.extra and index not in self._waiting:
+            self._waiting.append(index)
         from singular.skills.reading import read_again
 
-        return read_again(skill, shelf.formats)
+        return read_again(skill, index.formats)
 
-    def _judged(self, namesakes: list[Skill], with_name: Callable[[str], list[Skill]]) -> list[Skill]:
+    def _apply_policy(self, namesakes: list[Skill], with_name: Callable[[str], list[Skill]]) -> list[Skill]:
         for skill in namesakes:
             skill.excluded = self.policy.exclusion(skill)
             if skill.other_name and (others := with_name(skill.other_name)):
@@ -286,20 +290,20 @@ class Library:
             return read()
         except DamagedIndexError as error:
             self._context.log("warn", "index damaged", error=str(error))
-        for shelf in filter(_is_damaged, self._shelves):
-            if self._in_a_hurry:
-                shelf.close()
-                remove_file(shelf.path)
-                self._waiting += [] if shelf in self._waiting else [shelf]
+        for index in filter(_is_damaged, self._indexes):
+            if self._has_deadline:
+                index.close()
+                remove_file(index.path)
+                self._waiting += [] if index in self._waiting else [index]
             else:
-                self._refresh_shelf(shelf, True)
-        self._top_up()
+                self._refresh_index(index, True)
+        self._index_changes()
         return read()
 
 
-def _is_damaged(shelf: Shelf) -> bool:
+def _is_damaged(index: RootIndex) -> bool:
     try:
-        for segment in shelf.segments:
+        for segment in index.segments:
             segment.verify()
     except DamagedIndexError:
         return True

@@ -28,7 +28,7 @@ NO_DOC, FIRST_IN_HEAD = -1, -2
 MAX_PATHS_CHECKED_AT_START = 30_000
 
 
-class Shelf:
+class RootIndex:
     __slots__ = ("_manifest", "base", "extra", "formats", "head", "identity", "key", "meta", "path", "roots")
 
     def __init__(self, context: Context, roots: list[Root]) -> None:

@@ -9,7 +9,7 @@ from typing import Callable
 
 from singular.config.context import Context
 from singular.library.policy import Policy
-from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, Shelf
+from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, RootIndex
 from singular.search.index.segment import Segment
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.skills.formats import format_registry
@@ -38,19 +38,19 @@ def add_reading(writer: SegmentWriter, reading: Reading, body_chars: int | None 
 class Update:
     """One shelf's new files, built from what changed since its old ones."""
 
-    def __init__(self, shelf: Shelf, policy: Policy, progress: Progress | None) -> None:
-        self._shelf = shelf
+    def __init__(self, index: RootIndex, policy: Policy, progress: Progress | None) -> None:
+        self._index_of_roots = index
         self._policy = policy
         self._progress = progress
-        self._registry = format_registry(shelf.formats)
-        self._scan = Scan(shelf.roots)
+        self._registry = format_registry(index.formats)
+        self._scan = Scan(index.roots)
         self._stamps = dict(self._scan.stamps)
         self._docs: dict[str, int] = {}
-        self._base_name = shelf.meta.get("base", "")
+        self._base_name = index.meta.get("base", "")
         self._new_base: SegmentWriter | None = None
-        self._audit_key = shelf.meta["audit"] if self._base_name else policy.audit_key
+        self._audit_key = index.meta["audit"] if self._base_name else policy.audit_key
         changed = self._keep_unchanged()
-        self._dead = sorted(set(range(shelf.base.count if shelf.base else 0)) - set(self._docs.values()))
+        self._dead = sorted(set(range(index.base.count if index.base else 0)) - set(self._docs.values()))
         if max(len(changed), len(self._dead) / 4) > max(MAX_HEAD_FILES, len(self._scan.files) // 20):
             self._base_name, self._dead, self._audit_key = os.urandom(4).hex(), [], policy.audit_key
             self._new_base, changed = self._index(self._scan.files, in_head=False), []
@@ -58,7 +58,7 @@ class Update:
         self._head.add(marshal.dumps((self._stamps, self._docs), MARSHAL_VERSION), "", None)
 
     def _keep_unchanged(self) -> list[Found]:
-        old_stamps, old_docs = self._shelf.manifest()
+        old_stamps, old_docs = self._index_of_roots.manifest()
         changed = []
         for found in self._scan.files:
             doc = old_docs.get(found.path, FIRST_IN_HEAD)
@@ -81,17 +81,22 @@ class Update:
         return writer
 
     def _meta(self) -> bytes:
-        roots = [root.path for root in self._shelf.roots]
+        roots = [root.path for root in self._index_of_roots.roots]
         # A folder that was made but has no SKILL.md yet is the likeliest place for the next skill.
         others = [path for path in self._scan.open_folders if path not in roots][: 20 * MAX_WATCHED_FOLDERS]
         others.sort(key=lambda path: (os.path.dirname(path) not in roots, -_modified(path)))
         watched = [(path, self._stamps[path]) for path in (*roots, *others[:MAX_WATCHED_FOLDERS])]
-        meta = {"identity": self._shelf.identity, "base": self._base_name, "dead": self._dead, "watched": watched}
+        meta = {
+            "identity": self._index_of_roots.identity,
+            "base": self._base_name,
+            "dead": self._dead,
+            "watched": watched,
+        }
         return marshal.dumps({**meta, "audit": self._audit_key}, MARSHAL_VERSION)
 
     def save(self) -> None:
         """The head is replaced last, so a kill leaves the old shelf or the new."""
-        path = self._shelf.path
+        path = self._index_of_roots.path
         if self._new_base:
             with Replacement(f"{path}.{self._base_name}", durable=False) as file:
                 self._new_base.write(file)
@@ -105,7 +110,9 @@ class Update:
     def keep_in_memory(self) -> None:
         stream = io.BytesIO()
         self._head.write(stream, self._meta())
-        self._shelf.take(Segment(stream), self._new_base.segment() if self._new_base else self._shelf.base)
+        self._index_of_roots.take(
+            Segment(stream), self._new_base.segment() if self._new_base else self._index_of_roots.base
+        )
 
 
 def _modified(path: str) -> float:
@@ -115,21 +122,21 @@ def _modified(path: str) -> float:
         return 0.0
 
 
-def update_shelf(
-    context: Context, shelf: Shelf, policy: Policy, *, rebuild: bool, on_disk: bool, progress: Progress | None
+def update_index(
+    context: Context, index: RootIndex, policy: Policy, *, rebuild: bool, on_disk: bool, progress: Progress | None
 ) -> None:
     """Make `shelf` current. If the cache cannot be written, the result serves this run from memory."""
     update = None
     if rebuild:
-        shelf.close()
+        index.close()
     try:
         if on_disk:
-            with Lock(f"{shelf.path}.lock", wait_seconds=_LOCK_WAIT_SECONDS):
-                if not rebuild and shelf.open() and shelf.is_current():
+            with Lock(f"{index.path}.lock", wait_seconds=_LOCK_WAIT_SECONDS):
+                if not rebuild and index.open() and index.is_current():
                     return  # Another process did the work while this one waited.
-                update = Update(shelf, policy, progress)
+                update = Update(index, policy, progress)
                 update.save()
-                if shelf.open():
+                if index.open():
                     return
                 update = None
     except OSError as error:
@@ -137,4 +144,4 @@ def update_shelf(
     finally:
         if progress:
             progress("Indexing skills", 1, 1)
-    (update or Update(shelf, policy, progress)).keep_in_memory()
+    (update or Update(index, policy, progress)).keep_in_memory()

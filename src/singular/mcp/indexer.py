@@ -12,7 +12,7 @@ import threading
 
 from singular.config.context import Context
 from singular.library.policy import Policy
-from singular.library.root_index import Shelf
+from singular.library.root_index import RootIndex
 from singular.skills.skill import Root
 from singular.system.program import own_command
 
@@ -32,11 +32,11 @@ class Indexer:
         self._child: Popen[bytes] | None = None
         self._free = threading.Lock()
 
-    def update(self, shelf: Shelf, rebuild: bool) -> bool:
+    def update(self, index: RootIndex, rebuild: bool) -> bool:
         """Wait until the shelf's files are up to date. False if the child could not do it."""
         import subprocess
 
-        roots = [(root.path, root.layout, root.origin, root.prefix) for root in shelf.roots]
+        roots = [(root.path, root.layout, root.origin, root.prefix) for root in index.roots]
         job = json.dumps([self._context.environment.cwd, self._context.in_host, roots, rebuild])
         command, null = [*own_command(), "serve", CHILD_WORD], subprocess.DEVNULL
         variables, pipe = self._context.environment.for_children(), subprocess.PIPE
@@ -58,7 +58,7 @@ class Indexer:
 
 
 def run_child() -> int:
-    from singular.library.root_index_update import update_shelf
+    from singular.library.root_index_update import update_index
 
     try:
         cwd, in_host, roots, rebuild = json.loads(sys.stdin.buffer.readline())
@@ -67,9 +67,9 @@ def run_child() -> int:
         return 2
     threading.Thread(target=_leave_with_the_server, daemon=True).start()
     context = Context(cwd, in_host=in_host)
-    shelf = Shelf(context, [Root(*root) for root in roots])
+    index = RootIndex(context, [Root(*root) for root in roots])
     policy = Policy(context.settings, None, [], serving=True)
-    update_shelf(context, shelf, policy, rebuild=rebuild, on_disk=True, progress=None)
+    update_index(context, index, policy, rebuild=rebuild, on_disk=True, progress=None)
     return 0
 
 

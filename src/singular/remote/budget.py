@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 
 
-class Access(ExitStack):
+class NetworkBudget(ExitStack):
     """Use it in a `with` block. `in_terminal` lets registered sources see the user's credential variables."""
 
     def __init__(
@@ -41,7 +41,7 @@ class Access(ExitStack):
         self.progress = progress
         self.forbidden_by = "the `offline` setting" if context.settings["offline"] else ""
         # A load of what is stored asks nobody. Whatever installs or packs it has the figures looked up again.
-        self.rechecks_figures = False
+        self.rechecks_stats = False
         self.repositories: dict[str, Repository] = {}
         self.snapshots: dict[str, Pack] = {}
         self.registry_entries: dict[str, dict[str, Any]] = {}

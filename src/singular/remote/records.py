@@ -6,7 +6,7 @@ import re
 from typing import Any, Callable, NamedTuple
 
 from singular.remote.sources.registry import UNKNOWN, VERDICTS
-from singular.remote.wording import standing
+from singular.remote.wording import describe_stats
 from singular.trust.references import Reference, exact_reference, is_commit
 from singular.trust.tree import File, unsafe_path
 
@@ -22,7 +22,7 @@ def is_hash(value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"[0-9a-f]{64}", value))
 
 
-class Record(NamedTuple):
+class SkillVersion(NamedTuple):
     """`origin` is where it was first fetched. `source` is the registered source that supplied it, "" for GitHub.
 
     `commit` is "" for a skill from no repository, and `branch` for the default one. `checked` dates the figures.
@@ -64,8 +64,8 @@ class Record(NamedTuple):
         return f" via {self.source}" if self.source else ""
 
     @property
-    def standing(self) -> str:
-        return standing(self.installs, self.audit, self.source, self.checked)
+    def stats_text(self) -> str:
+        return describe_stats(self.installs, self.audit, self.source, self.checked)
 
     def identity(self) -> dict[str, Any]:
         """What is the same on every machine."""
@@ -79,17 +79,17 @@ class Record(NamedTuple):
             **({"branch": self.branch} if self.branch else {}),
         }
 
-    def figures(self) -> dict[str, Any]:
+    def registry_stats(self) -> dict[str, Any]:
         return {"installs": self.installs, "audit": self.audit, "checkedOn": self.checked}
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.identity(), **self.figures(), "via": self.source}
+        return {**self.identity(), **self.registry_stats(), "via": self.source}
 
 
 class Fetched(NamedTuple):
     """`notice` is the licence file of the repository around the skill."""
 
-    record: Record
+    record: SkillVersion
     files: list[File]
     notice: bytes = b""
 
@@ -113,13 +113,13 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
 }
 
 
-def record_from(entry: Any) -> Record:
+def record_from(entry: Any) -> SkillVersion:
     """A ValueError names the key that is wrong."""
     if not isinstance(entry, dict):
         raise ValueError("it must be an object in braces")
     values: list[Any] = []
-    for (key, is_valid), field in zip(_CHECKS.items(), Record._fields):
-        values.append(entry.get(key, Record._field_defaults.get(field)))
+    for (key, is_valid), field in zip(_CHECKS.items(), SkillVersion._fields):
+        values.append(entry.get(key, SkillVersion._field_defaults.get(field)))
         if not is_valid(values[-1]):
             raise ValueError(f'its "{key}" is missing or not valid')
-    return Record(values[0].lower(), *values[1:])
+    return SkillVersion(values[0].lower(), *values[1:])

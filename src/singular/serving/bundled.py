@@ -6,7 +6,7 @@ import base64
 import os
 from typing import Any
 
-from singular.serving.served_skills import Catalog
+from singular.serving.served_skills import ServedSkills
 from singular.skills.skill import Skill
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import read_bytes
@@ -23,7 +23,7 @@ _NOT_LISTED = ("node_modules", "__pycache__")
 class Bundle:
     """`closed` says why the skill has no bundled files to give."""
 
-    def __init__(self, catalog: Catalog, skill: Skill) -> None:
+    def __init__(self, catalog: ServedSkills, skill: Skill) -> None:
         self._skill = skill
         self._folder = os.path.realpath(os.path.dirname(skill.path))
         self.closed = ""

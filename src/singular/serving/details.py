@@ -6,13 +6,13 @@ from typing import Any
 
 from singular.serving.bundled import Bundle
 from singular.serving.invoke.definition import read_definition
-from singular.serving.served_skills import Catalog
+from singular.serving.served_skills import ServedSkills
 from singular.skills.skill import Skill
 
 MAX_NAMESAKES = 20
 
 
-def details(catalog: Catalog, skill: Skill, *, raw: bool) -> dict[str, Any]:
+def details(catalog: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
     definition, bundle = read_definition(skill), Bundle(catalog, skill)
     files, complete = bundle.names()
     namesakes = [

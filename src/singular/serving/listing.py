@@ -6,7 +6,7 @@ import json
 from typing import Any, NamedTuple
 
 from singular.search.rank.ranking import SHORTLIST
-from singular.serving.served_skills import Catalog
+from singular.serving.served_skills import ServedSkills
 from singular.skills.skill import Skill
 from singular.system.errors import SingularError
 
@@ -30,7 +30,7 @@ class Query(NamedTuple):
     with_excluded: bool = False
 
 
-def select(catalog: Catalog, query: Query) -> list[Skill]:
+def select(catalog: ServedSkills, query: Query) -> list[Skill]:
     """By name; for a search, the skill of that very name, then the ranker's best, then other substring matches."""
     root = catalog.root(query.folder) if query.folder.strip() else None
     if query.folder.strip() and not root:

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from singular.serving.served_skills import Catalog
+from singular.serving.served_skills import ServedSkills
 from singular.skills.skill import Skill
 
 MAX_REPORTED = {"added": 300, "removed": 300, "errors": 50}
 
 
-def faults(catalog: Catalog, scope: str = "") -> list[dict[str, str]]:
+def faults(catalog: ServedSkills, scope: str = "") -> list[dict[str, str]]:
     """Missing folders and unusable files, of the root at `scope` or of all. Exclusions are no faults."""
     found = [(path, path, message) for path, message in catalog.library.problems()]
     found += [(skill.root.path, skill.path, skill.skipped) for skill in catalog.everything if skill.skipped]
     return [{"path": path, "message": message} for root, path, message in found if scope in ("", root)]
 
 
-def reload_report(catalog: Catalog, before: list[Skill], scope: str) -> dict[str, Any]:
+def reload_report(catalog: ServedSkills, before: list[Skill], scope: str) -> dict[str, Any]:
     lists: dict[str, list[Any]] = {
         "added": _only_in(catalog.usable, before, scope),
         "removed": _only_in(before, catalog.usable, scope),

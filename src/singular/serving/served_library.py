@@ -13,8 +13,8 @@ from singular.system.paths import is_within
 
 
 class ServedLibrary(Library):
-    def _judged(self, namesakes: list[Skill], with_name: Callable[[str], list[Skill]]) -> list[Skill]:
-        judged = super()._judged(namesakes, with_name)
+    def _apply_policy(self, namesakes: list[Skill], with_name: Callable[[str], list[Skill]]) -> list[Skill]:
+        judged = super()._apply_policy(namesakes, with_name)
         for skill in judged:
             is_given = skill.shadowed_by or not skill.excluded
             if is_given and not skill.root.confirmed and (reason := self._ruled_out_as_hosts(skill, with_name)):

@@ -23,7 +23,7 @@ SMALL_LIBRARY = 500
 MAX_SUGGESTIONS = 5
 
 
-class Catalog:
+class ServedSkills:
     """`options` go to QuickLibrary. Call `refresh` or `keep_current` first. Not safe to share between threads."""
 
     def __init__(self, context: Context, **options: Any) -> None:

@@ -15,7 +15,7 @@ from singular.serving.invoke.result_cache import ResultCache
 from singular.serving.listing import Query, page, select
 from singular.serving.quick_library import ShelfIndexer
 from singular.serving.reloading import reload_report
-from singular.serving.served_skills import Catalog
+from singular.serving.served_skills import ServedSkills
 from singular.serving.tool_table import checked_arguments
 from singular.skills.skill import Skill, stamp_of
 from singular.state import usage
@@ -40,7 +40,7 @@ class Service:
         self._indexer = indexer
         self._lock = threading.Lock()
         self._config_stamp = 0
-        self._catalog: Catalog | None = None
+        self._catalog: ServedSkills | None = None
         self._client = ""
         self._results = ResultCache()
         self._stop = threading.Event()
@@ -75,12 +75,14 @@ class Service:
             if vars(before) == vars(self.context.settings):
                 self.context.settings = before
 
-    def _current(self, *, thoroughly: bool = False, for_search: bool = False, reloading: bool = False) -> Catalog:
+    def _current(self, *, thoroughly: bool = False, for_search: bool = False, reloading: bool = False) -> ServedSkills:
         if self._catalog is None:
             host, folders = "claude", list(self._folders)
             if self._client.startswith("codex"):
                 host, folders = "codex", [*folders, *filter(os.path.isdir, [self.context.environment.skills_dir])]
-            self._catalog = Catalog(self.context, host=host, extra_folders=folders, serving=True, indexer=self._indexer)
+            self._catalog = ServedSkills(
+                self.context, host=host, extra_folders=folders, serving=True, indexer=self._indexer
+            )
         self._reported = None
         self._catalog.keep_current(thoroughly=thoroughly, for_search=for_search, reloading=reloading)
         return self._catalog
@@ -92,7 +94,7 @@ class Service:
         skills = select(self._current(for_search=is_search), query)
         return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
 
-    def _find(self, arguments: Payload) -> tuple[Catalog, Skill]:
+    def _find(self, arguments: Payload) -> tuple[ServedSkills, Skill]:
         place = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())
         catalog = self._current()
         try:

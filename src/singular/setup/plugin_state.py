@@ -10,7 +10,7 @@ from singular.config.environment import Environment
 from singular.hosts.claude.plugins import holds_here
 from singular.hosts.claude.settings import ClaudeSettings
 from singular.system.errors import SingularError
-from singular.system.json_files import host_object, read_object
+from singular.system.json_files import read_object, read_object_or_empty
 from singular.system.paths import is_within
 
 MARKETPLACE = "singular"
@@ -56,7 +56,7 @@ def _inside(value: Any, *keys: str) -> dict[str, Any]:
 
 
 def manifest_of(plugin_folder: str) -> dict[str, Any]:
-    return host_object(os.path.join(plugin_folder, ".claude-plugin", "plugin.json"))
+    return read_object_or_empty(os.path.join(plugin_folder, ".claude-plugin", "plugin.json"))
 
 
 def find_marketplace(plugins_dir: str, name: str = MARKETPLACE) -> Marketplace | None:

@@ -10,7 +10,7 @@ import zlib
 from typing import NamedTuple
 
 from singular.config.context import Context
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.transport.git_process import Git
 from singular.state.work_folders import work_folder
 from singular.system.errors import SingularError, UsageError
@@ -103,16 +103,16 @@ def _fetch(context: Context, source: str) -> Release:
     origin = re.sub(r"^(https?://)[^/]*@", r"\1", source)
     if url.endswith(".pyz"):
         raise UsageError(f"{origin} is not a git repository", "download the file, and give --from its path")
-    with Access(context, in_terminal=True) as access:
+    with NetworkBudget(context, in_terminal=True) as network:
         try:
             if not (url.startswith("file://") or os.path.isabs(url)):
-                access.require_network(origin)
-            git = Git(access, origin, credentials=True)
+                network.require_network(origin)
+            git = Git(network, origin, credentials=True)
             git.run("fetch", "--depth=1", "--no-tags", "--progress", "--", url, ref or "HEAD")
             data = git.run("cat-file", "blob", f"FETCH_HEAD:plugin/{ARCHIVE_NAME}")
         except SingularError as error:
             advice = f"check that git can fetch it, or give --from a {ARCHIVE_NAME} on disk"
             raise SingularError(f"could not read plugin/{ARCHIVE_NAME}: {error.message}", advice) from error
-        archive = os.path.join(access.enter_context(work_folder(context.environment)), ARCHIVE_NAME)
+        archive = os.path.join(network.enter_context(work_folder(context.environment)), ARCHIVE_NAME)
         write_atomically(archive, data, durable=False)
         return _read_archive(archive, origin)

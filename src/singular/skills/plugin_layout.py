@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.skills.skill import Root
-from singular.system.json_files import host_object
+from singular.system.json_files import read_object_or_empty
 from singular.system.paths import is_within
 
 TYPE_CHECKING = False
@@ -23,7 +23,7 @@ def _declared(plugin: str, value: object) -> list[str]:
 
 
 def _manifest(plugin: str) -> dict[str, Any]:
-    return host_object(os.path.join(plugin, ".claude-plugin", "plugin.json"))
+    return read_object_or_empty(os.path.join(plugin, ".claude-plugin", "plugin.json"))
 
 
 def plugin_name(plugin: str, default: str) -> str:

@@ -44,7 +44,7 @@ def _detach(environment: Environment, arguments: list[str]) -> None:
 
     from singular.config.processes import minimal_environment
 
-    variables = {**minimal_environment(environment), **environment.seams}
+    variables = {**minimal_environment(environment), **environment.test_overrides}
     variables.update({name: value for name, value in environment.for_children().items() if name in _FOR_JOBS})
     variables.update(CLAUDE_PROJECT_DIR=environment.start_dir, TMPDIR=environment.temporary_root())
     if environment.redirected:

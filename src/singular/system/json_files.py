@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_JSON_BYTES = 16 * 1024 * 1024
-_MEND = "mend the file or move it away; Singular has left it as it is"
+_FIX = "mend the file or move it away; Singular has left it as it is"
 
 
 def read_object(path: str) -> dict[str, Any]:
@@ -22,11 +22,11 @@ def read_object(path: str) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
-        raise SingularError(f"cannot read {describe_os_error(error)}", _MEND) from error
+        raise SingularError(f"cannot read {describe_os_error(error)}", _FIX) from error
     except ValueError as error:
-        raise SingularError(f"{path} is not valid JSON: {json_error_cause(error)}", _MEND) from error
+        raise SingularError(f"{path} is not valid JSON: {json_error_cause(error)}", _FIX) from error
     if not isinstance(value, dict):
-        raise SingularError(f"{path} must hold a JSON object in braces", _MEND)
+        raise SingularError(f"{path} must hold a JSON object in braces", _FIX)
     return value
 
 
@@ -61,7 +61,7 @@ def read_versioned(path: str, version: int) -> dict[str, Any]:
     record = read_object(path) or {"version": version}
     found = record.get("version")
     if type(found) is not int or found < 1:
-        raise SingularError(f'{path} has no valid "version"', _MEND)
+        raise SingularError(f'{path} has no valid "version"', _FIX)
     if found > version:
         raise SingularError(
             f"{path} has version {found}, written by a newer Singular; this one reads up to {version}",
@@ -70,7 +70,7 @@ def read_versioned(path: str, version: int) -> dict[str, Any]:
     return record
 
 
-def host_object(path: str) -> dict[str, Any]:
+def read_object_or_empty(path: str) -> dict[str, Any]:
     """A JSON file of the host's. A broken one counts as empty, as it does for the host."""
     try:
         return read_object(path)

@@ -55,7 +55,7 @@ class Gates:
             return None
         return "allowlist", f"owner {owner} is not allowlisted"
 
-    def figures(self, installs: int | None, audit: str) -> Rejection | None:
+    def registry_stats(self, installs: int | None, audit: str) -> Rejection | None:
         """What the registry says. Unknown figures pass."""
         if installs is not None and installs < self._floor:
             return "floor", f"{installs:,} installs is below the install floor of {self._floor:,}"
@@ -70,5 +70,5 @@ class Gates:
         return (
             self.blocked(repository, names)
             or (None if source else self.allowlist(repository))
-            or self.figures(None if source else installs, audit)
+            or self.registry_stats(None if source else installs, audit)
         )

@@ -48,12 +48,12 @@ def _status(call: Call) -> Result:
     for section_data, section_lines in (_skills(call), status_remote.section(context)):
         data.update(section_data)
         lines += section_lines
-    data.update(configPath=context.settings.path, stateDir=environment.state_dir, seams=environment.seams)
+    data.update(configPath=context.settings.path, stateDir=environment.state_dir, seams=environment.test_overrides)
     data.update(warnings=context.warnings, problems=problems, log=log)
     lines += [f"Config: {context.settings.path}", f"Log: {environment.state_path(LOG_NAME)}"]
     lines += [f"  {one_line(entry, 160)}" for entry in log]
-    if environment.seams:
-        lines.append("TEST SEAMS ACTIVE: " + ", ".join(environment.seams))
+    if environment.test_overrides:
+        lines.append("TEST SEAMS ACTIVE: " + ", ".join(environment.test_overrides))
     lines += [f"Warning: {warning}" for warning in context.warnings]
     lines += [f"Problem: {problem}" for problem in problems]
     return Result("\n".join(lines), data, 1 if problems else 0)

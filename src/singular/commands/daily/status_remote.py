@@ -6,8 +6,8 @@ from typing import Any, Callable
 
 from singular.commands.remote.shared import installs_in
 from singular.config.context import Context
-from singular.remote.budget import Access
-from singular.remote.catalogue.remote_index import Catalogue
+from singular.remote.budget import NetworkBudget
+from singular.remote.catalogue.remote_index import RemoteIndex
 from singular.remote.installed.installs import PROJECT, USER
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
@@ -50,11 +50,11 @@ def _titled(label: str, items: list[str]) -> list[str]:
 
 
 def _registry(context: Context) -> _Part:
-    segments = Catalogue(context).segments
+    segments = RemoteIndex(context).segments
     count = sum(segment.count for segment in segments)
     for segment in segments:
         segment.close()
-    cooldown, offline = Registry(Access(context)).cooldown(), context.settings["offline"]
+    cooldown, offline = Registry(NetworkBudget(context)).cooldown(), context.settings["offline"]
     remark = "; offline, so the network is never used" if offline else f"; {cooldown.message}" if cooldown else ""
     data = {"catalogue": count, "offline": offline, "cooldown": cooldown and cooldown.message}
     return data, [f"Catalogue: {counted(count, 'third-party skill')}{remark}"]

@@ -23,7 +23,7 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "clau
     if call.console.in_terminal:
         library.refresh(progress=call.console.progress)
     else:
-        library.open_in_a_hurry(prompt)
+        library.open_with_deadline(prompt)
     for path, problem in library.problems():
         call.console.note(f"{path}: {problem}")
     return library

@@ -9,7 +9,7 @@ from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.framework.columns import columns
 from singular.serving.listing import Query, select
 from singular.serving.reloading import faults
-from singular.serving.served_skills import Catalog, pattern_warnings
+from singular.serving.served_skills import ServedSkills, pattern_warnings
 from singular.skills.skill import BUILT_IN_FORMATS, Skill
 from singular.system.errors import SingularError, UsageError
 from singular.system.text import counted, one_line
@@ -18,10 +18,10 @@ _DESCRIPTION_CHARS = 70
 _WARNINGS_SHOWN = 10
 
 
-def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> tuple[Catalog, str]:
+def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> tuple[ServedSkills, str]:
     """The catalog, up to date, and the root that --folder means. A folder that is not registered is read by itself."""
     context, on_disk, folder = call.context, not call.args.no_cache, call.args.folder
-    catalog = Catalog(context, with_inactive=with_inactive, on_disk=on_disk)
+    catalog = ServedSkills(context, with_inactive=with_inactive, on_disk=on_disk)
     if folder:
         is_alias = any(root.entry.get("alias", "").lower() == folder.strip().lower() for root in catalog.library.roots)
         # A path on the command line starts where the command was typed, whatever --cwd says.
@@ -29,7 +29,7 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
         if root := catalog.root(folder if is_alias else path):
             folder = root.path
         elif os.path.isdir(path):
-            catalog, folder = Catalog(context, host="", extra_folders=[path], on_disk=on_disk), path
+            catalog, folder = ServedSkills(context, host="", extra_folders=[path], on_disk=on_disk), path
         else:
             raise SingularError(
                 f'--folder "{folder}" is no folder, nor an enabled alias', "see `singular folders list`"
@@ -103,7 +103,7 @@ def _table(call: Call, skills: list[Skill], total: int) -> str:
     return "\n\n".join([*sections, count + (f", {len(unused):,} not in use" if unused else "")])
 
 
-def _nothing(call: Call, catalog: Catalog) -> str:
+def _nothing(call: Call, catalog: ServedSkills) -> str:
     if call.args.skipped:
         return "No skill is skipped, excluded or shadowed."
     if call.args.folder or catalog.library.size():

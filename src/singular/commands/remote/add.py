@@ -10,7 +10,7 @@ from singular.commands.remote.shared import (
     FORCE,
     REFERENCE,
     YES,
-    access_for,
+    network_for,
     project_versions,
     scope_argument,
     scripts_are_allowed,
@@ -20,7 +20,7 @@ from singular.config.context import Context
 from singular.remote.actions.admission import admit, listed, occupant, require_unedited, save_edits
 from singular.remote.actions.installer import installing, recover_if_interrupted
 from singular.remote.actions.reinspection import require_acceptable
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER, Install, differences, planned_install
 from singular.remote.installed.lock_file import ProjectLock, project_lock, require_project
 from singular.remote.installed.pins import Pins, pin
@@ -37,10 +37,10 @@ def _add(call: Call) -> Result:
     allow_scripts = scripts_are_allowed(call)
     recover_if_interrupted(context)
     reference, lock = _target(call)
-    with access_for(call) as access:
-        access.rechecks_figures = True
-        skill = _version_to_install(access, reference, _versions(context, lock), update=args.update)
-        must_lock = lock and _lock_is_behind(access, lock.read(), skill, reference, args.update)
+    with network_for(call) as network:
+        network.rechecks_stats = True
+        skill = _version_to_install(network, reference, _versions(context, lock), update=args.update)
+        must_lock = lock and _lock_is_behind(network, lock.read(), skill, reference, args.update)
     skills_dir = lock.skills_dir if lock else context.environment.skills_dir
     folder = os.path.join(skills_dir, install_folder(skill.record.parsed.skill))
     install = planned_install(folder, PROJECT if lock else USER, skill)
@@ -51,7 +51,7 @@ def _add(call: Call) -> Result:
             return unchanged
         require_unedited(folder, versions, force=args.force)
     allowed = admit(skill, allow_scripts=allow_scripts)
-    summary = f"{skill.record.reference} at {skill.record.short_version} ({skill.record.standing})"
+    summary = f"{skill.record.reference} at {skill.record.short_version} ({skill.record.stats_text})"
     details = f"\n  {counted(len(skill.files), 'file')} in {folder}"
     details += f"\n  Allowed by --allow-scripts:{listed(allowed)}" if allowed else ""
     if call.console.can_ask and not args.yes and not call.console.confirm(summary + details, "Install it?"):
@@ -95,12 +95,14 @@ def _means(reference: Reference, install: Install) -> bool:
     return slug(reference.skill) == slug(record.parsed.skill)
 
 
-def _lock_is_behind(access: Access, locked: list[Install], skill: Fetched, asked: Reference, update: bool) -> bool:
+def _lock_is_behind(
+    network: NetworkBudget, locked: list[Install], skill: Fetched, asked: Reference, update: bool
+) -> bool:
     """Even with the right files in place, the entry may be missing, or hold a commit that cannot be restored."""
     old = next((install.record for install in locked if install.record.reference == skill.record.reference), None)
     if not old or not update or old.commit == skill.record.commit:
         return not old
-    return bool(asked.commit) or old.content_hash != skill.record.content_hash or is_rewritten(access, old)
+    return bool(asked.commit) or old.content_hash != skill.record.content_hash or is_rewritten(network, old)
 
 
 def _versions(context: Context, lock: ProjectLock | None) -> dict[str, list[Install]]:
@@ -110,15 +112,15 @@ def _versions(context: Context, lock: ProjectLock | None) -> dict[str, list[Inst
 
 
 def _version_to_install(
-    access: Access, reference: Reference, versions: dict[str, list[Install]], *, update: bool
+    network: NetworkBudget, reference: Reference, versions: dict[str, list[Install]], *, update: bool
 ) -> Fetched:
     """A skill that is installed or locked stays with its version, and `--update` with its supplier."""
     known = next((installs for installs in versions.values() if _means(reference, installs[0])), None)
     if not known or reference.commit or reference.place:
-        return obtain(access, reference, update=update)
+        return obtain(network, reference, update=update)
     if update:
-        return latest(access, known[-1].record._replace(branch=known[0].record.branch))
-    return restore(access, known[0].record, own=known[0].scope == USER)
+        return latest(network, known[-1].record._replace(branch=known[0].record.branch))
+    return restore(network, known[0].record, own=known[0].scope == USER)
 
 
 def _claim(context: Context, lock: ProjectLock | None, install: Install) -> list[Install]:

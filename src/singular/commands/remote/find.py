@@ -7,11 +7,11 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.framework.opening import library_as_routed
-from singular.commands.remote.shared import access_for
+from singular.commands.remote.shared import network_for
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.find import Findings, search
 from singular.remote.failures import UnavailableError
-from singular.remote.wording import standing
+from singular.remote.wording import describe_stats
 from singular.search.rank.ranking import Match
 from singular.system.errors import UsageError
 
@@ -27,8 +27,8 @@ def _find(call: Call) -> Result:
     if not 1 <= call.args.limit <= MAX_RESULTS:
         raise UsageError(f"--limit must be from 1 to {MAX_RESULTS}")
     library = library_as_routed(call)
-    with access_for(call, _CHAT_SECONDS) as access:
-        findings = search(access, library, query, call.args.limit)
+    with network_for(call, _CHAT_SECONDS) as network:
+        findings = search(network, library, query, call.args.limit)
     # Offline by choice, the sources are all that there is, and so the answer is whole.
     problem = None if settings["offline"] and settings["sources"] else findings.problem
     if problem and not findings.matches and not call.args.json:
@@ -67,7 +67,7 @@ def _as_json(match: Match[Candidate]) -> dict[str, Any]:
 def _lines(findings: Findings, call: Call) -> list[str]:
     lines = []
     for one in (match.item for match in findings.matches):
-        lines.append(f"{one.reference} ({standing(one.installs, one.audit, one.source, one.checked)})")
+        lines.append(f"{one.reference} ({describe_stats(one.installs, one.audit, one.source, one.checked)})")
         lines.append(f"    {one.description or '(its description has not been read)'}")
     command = "singular" if call.console.in_terminal else "/singular"
     if lines:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Call, Result, flag
-from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, access_for
+from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, network_for
 from singular.remote.actions.hook_loads import TYPED, HookLoad, budget_deadline
 from singular.remote.actions.loading import load
 from singular.remote.resolve import obtain
@@ -18,8 +18,8 @@ def _load(call: Call) -> Result:
     if any(map(exact_reference, getattr(args, "text", "").split()[:1])):
         raise UsageError("`load` takes one reference", "load one skill at a time")
     if call.console.in_terminal:
-        with access_for(call) as access:
-            loaded = load(access, reference, obtain(access, reference, update=args.update), update=args.update)
+        with network_for(call) as network:
+            loaded = load(network, reference, obtain(network, reference, update=args.update), update=args.update)
     else:
         pending = HookLoad(context, reference, TYPED, update=args.update)
         loaded = pending.result(budget_deadline(context, MAX_CHAT_SECONDS), call.console.note)

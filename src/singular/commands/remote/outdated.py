@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from singular.commands.framework.call import CWD, Action, Call, Result, flag
-from singular.commands.remote.shared import access_for, installs_in, scope_argument
+from singular.commands.remote.shared import installs_in, network_for, scope_argument
 from singular.remote.actions.admission import listed, listed_differences
 from singular.remote.actions.installer import recover_if_interrupted
 from singular.remote.actions.upstream import CURRENT, OUTDATED, UNCHECKED, Report, check_foreign, check_record, diff
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
@@ -27,25 +27,25 @@ class _Subject(NamedTuple):
     how: str = ""
 
 
-def _reports(call: Call, access: Access) -> Iterator[tuple[_Subject, Report]]:
+def _reports(call: Call, network: NetworkBudget) -> Iterator[tuple[_Subject, Report]]:
     context, scope = call.context, call.args.scope
     installs = installs_in(context, scope)
     for install in installs:
         record = install.record
         how = f"singular add {record.reference} --update" + (" --scope project" if install.scope == PROJECT else "")
         subject = _Subject(record.reference, install.scope, record.short_version, how=how)
-        yield subject, check_record(access, record, install.folder, install.files)
+        yield subject, check_record(network, record, install.folder, install.files)
     covered = {(install.record.reference, install.record.content_hash) for install in installs}
     for key, record in Pins(context).records.items() if scope != PROJECT else ():
         if key == record.reference and (key, record.content_hash) not in covered:
             subject = _Subject(key, "pin", record.short_version, how=f"singular load {key} --update")
-            yield subject, check_record(access, record)
+            yield subject, check_record(network, record)
     skills, problems = foreign_skills(context.environment)
     ours = {install.folder for install in installs}
     for skill in skills:
         if scope in (None, skill.scope) and skill.folder not in ours:
             how = "gh skill update" if skill.tool == "gh skill" else "npx skills update"
-            yield _Subject(skill.name, skill.scope, tool=skill.tool, how=how), check_foreign(access, skill)
+            yield _Subject(skill.name, skill.scope, tool=skill.tool, how=how), check_foreign(network, skill)
     yield from ((_Subject("another tool's lock", "lock"), Report(UNCHECKED, problem)) for problem in problems)
 
 
@@ -78,8 +78,8 @@ def _as_json(subject: _Subject, report: Report, changes: str) -> dict[str, Any]:
 def _outdated(call: Call) -> Result:
     recover_if_interrupted(call.context)
     lines, entries = [], []
-    with access_for(call) as access:
-        for subject, report in _reports(call, access):
+    with network_for(call) as network:
+        for subject, report in _reports(call, network):
             changes = diff(report) if call.args.diff else ""
             lines.append(_described(subject, report, changes))
             entries.append(_as_json(subject, report, changes))

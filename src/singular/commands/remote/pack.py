@@ -6,7 +6,7 @@ import os
 from collections import Counter
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
-from singular.commands.remote.shared import access_for
+from singular.commands.remote.shared import network_for
 from singular.config.project_links import require_safe_links
 from singular.remote.actions.admission import listed
 from singular.remote.actions.packing import Packer
@@ -22,9 +22,9 @@ def _pack(call: Call) -> Result:
         require_safe_links(environment, path, project)
     if not os.path.isdir(os.path.dirname(path)) or (os.path.exists(path) and not os.path.isfile(path)):
         raise SingularError(f"cannot write {path}", "-o needs the name of a file, in a folder that exists")
-    with access_for(call) as access:
-        access.rechecks_figures = True
-        packer = Packer(access)
+    with network_for(call) as network:
+        network.rechecks_stats = True
+        packer = Packer(network)
         for text in call.args.references:
             packer.add_named(text)
         if not call.args.references:

@@ -6,7 +6,7 @@ import os
 
 from singular.commands.framework.call import Argument, Call, flag
 from singular.config.context import Context
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER, Install, read_installs
 from singular.remote.installed.lock_file import ProjectLock, project_lock
 from singular.state.work_folders import sweep_work_folders
@@ -26,11 +26,13 @@ def scope_argument(meaning: str) -> Argument:
     return Argument("--scope", type=str.lower, choices=(USER, PROJECT), help=meaning)
 
 
-def access_for(call: Call, chat_seconds: float = MAX_CHAT_SECONDS) -> Access:
+def network_for(call: Call, chat_seconds: float = MAX_CHAT_SECONDS) -> NetworkBudget:
     console = call.console
     sweep_work_folders(call.context.environment)
     seconds = float("inf") if console.in_terminal else min(chat_seconds, MAX_CHAT_SECONDS)
-    return Access(call.context, seconds, in_terminal=console.in_terminal, note=console.note, progress=console.progress)
+    return NetworkBudget(
+        call.context, seconds, in_terminal=console.in_terminal, note=console.note, progress=console.progress
+    )
 
 
 def scripts_are_allowed(call: Call) -> bool:

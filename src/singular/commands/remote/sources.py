@@ -6,10 +6,10 @@ from typing import Any
 
 from singular.commands.framework.call import Action, Argument, Call, Result
 from singular.commands.framework.columns import columns
-from singular.commands.remote.shared import NEVER_ASKS, access_for
+from singular.commands.remote.shared import NEVER_ASKS, network_for
 from singular.remote.actions.admission import listed
 from singular.remote.actions.registering import add_source, locate, remove_source
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import read_installs
 from singular.remote.installed.pins import Pins
 from singular.remote.sources.registered import GIT, INDEX, PACK, Source, registered_sources
@@ -20,17 +20,17 @@ from singular.system.text import counted
 _EXAMPLES = 5
 
 
-def _described(access: Access, source: Source) -> dict[str, Any]:
+def _described(network: NetworkBudget, source: Source) -> dict[str, Any]:
     try:
-        references = sorted({entry.record.reference for entry in open_snapshot(access, source).entries})
+        references = sorted({entry.record.reference for entry in open_snapshot(network, source).entries})
     except SingularError as error:
         return {**source.as_json(), "skills": [], "problem": str(error)}
     return {**source.as_json(), "skills": references, "problem": None}
 
 
 def _list(call: Call) -> Result:
-    with access_for(call) as access:
-        entries = [_described(access, source) for source in registered_sources(call.context)]
+    with network_for(call) as network:
+        entries = [_described(network, source) for source in registered_sources(call.context)]
     if not entries:
         return Result("No sources. `singular sources add URL|FILE` registers one.", {"sources": []})
     rows = [[one["name"], one["type"], len(one["skills"]), ", ".join(one["owners"]), one["url"]] for one in entries]
@@ -43,11 +43,11 @@ def _add(call: Call) -> Result:
     context, args = call.context, call.args
     url, kinds = locate(context, args.source)
     known = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
-    with access_for(call) as access:
-        source = add_source(access, url, [args.type] if args.type else kinds, args.name or "", args.sha256 or "")
-        data = _described(access, source)
-        offered = {entry.record.reference: entry.record for entry in reversed(open_snapshot(access, source).entries)}
-        trusted = [owner for owner in source.owners if owner in access.gates.owners]
+    with network_for(call) as network:
+        source = add_source(network, url, [args.type] if args.type else kinds, args.name or "", args.sha256 or "")
+        data = _described(network, source)
+        offered = {entry.record.reference: entry.record for entry in reversed(open_snapshot(network, source).entries)}
+        trusted = [owner for owner in source.owners if owner in network.gates.owners]
     differing = (one for one in known if offered.get(one.reference, one).content_hash != one.content_hash)
     pinned = sorted({record.reference for record in differing})
     lines = [
@@ -67,8 +67,8 @@ def _add(call: Call) -> Result:
 
 
 def _remove(call: Call) -> Result:
-    with access_for(call) as access:
-        names = remove_source(access, call.args.source)
+    with network_for(call) as network:
+        names = remove_source(network, call.args.source)
     return Result(f"Removed the source {', '.join(names)}. Skills installed from it stay.", {"removed": names})
 
 

@@ -5,11 +5,18 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from singular.commands.framework.call import CWD, Action, Call, Result
-from singular.commands.remote.shared import ALLOW_SCRIPTS, FORCE, YES, access_for, project_versions, scripts_are_allowed
+from singular.commands.remote.shared import (
+    ALLOW_SCRIPTS,
+    FORCE,
+    YES,
+    network_for,
+    project_versions,
+    scripts_are_allowed,
+)
 from singular.remote.actions.admission import admit, listed, occupant, require_unedited, save_edits
 from singular.remote.actions.installer import Installer, installing, recover_if_interrupted
 from singular.remote.actions.reinspection import require_acceptable
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
 from singular.remote.installed.installs import (
     PROJECT,
@@ -24,7 +31,7 @@ from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import keep_tree, stored_tree
 from singular.remote.resolve import restore
 from singular.remote.sources.registered import source_named
-from singular.remote.sources.registry_stats import with_figures
+from singular.remote.sources.registry_stats import with_registry_stats
 from singular.remote.sources.suppliers import may_ask_github
 from singular.system.errors import SingularError
 
@@ -62,11 +69,11 @@ def _sync(call: Call) -> Result:
         raise SingularError(f"there is no {lock.path}", "`singular add REF --scope project` writes one")
     recover_if_interrupted(context)
     locked, versions = {install.folder for install in lock.read()}, project_versions(context, lock)
-    with access_for(call) as access:
-        access.rechecks_figures = True
+    with network_for(call) as network:
+        network.rechecks_stats = True
         steps = []
         for folder, known in versions.items():
-            steps.append(_plan(call, access, known, is_locked=folder in locked))
+            steps.append(_plan(call, network, known, is_locked=folder in locked))
             call.console.progress("Checking", len(steps), len(versions))
     plan = "\n".join([f"Plan for {lock.skills_dir}:", *(step.line(step.action) for step in steps)])
     if any(step.action in _DONE for step in steps) and not call.args.yes:
@@ -87,24 +94,26 @@ def _sync(call: Call) -> Result:
     return Result("\n".join([*map(_Step.line, steps, outcomes), ending]), data, 1 if failed else 0)
 
 
-def _plan(call: Call, access: Access, versions: list[Install], *, is_locked: bool) -> _Step:
+def _plan(call: Call, network: NetworkBudget, versions: list[Install], *, is_locked: bool) -> _Step:
     wanted = versions[0]
     try:
         present = occupant(wanted.folder)
         if present not in ("", wanted.folder):
             raise SingularError(f"{present} is in the way", "move it first")
         if is_locked:
-            enforce(wanted.record.reference, access.gates.blocked(wanted.record.parsed.repository, wanted.record.names))
+            enforce(
+                wanted.record.reference, network.gates.blocked(wanted.record.parsed.repository, wanted.record.names)
+            )
             if present and not differences(wanted):
                 require_acceptable(call.context.environment, wanted)
                 record = wanted.record._replace(source=versions[-1].record.source)
-                completed = _with_missing_figures(access, versions)
+                completed = _with_missing_figures(network, versions)
                 return _Step("keep", wanted._replace(record=record), versions, completed=completed)
         edited = require_unedited(wanted.folder, versions, force=call.args.force)
         remark = " (local edits go to a backup)" if edited else ""
         if not is_locked:
             return _Step("remove", wanted, versions, f" (no longer in the lock){remark}")
-        step = _fetch(call, access, versions)
+        step = _fetch(call, network, versions)
         return step._replace(action="replace" if present else "install", remark=remark + step.remark)
     except SingularError as error:
         return _Step(
@@ -112,20 +121,20 @@ def _plan(call: Call, access: Access, versions: list[Install], *, is_locked: boo
         )
 
 
-def _with_missing_figures(access: Access, versions: list[Install]) -> Install | None:
+def _with_missing_figures(network: NetworkBudget, versions: list[Install]) -> Install | None:
     """This machine's record, if it was made while the registry was away and the registry has answered since."""
     wanted, own = versions[0].record, versions[-1]
     record = own.record
     is_own = len(versions) > 1 and (record.reference, record.content_hash) == (wanted.reference, wanted.content_hash)
     is_complete = record.checked and record.installs is not None
-    if not is_own or is_complete or record.source or access.forbidden_by or not may_ask_github(access, record):
+    if not is_own or is_complete or record.source or network.forbidden_by or not may_ask_github(network, record):
         return None
-    completed = with_figures(access, record, ask=True)
-    enforce(record.reference, access.gates.figures(completed.installs, completed.audit))
+    completed = with_registry_stats(network, record, ask=True)
+    enforce(record.reference, network.gates.registry_stats(completed.installs, completed.audit))
     return own._replace(record=completed) if completed != record else None
 
 
-def _fetch(call: Call, access: Access, versions: list[Install]) -> _Step:
+def _fetch(call: Call, network: NetworkBudget, versions: list[Install]) -> _Step:
     wanted = versions[0]
     record = wanted.record
     # What this machine fetched itself has proved its origin already.
@@ -136,7 +145,7 @@ def _fetch(call: Call, access: Access, versions: list[Install]) -> _Step:
         raise SingularError(f"refused {record.reference}: {record.version} is pinned to another content hash here")
     usable = (one for one in same if not one.source or source_named(call.context, one.source))
     proved = next((one for one in usable if one.content_hash == record.content_hash), None)
-    skill = restore(access, proved or record, own=proved is not None)
+    skill = restore(network, proved or record, own=proved is not None)
     install = planned_install(wanted.folder, PROJECT, skill)
     if install.files != wanted.files:
         raise SingularError(f"refused {record.reference}: the lock's file hashes do not match {record.version}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.skills.plugin_layout import is_path, plugin_name, roots_of_plugin
-from singular.system.json_files import as_object, host_object
+from singular.system.json_files import as_object, read_object_or_empty
 from singular.system.paths import repository_root
 from singular.system.worktrees import main_checkout
 
@@ -35,9 +35,9 @@ def plugin_roots(environment: Environment, settings: ClaudeSettings) -> list[Roo
     roots = _session_roots(environment, settings)
     replaced = {root.prefix for root in roots if not root.off}
     folder = environment.plugins_dir
-    installed = as_object(host_object(os.path.join(folder, "installed_plugins.json")).get("plugins"))
+    installed = as_object(read_object_or_empty(os.path.join(folder, "installed_plugins.json")).get("plugins"))
     plugin_ids = sorted({*installed, *filter(settings.enabled_plugins.get, settings.enabled_plugins)})
-    marketplaces = host_object(os.path.join(folder, "known_marketplaces.json")) if plugin_ids else {}
+    marketplaces = read_object_or_empty(os.path.join(folder, "known_marketplaces.json")) if plugin_ids else {}
     for plugin_id in plugin_ids:
         name, _, marketplace = plugin_id.partition("@")
         local = _local_folder(as_object(marketplaces.get(marketplace)))
@@ -90,7 +90,7 @@ def _local_folder(marketplace: dict[str, Any]) -> str:
 
 def _declared_in(marketplace: str, name: str) -> dict[str, Any]:
     """A marketplace's entry for a plugin, in the form that an install record keeps."""
-    entries = host_object(os.path.join(marketplace, ".claude-plugin", "marketplace.json")).get("plugins")
+    entries = read_object_or_empty(os.path.join(marketplace, ".claude-plugin", "marketplace.json")).get("plugins")
     for entry in map(as_object, entries if isinstance(entries, list) else []):
         if entry.get("name") == name:
             return {**entry, "relativeSource": entry.get("source")}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.config.managed_settings import managed_files
-from singular.system.json_files import as_object, host_object
+from singular.system.json_files import as_object, read_object_or_empty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class ClaudeSettings:
         self.files = self._plugin_files = self._files_from(environment, environment.start_dir)
         if (launch_folder := _launch_folder(environment)) != environment.start_dir:
             self._plugin_files = self._files_from(environment, launch_folder)
-        self.contents = {path: host_object(path) for path in dict.fromkeys(self._plugin_files + self.files)}
+        self.contents = {path: read_object_or_empty(path) for path in dict.fromkeys(self._plugin_files + self.files)}
         self.enabled_plugins = self._merged("enabledPlugins", self._plugin_files)
         self.skill_overrides = self._merged("skillOverrides", self.files)
         self._plugins_only = self.managed(_PLUGINS_ONLY)[0]

@@ -7,7 +7,7 @@ import os
 from singular.hosts.codex.config import CodexConfig
 from singular.skills.skill import Root
 from singular.system.files import read_bytes
-from singular.system.json_files import host_object
+from singular.system.json_files import read_object_or_empty
 from singular.system.paths import ancestors, is_within
 
 TYPE_CHECKING = False
@@ -61,7 +61,9 @@ def _plugin_roots(home: str, plugin_id: str, config: CodexConfig) -> list[Root]:
         plugin = os.path.join(cached, max(versions, key=_version_order))
     except (OSError, ValueError):
         return []
-    manifests = (host_object(os.path.join(plugin, own, "plugin.json")) for own in (".codex-plugin", ".claude-plugin"))
+    manifests = (
+        read_object_or_empty(os.path.join(plugin, own, "plugin.json")) for own in (".codex-plugin", ".claude-plugin")
+    )
     manifest = next(filter(None, manifests), {})
     declared = manifest.get("skills") or "skills"
     relative = [path for path in (declared if isinstance(declared, list) else [declared]) if isinstance(path, str)]

@@ -12,15 +12,15 @@ from typing import Any, Callable
 
 from singular.config.context import Context
 from singular.remote.actions.loading import Loaded
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.remote_index import settings_stamp
 from singular.remote.failures import UnavailableError
-from singular.remote.fetching import judged
+from singular.remote.fetching import enforce_gates
 from singular.remote.installed.installs import INSTALLS_FILE
 from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared
 from singular.remote.installed.store import TREES_FOLDER
-from singular.remote.records import Fetched, Record, record_from
+from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.remote.resolve import pinned_record
 from singular.remote.sources.registry import UNKNOWN, Registry
 from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
@@ -53,14 +53,14 @@ def budget_deadline(context: Context, most_seconds: float) -> float:
     return _STARTED + 0.9 * min(float(context.settings["totalBudgetMs"]) / 1000, most_seconds)
 
 
-def is_muted(context: Context, record: Record) -> bool:
+def is_muted(context: Context, record: SkillVersion) -> bool:
     """By any of its names, some of which the catalogue may not have known."""
     from singular.remote.catalogue.candidates import silenced
 
     return bool(silenced(context.settings, record.parsed.repository, record.names, unasked=True))
 
 
-def may_load_unasked(context: Context, record: Record) -> bool:
+def may_load_unasked(context: Context, record: SkillVersion) -> bool:
     return not record.source and record.audit != UNKNOWN and not is_muted(context, record)
 
 
@@ -75,8 +75,8 @@ class HookLoad:
         self, context: Context, reference: Reference, wanted_by: str, *, update: bool = False, dry_run: bool = False
     ) -> None:
         self._context, self._reference, self._wanted_by = context, reference, wanted_by
-        self._access = Access(context)
-        record = None if update else pinned_record(self._access, reference)
+        self._network = NetworkBudget(context)
+        record = None if update else pinned_record(self._network, reference)
         self._ready = record and self._loaded(record)
         if self._ready:
             return
@@ -112,8 +112,8 @@ class HookLoad:
             note(text)
         if "record" not in outcome:
             raise (PassingError if outcome["mayPass"] else SingularError)(outcome["message"], outcome["next"])
-        self._access = Access(self._context)  # The job has asked the registry since.
-        record = judged(self._access, Fetched(record_from(outcome["record"]), []), ask=False).record
+        self._network = NetworkBudget(self._context)  # The job has asked the registry since.
+        record = enforce_gates(self._network, Fetched(record_from(outcome["record"]), []), ask=False).record
         if loaded := self._loaded(record):
             return loaded
         raise PassingError(f"the documents of {record.reference} could not be kept", _NO_ROOM)
@@ -127,11 +127,11 @@ class HookLoad:
             state_path(TREES_FOLDER, loaded.record.content_hash),
         ]
         documents = (os.path.join(loaded.folder, path) for path in loaded.documents.paths)
-        return [*records, *Registry(self._access).files_read(), *documents]
+        return [*records, *Registry(self._network).files_read(), *documents]
 
     def still_gives(self, loaded: Loaded) -> bool:
         try:
-            record = pinned_record(Access(self._context), self._reference)
+            record = pinned_record(NetworkBudget(self._context), self._reference)
         except SingularError:
             return False
         return record == loaded.record and bool(self._loaded(loaded.record))
@@ -160,7 +160,7 @@ class HookLoad:
         pause = 0 if self._wanted_by == TYPED else PAUSE_SECONDS
         return start_job(self._context, f"load-{os.path.basename(self._path)}", pause_seconds=pause)
 
-    def _loaded(self, record: Record) -> Loaded | None:
+    def _loaded(self, record: SkillVersion) -> Loaded | None:
         environment = self._context.environment
         # Read is granted only to the documents of a skill whose files are kept.
         is_kept = os.path.isfile(environment.state_path(TREES_FOLDER, record.content_hash))

@@ -8,7 +8,7 @@ from typing import Any, Callable
 from singular.config.context import Context
 from singular.remote.actions.hook_loads import AUTO, TYPED, PassingError, may_load_unasked, may_pass
 from singular.remote.actions.loading import Loaded, load
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import TIMED_OUT, UnavailableError
 from singular.remote.installed.prepared import prepare
 from singular.remote.installed.store import keep_tree
@@ -53,25 +53,25 @@ def carry_out(
 ) -> Loaded:
     reference = Reference(*request["reference"])
 
-    def access_for(seconds: float) -> Access:
-        access = Access(context, seconds, note=note)
-        if request["local"] and request["by"] != TYPED and not access.forbidden_by:
-            access.forbidden_by = "the mode `local`"
-        return access
+    def network_for(seconds: float) -> NetworkBudget:
+        network = NetworkBudget(context, seconds, note=note)
+        if request["local"] and request["by"] != TYPED and not network.forbidden_by:
+            network.forbidden_by = "the mode `local`"
+        return network
 
     skill: Fetched | None = None
-    with access_for(_SOURCE_SHARE * context.settings["totalBudgetMs"] / 1000) as access:
+    with network_for(_SOURCE_SHARE * context.settings["totalBudgetMs"] / 1000) as network:
         try:
-            skill = obtain(access, reference, update=request["update"]) if claiming(access, reference) else None
+            skill = obtain(network, reference, update=request["update"]) if claiming(network, reference) else None
         except UnavailableError as error:
             if error.state != TIMED_OUT:
                 raise
-    with access_for(fetch_seconds) as access:
-        skill = skill or obtain(access, reference, update=request["update"])
+    with network_for(fetch_seconds) as network:
+        skill = skill or obtain(network, reference, update=request["update"])
     if not pins or (request["by"] == AUTO and not may_load_unasked(context, skill.record)):
         keep_tree(context.environment, skill)
         return Loaded(skill.record, prepare(context, skill))
-    return load(access, reference, skill, update=request["update"])
+    return load(network, reference, skill, update=request["update"])
 
 
 def _failure(error: SingularError) -> dict[str, Any]:

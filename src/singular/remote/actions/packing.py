@@ -6,20 +6,20 @@ import os
 from collections.abc import Iterator, Sequence
 
 from singular.remote.actions.admission import require_real_files
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import NoSuchSkillError, RefusedError, enforce
 from singular.remote.installed.installs import read_installs
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.skill_folders import read_folder, walk
-from singular.remote.records import Fetched, Record
+from singular.remote.records import Fetched, SkillVersion
 from singular.remote.resolve import obtain, restore
 from singular.remote.sources import repository_layout
 from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.pack_writer import MAX_PACK_SKILLS, PackWriter
 from singular.remote.sources.registered import GIT, source_named
 from singular.remote.sources.registry import Registry
-from singular.remote.sources.registry_stats import with_figures
+from singular.remote.sources.registry_stats import with_registry_stats
 from singular.remote.sources.snapshots import matching_entries, open_snapshot
 from singular.remote.sources.suppliers import source_for
 from singular.skills.frontmatter import decode
@@ -35,10 +35,10 @@ LOCAL_OWNER = "local"
 class Packer:
     """A skill that was named must go in. One of many may be left out, and is then listed in `skipped`."""
 
-    def __init__(self, access: Access) -> None:
-        self._access, self._context = access, access.context
+    def __init__(self, network: NetworkBudget) -> None:
+        self._network, self._context = network, network.context
         self._locked = [install.record for install in project_lock(self._context.environment).read()]
-        self.writer = PackWriter(access)
+        self.writer = PackWriter(network)
         self.skipped: list[str] = []
 
     def add_everything_in_use(self) -> None:
@@ -47,17 +47,17 @@ class Packer:
         wanted.update({_version(record): (record, False) for record in self._locked if _version(record) not in wanted})
         for done, (record, is_own) in enumerate(wanted.values(), 1):
             try:
-                self._add_one_of_many(restore(self._access, record, own=is_own))
+                self._add_one_of_many(restore(self._network, record, own=is_own))
             except SingularError as error:
                 if not isinstance(error, RefusedError) and (
                     not record.source or source_named(self._context, record.source)
                 ):
                     raise
                 self._add_one_of_many(error)
-            self._access.progress("Packing", done, len(wanted))
+            self._network.progress("Packing", done, len(wanted))
         for text in self._context.settings["pinnedSkills"]:
             try:
-                self._add_one_of_many(obtain(self._access, parse_reference(text)))
+                self._add_one_of_many(obtain(self._network, parse_reference(text)))
             except RefusedError as error:
                 self._add_one_of_many(error)
 
@@ -76,9 +76,9 @@ class Packer:
         is_plain = not reference.commit and not reference.place
         locked = [one for one in self._locked if one.reference == reference.short.lower() and is_plain]
         if not locked or Pins(self._context).find(reference):
-            self._add(obtain(self._access, reference))
+            self._add(obtain(self._network, reference))
         for record in locked:
-            self._add(restore(self._access, record, own=False))
+            self._add(restore(self._network, record, own=False))
 
     def _add(self, skill: Fetched) -> None:
         require_real_files(skill)
@@ -89,27 +89,29 @@ class Packer:
             raise SingularError(f"that is more than one pack's limit of {MAX_PACK_SKILLS:,} skills", "make several")
         for done, skill in enumerate(skills, 1):
             self._add_one_of_many(skill)
-            self._access.progress("Packing", done, total)
+            self._network.progress("Packing", done, total)
 
     def _add_one_of_many(self, skill: Fetched | SingularError) -> None:
         try:
             if isinstance(skill, SingularError):
                 raise skill
             record = skill.record
-            figures = (record.source or ("" if record.origin else LOCAL_OWNER), record.installs, record.audit)
-            enforce(record.reference, self._access.gates.check(record.parsed.repository, record.names, *figures))
+            registry_stats = (record.source or ("" if record.origin else LOCAL_OWNER), record.installs, record.audit)
+            enforce(
+                record.reference, self._network.gates.check(record.parsed.repository, record.names, *registry_stats)
+            )
             self._add(skill)
         except SingularError as error:
             self.skipped.append(error.message)
 
     def _from_repository(self, reference: Reference) -> tuple[int, Iterator[Fetched | SingularError]]:
-        enforce(reference, self._access.gates.blocked(reference.repository))
-        source = source_for(self._access, reference)
-        if source and (source.kind != GIT or self._access.forbidden_by):
-            entries = matching_entries(self._access, source, reference)
-            total, skills = len(entries), map(open_snapshot(self._access, source).fetch, entries)
+        enforce(reference, self._network.gates.blocked(reference.repository))
+        source = source_for(self._network, reference)
+        if source and (source.kind != GIT or self._network.forbidden_by):
+            entries = matching_entries(self._network, source, reference)
+            total, skills = len(entries), map(open_snapshot(self._network, source).fetch, entries)
             return total, self._at_their_pins(reference, skills)
-        git = GitSkills(self._access, reference, source)
+        git = GitSkills(self._network, reference, source)
         offered = git.offered()
         if not offered:
             raise NoSuchSkillError("", str(reference), [])
@@ -130,24 +132,24 @@ class Packer:
                 locked = [one for one in self._locked if one.reference == skill.record.reference]
                 for record in [*([pinned] if pinned else []), *locked]:
                     try:
-                        self._add_one_of_many(restore(self._access, record, own=record is pinned))
+                        self._add_one_of_many(restore(self._network, record, own=record is pinned))
                     except SingularError as error:
                         self.skipped.append(error.message)
             yield skill
 
     def _ask_registry(self, reference: Reference, skills: Sequence[str]) -> None:
-        registry = Registry(self._access)
+        registry = Registry(self._network)
         registry.catalogue_of(reference.owner)
         registry.audit_together(reference.repository, skills)
         for skill in skills[:MAX_OWN_AUDITS]:
             registry.audit_alone(reference.repository, skill)
         if registry.problem:
-            self._access.note(f"{registry.problem.message}, so figures may be unknown")
+            self._network.note(f"{registry.problem.message}, so figures may be unknown")
 
     def _with_figures(self, skill: Fetched | SingularError) -> Fetched | SingularError:
         if isinstance(skill, SingularError):
             return skill
-        return skill._replace(record=with_figures(self._access, skill.record, ask=False))
+        return skill._replace(record=with_registry_stats(self._network, skill.record, ask=False))
 
     def _from_folder(self, root: str) -> tuple[int, Iterator[Fetched | SingularError]]:
         """Its skills are called local/FOLDER@skill."""
@@ -160,7 +162,7 @@ class Packer:
         return len(folders), (_local_skill(root, name, folder) for folder in folders)
 
 
-def _version(record: Record) -> tuple[str, str, str]:
+def _version(record: SkillVersion) -> tuple[str, str, str]:
     return record.reference, record.commit, record.content_hash
 
 
@@ -176,4 +178,4 @@ def _local_skill(root: str, name: str, folder: str) -> Fetched | SingularError:
             f"{os.path.join(root, folder)} has no regular {SKILL_FILE}, or no name that can be spelled"
         )
     reference = f"{LOCAL_OWNER}/{slug(name) or 'skills'}@{skill.id}"
-    return Fetched(Record(reference, skill.name, content_hash(files), path=folder), files)
+    return Fetched(SkillVersion(reference, skill.name, content_hash(files), path=folder), files)

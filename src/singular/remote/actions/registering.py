@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from singular.config.context import Context
 from singular.config.editing import editing_config
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.index_writer import sources_index
 from singular.remote.failures import BROKEN, NOT_FOUND, PRIVATE, UnavailableError
 from singular.remote.records import GITHUB, github_url
@@ -58,7 +58,7 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
     return url, [GIT] if is_git else [INDEX, GIT]
 
 
-def add_source(access: Access, url: str, kinds: list[str], name: str, sha256: str) -> Source:
+def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sha256: str) -> Source:
     """Adding a source again reads it afresh. So does a new pack under the same path or `name`."""
     if name and not NAME.fullmatch(name):
         raise UsageError("--name must be up to 64 lower-case letters, digits, dots and hyphens")
@@ -66,9 +66,9 @@ def add_source(access: Access, url: str, kinds: list[str], name: str, sha256: st
         raise UsageError("--sha256 is for a pack file")
     broken = None
     for kind in kinds:
-        source = Source(name or _free_name(access.context, url, kind), kind, url)
+        source = Source(name or _free_name(network.context, url, kind), kind, url)
         try:
-            source = _import_pack(access, source, sha256) if kind == PACK else _snapshot(access, source)
+            source = _import_pack(network, source, sha256) if kind == PACK else _snapshot(network, source)
             break
         except UnavailableError as error:
             if kind == kinds[-1] or error.state not in (NOT_FOUND, PRIVATE, BROKEN):
@@ -76,20 +76,20 @@ def add_source(access: Access, url: str, kinds: list[str], name: str, sha256: st
                 raise broken or error from None
             broken = error if error.state == BROKEN else None
     try:
-        replaced = _register(access.context, source, named=bool(name))
+        replaced = _register(network.context, source, named=bool(name))
     except BaseException:
-        _remove_unused(access.context, [source])
+        _remove_unused(network.context, [source])
         raise
-    _remove_unused(access.context, replaced)
-    access.snapshots.clear()
-    sources_index(access, rebuild=True)
+    _remove_unused(network.context, replaced)
+    network.snapshots.clear()
+    sources_index(network, rebuild=True)
     return source
 
 
-def remove_source(access: Access, given: str) -> list[str]:
+def remove_source(network: NetworkBudget, given: str) -> list[str]:
     """The names that were removed. It takes a name or a URL, and works on an entry that is not valid too."""
-    spellings = (given, given.rstrip("/"), access.context.environment.expand(given))
-    with editing_config(access.context) as config:
+    spellings = (given, given.rstrip("/"), network.context.environment.expand(given))
+    with editing_config(network.context) as config:
         entries = config["sources"]
         gone = [entry for entry in entries if entry.get("name") == given] or [
             entry for entry in entries if entry.get("url") in spellings
@@ -98,9 +98,9 @@ def remove_source(access: Access, given: str) -> list[str]:
             known = ", ".join(str(entry.get("name")) for entry in entries)
             raise SingularError("there is no such source", f"there are: {known}" if known else "none is registered")
         config["sources"] = [entry for entry in entries if entry not in gone]
-    _remove_unused(access.context, _valid(gone))
-    if len(_valid(access.context.settings["sources"])) == len(access.context.settings["sources"]):
-        sources_index(access, rebuild=True)
+    _remove_unused(network.context, _valid(gone))
+    if len(_valid(network.context.settings["sources"])) == len(network.context.settings["sources"]):
+        sources_index(network, rebuild=True)
     return [str(entry.get("name")) for entry in gone]
 
 
@@ -129,9 +129,9 @@ def _free_name(context: Context, url: str, kind: str) -> str:
     return next(name for name in names if all(source.name != name for source in sources))
 
 
-def _snapshot(access: Access, source: Source) -> Source:
+def _snapshot(network: NetworkBudget, source: Source) -> Source:
     try:
-        return take_snapshot(access, source)
+        return take_snapshot(network, source)
     except UnavailableError as error:
         if error.state == PRIVATE:
             error.next_step = "make `git ls-remote URL` work with no prompt, by a credential helper or an SSH agent"
@@ -141,7 +141,7 @@ def _snapshot(access: Access, source: Source) -> Source:
         raise
 
 
-def _import_pack(access: Access, source: Source, sha256: str) -> Source:
+def _import_pack(network: NetworkBudget, source: Source, sha256: str) -> Source:
     with open_regular(source.url) as stream:
         pack = Pack(stream, source.url)
         actual = pack.sha256()
@@ -151,12 +151,12 @@ def _import_pack(access: Access, source: Source, sha256: str) -> Source:
                 "nothing was changed; it was altered, or is another pack",
             )
         for done, _ in enumerate(pack.verified(), 1):
-            access.progress("Checking", done, len(pack.entries))
+            network.progress("Checking", done, len(pack.entries))
         if not pack.entries:
             raise SingularError(f"{source.url} holds no skills")
         owners = tuple(sorted({entry.record.parsed.owner for entry in pack.entries}))
         source = source._replace(owners=owners, sha256=actual)
-        with Replacement(snapshot_path(access.context.environment, source)) as copy:
+        with Replacement(snapshot_path(network.context.environment, source)) as copy:
             stream.seek(0)
             shutil.copyfileobj(stream, copy)
             if pack.sha256() != actual:

@@ -8,13 +8,13 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
 from singular.remote.installed.locale_order import is_order_certain
 from singular.remote.installed.other_tools import NOT_INSTALLED, ForeignSkill, fingerprints, in_first_hash
 from singular.remote.installed.skill_folders import read_folder
 from singular.remote.installed.store import stored_tree
-from singular.remote.records import GITHUB, Fetched, Record
+from singular.remote.records import GITHUB, Fetched, SkillVersion
 from singular.remote.resolve import latest, obtain
 from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.registered import GIT, INDEX, registered_sources
@@ -35,21 +35,23 @@ class Report(NamedTuple):
 
     state: str
     reason: str = ""
-    latest: Record | None = None
+    latest: SkillVersion | None = None
     changes: Sequence[tuple[str, str]] = ()
     gained: Sequence[str] = ()
     old: Sequence[File] = ()
     new: Sequence[File] = ()
 
 
-def check_record(access: Access, record: Record, folder: str = "", hashes: dict[str, str] | None = None) -> Report:
+def check_record(
+    network: NetworkBudget, record: SkillVersion, folder: str = "", hashes: dict[str, str] | None = None
+) -> Report:
     try:
-        new = latest(access, record)
+        new = latest(network, record)
     except SingularError as error:
         return Report(UNCHECKED, error.message)
     if new.record.content_hash == record.content_hash:
         return Report(CURRENT, latest=new.record)
-    stored = stored_tree(access.context.environment, record)
+    stored = stored_tree(network.context.environment, record)
     old = stored.files if stored else _on_disk(folder)
     if hashes and not stored:
         # A local edit must not hide that upstream has gained the same thing.
@@ -58,15 +60,15 @@ def check_record(access: Access, record: Record, folder: str = "", hashes: dict[
     return _compared(hashes or file_hashes(old), old, new)
 
 
-def check_foreign(access: Access, skill: ForeignSkill) -> Report:
+def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
     try:
-        new = _foreign_upstream(access, skill)
+        new = _foreign_upstream(network, skill)
     except SingularError as error:
         return Report(UNCHECKED, error.message)
     if skill.fingerprint in fingerprints(new.files):
         return Report(CURRENT, latest=new.record)
     hashed, copy = [file.path for file in in_first_hash(new.files)], _on_disk(skill.folder)
-    is_in_doubt = skill.in_locale_order and not is_order_certain(hashed, access.context.environment.variables)
+    is_in_doubt = skill.in_locale_order and not is_order_certain(hashed, network.context.environment.variables)
     new = new._replace(files=[file for file in new.files if not NOT_INSTALLED & set(file.path.split("/"))])
     old = [file for file in copy if not NOT_INSTALLED & set(file.path.split("/"))]
     if not old and not skill.fingerprint:
@@ -83,18 +85,18 @@ def check_foreign(access: Access, skill: ForeignSkill) -> Report:
     return report
 
 
-def _foreign_upstream(access: Access, skill: ForeignSkill) -> Fetched:
+def _foreign_upstream(network: NetworkBudget, skill: ForeignSkill) -> Fetched:
     """Another tool's lock is no more trusted than ours: only GitHub's allowlisted owners and sources are asked."""
-    for source in registered_sources(access.context):
+    for source in registered_sources(network.context):
         if _place(source.url) == _place(skill.origin) and source.kind == INDEX:
-            return obtain(access, parse_reference(f"{source.repository}@{skill.name}"), update=True)
-    sources = (one for one in registered_sources(access.context) if _place(one.url) == _place(skill.origin))
+            return obtain(network, parse_reference(f"{source.repository}@{skill.name}"), update=True)
+    sources = (one for one in registered_sources(network.context) if _place(one.url) == _place(skill.origin))
     git_source = next((source for source in sources if source.kind == GIT), None)
     if not git_source and not _place(skill.origin).startswith(_place(GITHUB) + "/"):
         raise SingularError(f"{skill.origin or 'its source'} is neither allowlisted nor a registered source")
     reference: Reference = parse_reference(git_source.repository if git_source else _place(skill.origin))
-    enforce(reference, access.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
-    skills = GitSkills(access, reference._replace(place="", commit=""), git_source, skill.branch)
+    enforce(reference, network.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
+    skills = GitSkills(network, reference._replace(place="", commit=""), git_source, skill.branch)
     return skills.fetch((skill.path is not None and skills.at(skill.path)) or skills.find(skill.name))
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS, public_index, sources_index
 from singular.remote.catalogue.prefetch import Prefetcher
@@ -39,39 +39,39 @@ class Rejected(NamedTuple):
     reason: str
 
 
-def refresh_sources(access: Access) -> Segment | None:
+def refresh_sources(network: NetworkBudget) -> Segment | None:
     """A source that cannot be read keeps its last copy. A job tries it once in each `cacheTtlHours`."""
-    sources, changed = registered_sources(access.context), False
+    sources, changed = registered_sources(network.context), False
     for source in sources:
-        tried = keyed_path(access.context.environment, "texts", snapshot_path(access.context.environment, source))
-        may_ask = not access.forbidden_by or os.path.isabs(source.url)
-        waiting = not access.in_terminal and is_recent(read_value(tried).get("at", 0), access.ttl_seconds)
-        if may_ask and not waiting and is_stale(access, source):
+        tried = keyed_path(network.context.environment, "texts", snapshot_path(network.context.environment, source))
+        may_ask = not network.forbidden_by or os.path.isabs(source.url)
+        waiting = not network.in_terminal and is_recent(read_value(tried).get("at", 0), network.ttl_seconds)
+        if may_ask and not waiting and is_stale(network, source):
             try:
-                take_snapshot(access, source)
+                take_snapshot(network, source)
                 changed = True
             except SingularError as error:
                 write_value(tried, {"at": time.time()})
-                access.note(f"{source.name} could not be refreshed: {error.message}")
-    return sources_index(access, rebuild=changed) if sources else None
+                network.note(f"{source.name} could not be refreshed: {error.message}")
+    return sources_index(network, rebuild=changed) if sources else None
 
 
 class Discovery:
     """Call `search` for any words, then `index`. `reading_seconds` bounds the reading of SKILL.md files."""
 
-    def __init__(self, access: Access, reading_seconds: float) -> None:
-        self._access, self._environment = access, access.context.environment
-        self.registry = Registry(access)
-        self.prefetcher = Prefetcher(access, reading_seconds)
+    def __init__(self, network: NetworkBudget, reading_seconds: float) -> None:
+        self._network, self._environment = network, network.context.environment
+        self.registry = Registry(network)
+        self.prefetcher = Prefetcher(network, reading_seconds)
         self.rejected: dict[str, Rejected] = {}
         self.candidates: dict[str, Candidate] = {}
         self._words: dict[str, float] = read_value(catalogue_path(self._environment, STATE)).get("words", {})
-        self._found_path = keyed_path(self._environment, "registry", f"found {self._environment.seams}")
+        self._found_path = keyed_path(self._environment, "registry", f"found {self._environment.test_overrides}")
         found = read_value(self._found_path).items()
         self._found = {key: entry for key, entry in found if is_recent(entry["at"], FOUND_ROW_SECONDS)}
         for entry in self._found.values():
             self._admit(Row(*entry["row"]))
-        for owner in filter(_OWNER.fullmatch, access.gates.owners):
+        for owner in filter(_OWNER.fullmatch, network.gates.owners):
             for row in self.registry.catalogue_of(owner):
                 self._admit(row)
         self._at = self.registry.oldest_answer
@@ -99,9 +99,9 @@ class Discovery:
             self.candidates.values(), key=lambda one: (one.reference not in urgent, one.audit != UNKNOWN)
         )
         self.audit(unsure_first, own_audits)
-        texts = self._read_texts() if self._access.context.settings["prefetch"] else {}
+        texts = self._read_texts() if self._network.context.settings["prefetch"] else {}
         segment = public_index(
-            self._access, [(one, texts.get(key, "")) for key, one in sorted(self.candidates.items())]
+            self._network, [(one, texts.get(key, "")) for key, one in sorted(self.candidates.items())]
         )
         write_value(self._found_path, dict(sorted(self._found.items(), key=lambda e: -e[1]["at"])[:MAX_FOUND_ROWS]))
         return segment
@@ -120,10 +120,10 @@ class Discovery:
     def record_run(self) -> bool:
         """False if the state could not be stored."""
         path = catalogue_path(self._environment, STATE)
-        unfinished = bool(self.registry.problem or self.prefetcher.problem) and not self._access.forbidden_by
-        at = time.time() if self._access.forbidden_by else self._at
-        words = {word: moment for word, moment in self._words.items() if is_recent(moment, self._access.ttl_seconds)}
-        state = {"settings": settings_stamp(self._access.context), "words": words, "unfinished": unfinished}
+        unfinished = bool(self.registry.problem or self.prefetcher.problem) and not self._network.forbidden_by
+        at = time.time() if self._network.forbidden_by else self._at
+        words = {word: moment for word, moment in self._words.items() if is_recent(moment, self._network.ttl_seconds)}
+        state = {"settings": settings_stamp(self._network.context), "words": words, "unfinished": unfinished}
         write_value(path, {**state, "at": at, "ran": time.time()})
         return read_value(path).get("at") == at
 
@@ -132,7 +132,7 @@ class Discovery:
         if not reference:
             return self._reject(f"{row.source}@{row.skill}", ("grammar", "not a valid owner/repo@skill reference"))
         candidate = Candidate(reference.short.lower(), install_folder(reference.skill), row.installs)
-        if rejection := candidate.rejection(self._access.gates):
+        if rejection := candidate.rejection(self._network.gates):
             return self._reject(candidate.reference, rejection)
         self.rejected.pop(candidate.reference, None)
         self.candidates[candidate.reference] = candidate
@@ -154,15 +154,15 @@ class Discovery:
             verdicts = self.registry.known_audits(repository, [candidate.skill for candidate in group])
             for candidate in group:
                 candidate.audit = verdicts[candidate.skill]
-                if rejection := candidate.rejection(self._access.gates):
+                if rejection := candidate.rejection(self._network.gates):
                     self._reject(candidate.reference, rejection)
 
     def _read_texts(self) -> dict[str, str]:
-        texts, groups, pins = {}, self._by_repository(), Pins(self._access.context).records
+        texts, groups, pins = {}, self._by_repository(), Pins(self._network.context).records
         doubted = {reference.partition("@")[0] for reference in dropped_candidates(self._environment)}
         for done, (repository, group) in enumerate(groups.items(), 1):
             read = self.prefetcher.texts(repository, [one.skill for one in group], recheck=repository in doubted)
-            self._access.progress("Reading descriptions", done, len(groups))
+            self._network.progress("Reading descriptions", done, len(groups))
             for candidate in (one for one in group if one.skill in read):
                 if not (entry := read[candidate.skill]):
                     self._reject(candidate.reference, ("gone", "no longer in its repository"))

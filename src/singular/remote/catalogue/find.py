@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from singular.library.library import Library
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate, Chooser
 from singular.remote.catalogue.discovery import Discovery, Rejected, refresh_sources
 from singular.remote.catalogue.relevance import name_overlap
@@ -38,11 +38,11 @@ class Findings(NamedTuple):
     sent: str
 
 
-def search(access: Access, library: Library, query: str, limit: int) -> Findings:
-    private = refresh_sources(access)
-    discovery = Discovery(access, READING_SECONDS)
+def search(network: NetworkBudget, library: Library, query: str, limit: int) -> Findings:
+    private = refresh_sources(network)
+    discovery = Discovery(network, READING_SECONDS)
     words = tech_words(query)[:MAX_WORDS_PER_PROMPT]
-    sent = " ".join(_public_words(access, query, private, discovery))
+    sent = " ".join(_public_words(network, query, private, discovery))
     found = [reference for word in words for reference in discovery.search(word, is_tech_word=True)]
     if len(sent) > 1 and sent not in words:
         found += discovery.search(sent, is_tech_word=False)
@@ -50,7 +50,7 @@ def search(access: Access, library: Library, query: str, limit: int) -> Findings
 
     def choose() -> tuple[Chooser, list[Match[Candidate]]]:
         segments = [*([private] if private else []), discovery.index(0, named or found)]
-        chooser = Chooser(access.context, library, segments, unasked=False)
+        chooser = Chooser(network.context, library, segments, unasked=False)
         matches = chooser.ranked(query, limit)
         return chooser, [match for match in matches if match.score >= matches[0].score - _WIDEST_GAP]
 
@@ -59,15 +59,15 @@ def search(access: Access, library: Library, query: str, limit: int) -> Findings
     chooser, matches = choose()
     discovery.record_run()
     if discovery.prefetcher.problem and not discovery.registry.problem:
-        access.note(f"{discovery.prefetcher.problem.message}; some skills were ranked by name alone")
+        network.note(f"{discovery.prefetcher.problem.message}; some skills were ranked by name alone")
     rejected = _rejected(chooser, discovery, private, query, set(found), matches)
-    return Findings(matches, rejected, discovery.registry.problem, "" if access.forbidden_by else sent)
+    return Findings(matches, rejected, discovery.registry.problem, "" if network.forbidden_by else sent)
 
 
-def _public_words(access: Access, query: str, private: Segment | None, discovery: Discovery) -> list[str]:
+def _public_words(network: NetworkBudget, query: str, private: Segment | None, discovery: Discovery) -> list[str]:
     """The query's keywords, less any that a private source uses and that are not known to be public."""
     words = [word for word in dict.fromkeys(re.findall(r"\w+", query.lower())) if stems(word)][:MAX_QUERY_WORDS]
-    context, sources = access.context, registered_sources(access.context)
+    context, sources = network.context, registered_sources(network.context)
     if not all(os.path.exists(snapshot_path(context.environment, source)) for source in sources):
         # With no copy of a source, any word may be one of its own.
         return [word for word in words if tech_words(word) == [word]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Iterator
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_stamp
 from singular.remote.installed.pins import Pins
@@ -25,24 +25,24 @@ MAX_RANKED_CHARS = 24_000
 MAX_DESCRIPTION_CHARS = 300
 
 
-def public_index(access: Access, candidates: list[tuple[Candidate, str]]) -> Segment:
+def public_index(network: NetworkBudget, candidates: list[tuple[Candidate, str]]) -> Segment:
     """Each candidate with its SKILL.md, or "" if that has not been read."""
     facts = [(one.reference, one.installs, one.audit, one.commit, bool(text)) for one, text in candidates]
     digest = hashlib.sha256(repr(facts).encode()).hexdigest().encode()
-    return _intact(access, PUBLIC, digest) or _write(access, PUBLIC, digest, candidates)
+    return _intact(network, PUBLIC, digest) or _write(network, PUBLIC, digest, candidates)
 
 
-def sources_index(access: Access, *, rebuild: bool = False) -> Segment:
-    stamp = sources_stamp(access.context)
-    intact = None if rebuild else _intact(access, SOURCES, stamp)
-    return intact or _write(access, SOURCES, stamp, _source_candidates(access))
+def sources_index(network: NetworkBudget, *, rebuild: bool = False) -> Segment:
+    stamp = sources_stamp(network.context)
+    intact = None if rebuild else _intact(network, SOURCES, stamp)
+    return intact or _write(network, SOURCES, stamp, _source_candidates(network))
 
 
-def _intact(access: Access, name: str, meta: bytes) -> Segment | None:
-    segment = open_segment(access.context.environment, name)
+def _intact(network: NetworkBudget, name: str, meta: bytes) -> Segment | None:
+    segment = open_segment(network.context.environment, name)
     if not segment:
         return None
-    access.callback(segment.close)
+    network.callback(segment.close)
     try:
         segment.verify()
     except DamagedIndexError:
@@ -50,7 +50,7 @@ def _intact(access: Access, name: str, meta: bytes) -> Segment | None:
     return segment if segment.meta == meta else None
 
 
-def _write(access: Access, name: str, meta: bytes, candidates: Iterable[tuple[Candidate, str]]) -> Segment:
+def _write(network: NetworkBudget, name: str, meta: bytes, candidates: Iterable[tuple[Candidate, str]]) -> Segment:
     writer = SegmentWriter()
     for candidate, text in candidates:
         frontmatter = split_frontmatter(text)
@@ -59,27 +59,29 @@ def _write(access: Access, name: str, meta: bytes, candidates: Iterable[tuple[Ca
         ranked = SkillText(candidate.skill, description=description, when_to_use=when_to_use, body=frontmatter.body)
         writer.add(candidate.packed(), candidate.folder, ranked)
     try:
-        with Replacement(catalogue_path(access.context.environment, name), durable=False) as file:
+        with Replacement(catalogue_path(network.context.environment, name), durable=False) as file:
             writer.write(file, meta)
     except OSError:
         return writer.segment()
-    return _intact(access, name, meta) or writer.segment()
+    return _intact(network, name, meta) or writer.segment()
 
 
-def _source_candidates(access: Access) -> Iterator[tuple[Candidate, str]]:
+def _source_candidates(network: NetworkBudget) -> Iterator[tuple[Candidate, str]]:
     seen: set[str] = set()
-    sources = registered_sources(access.context)
+    sources = registered_sources(network.context)
     for source in sources:
         try:
-            yield from _candidates_of(access, source, seen, {"", *(other.name for other in sources)})
+            yield from _candidates_of(network, source, seen, {"", *(other.name for other in sources)})
         except SingularError as error:
-            access.note(str(error))
+            network.note(str(error))
 
 
-def _candidates_of(access: Access, source: Source, seen: set[str], live: set[str]) -> Iterator[tuple[Candidate, str]]:
-    snapshot, pins = open_snapshot(access, source), Pins(access.context).records
+def _candidates_of(
+    network: NetworkBudget, source: Source, seen: set[str], live: set[str]
+) -> Iterator[tuple[Candidate, str]]:
+    snapshot, pins = open_snapshot(network, source), Pins(network.context).records
     for done, entry in enumerate(snapshot.entries, 1):
-        access.progress(f"Indexing {source.name}", done, len(snapshot.entries))
+        network.progress(f"Indexing {source.name}", done, len(snapshot.entries))
         record, pinned = entry.record, pins.get(entry.record.reference)
         # Loading it would give the pinned content, so this source must not be named as its supplier.
         taken = pinned and pinned.source in live - {source.name} and pinned.content_hash != record.content_hash

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS
 from singular.remote.failures import NOT_FOUND, OFFLINE, PRIVATE, NoSuchSkillError, UnavailableError
 from singular.remote.sources import repository_layout
@@ -23,22 +23,22 @@ _FEW = 3
 class Prefetcher:
     """`problem` is the first failure that a later run may get past."""
 
-    def __init__(self, access: Access, seconds: float) -> None:
-        self._access = access
-        self._deadline = min(access.deadline, time.monotonic() + seconds)
+    def __init__(self, network: NetworkBudget, seconds: float) -> None:
+        self._network = network
+        self._deadline = min(network.deadline, time.monotonic() + seconds)
         self.problem: SingularError | None = None
 
     def texts(self, repository: str, skills: Sequence[str], *, recheck: bool) -> dict[str, dict[str, Any] | None]:
         """`commit`, `names` and `text` of each skill. One that is gone is None; one not read yet is left out."""
-        environment = self._access.context.environment
-        path = keyed_path(environment, "texts", f"{environment.seams.get('SINGULAR_GIT_BASE')} {repository}")
+        environment = self._network.context.environment
+        path = keyed_path(environment, "texts", f"{environment.test_overrides.get('SINGULAR_GIT_BASE')} {repository}")
         entry = read_value(path)
         known: dict[str, dict[str, Any] | None] = entry.get("skills", {})
-        if not recheck and is_recent(entry.get("at", 0), self._access.ttl_seconds) and set(skills) <= set(known):
+        if not recheck and is_recent(entry.get("at", 0), self._network.ttl_seconds) and set(skills) <= set(known):
             return known
         if is_recent(entry.get("failed", 0), PAUSE_SECONDS):
             self.problem = self.problem or SingularError(entry["failure"])
-        elif time.monotonic() >= self._deadline or self._access.forbidden_by:
+        elif time.monotonic() >= self._deadline or self._network.forbidden_by:
             self.problem = self.problem or SingularError("some descriptions have not been read yet")
         else:
             try:
@@ -53,9 +53,9 @@ class Prefetcher:
 
     def _read(self, repository: str, skills: Sequence[str], known: dict[str, Any]) -> dict[str, dict[str, Any] | None]:
         seconds = min(self._deadline - time.monotonic(), MAX_SECONDS_PER_REPOSITORY)
-        with Access(self._access.context, seconds) as access:
+        with NetworkBudget(self._network.context, seconds) as network:
             try:
-                git = GitSkills(access, parse_reference(repository))
+                git = GitSkills(network, parse_reference(repository))
             except UnavailableError as error:
                 if error.state not in (NOT_FOUND, PRIVATE):
                     raise

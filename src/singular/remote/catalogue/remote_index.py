@@ -25,7 +25,7 @@ def catalogue_path(environment: Environment, name: str) -> str:
 
 
 def settings_stamp(context: Context) -> str:
-    return short_key(repr([context.environment.seams, *(context.settings[key] for key in _SETTINGS)]))
+    return short_key(repr([context.environment.test_overrides, *(context.settings[key] for key in _SETTINGS)]))
 
 
 def sources_stamp(context: Context) -> bytes:
@@ -60,7 +60,7 @@ def dropped_candidates(environment: Environment) -> list[str]:
         return []
 
 
-class Catalogue:
+class RemoteIndex:
     """`segments` holds those with anything to rank. `is_whole` is false if one is missing, damaged or out of date."""
 
     def __init__(self, context: Context) -> None:

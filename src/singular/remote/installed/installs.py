@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from singular.config.context import Context
 from singular.remote.installed.generated_files import has_litter_name, is_litter
 from singular.remote.installed.skill_folders import read_entry, walk
-from singular.remote.records import Fetched, Record, is_hash, record_from
+from singular.remote.records import Fetched, SkillVersion, is_hash, record_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, file_hash, file_hashes, unsafe_path
@@ -24,7 +24,7 @@ class Install(NamedTuple):
 
     folder: str
     scope: str
-    record: Record
+    record: SkillVersion
     files: dict[str, str]
     executable: tuple[str, ...] = ()
 

@@ -7,7 +7,7 @@ from typing import Any
 from singular.config.context import Context
 from singular.remote.installed.installs import USER, read_installs
 from singular.remote.installed.store import keep_tree
-from singular.remote.records import Fetched, Record, record_from
+from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
 from singular.trust.references import Reference
@@ -35,11 +35,11 @@ class Pins:
         except (ValueError, AttributeError) as error:
             raise SingularError(f"{self._path} has a bad entry: {error}", "mend the file or move it away") from None
 
-    def distinct(self) -> list[Record]:
+    def distinct(self) -> list[SkillVersion]:
         """Plain references first."""
         return list(dict.fromkeys(self.records[key] for key in sorted(self.records, key=lambda key: ("#" in key, key))))
 
-    def find(self, reference: Reference) -> Record | None:
+    def find(self, reference: Reference) -> SkillVersion | None:
         """A skill that is installed for the user counts as pinned too."""
         spelling = _spelling(reference)
         key = self._aliases.get(spelling, spelling)
@@ -52,7 +52,7 @@ class Pins:
     def save(self) -> None:
         write_object(self._path, self._content, sort_keys=True)
 
-    def put(self, reference: Reference, record: Record, *, move: bool) -> bool:
+    def put(self, reference: Reference, record: SkillVersion, *, move: bool) -> bool:
         """Whether anything changed. The plain reference moves only if `move` says so."""
         before = (dict(self._entries), dict(self._aliases))
         key = record.reference

@@ -10,7 +10,7 @@ from singular.config.context import Context
 from singular.config.environment import Environment
 from singular.remote.installed.sanitizer_version import versioned_key
 from singular.remote.installed.store import documents_folder, keep_documents
-from singular.remote.records import Fetched, Record
+from singular.remote.records import Fetched, SkillVersion
 from singular.routing.decision import MAX_CONTEXT_UNITS
 from singular.system.cache import read_value, write_value
 from singular.system.errors import SingularError
@@ -56,7 +56,7 @@ class Prepared:
         return [*stamps, os.lstat(self.listing).st_size]  # Its times say when it was last used.
 
 
-def already_prepared(environment: Environment, record: Record) -> Prepared | None:
+def already_prepared(environment: Environment, record: SkillVersion) -> Prepared | None:
     """None unless this sanitizer wrote the documents, and nothing has touched them since. It reads none of them."""
     path = _summary_path(environment, record)
     summary = read_value(path)
@@ -120,7 +120,7 @@ def _sanitized_once(environment: Environment, file: File) -> Sanitized:
     return result
 
 
-def _summary_path(environment: Environment, record: Record) -> str:
+def _summary_path(environment: Environment, record: SkillVersion) -> str:
     key = versioned_key(f"summary {_SUMMARY_FORMAT} {MAX_CONTEXT_UNITS} {record.parsed.skill} {record.content_hash}")
     return environment.cache_path(DOCUMENTS_FOLDER, key)
 

@@ -10,7 +10,7 @@ import zlib
 
 from singular.config.environment import Environment
 from singular.remote.installed.sanitizer_version import FOLDER_KEY_CHARS, versioned_key
-from singular.remote.records import Fetched, Record
+from singular.remote.records import Fetched, SkillVersion
 from singular.system import quick_json
 from singular.system.files import read_bytes, remove_file, write_atomically
 from singular.trust.references import install_folder
@@ -29,7 +29,7 @@ def keep_tree(environment: Environment, skill: Fetched) -> None:
         write_atomically(environment.state_path(TREES_FOLDER, skill.record.content_hash), zlib.compress(data, 3))
 
 
-def stored_tree(environment: Environment, record: Record) -> Fetched | None:
+def stored_tree(environment: Environment, record: SkillVersion) -> Fetched | None:
     """None if it is not there, or is not what the record says."""
     try:
         packed = read_bytes(environment.state_path(TREES_FOLDER, record.content_hash), 2 * MAX_TREE_BYTES)
@@ -43,7 +43,7 @@ def stored_tree(environment: Environment, record: Record) -> Fetched | None:
         return None
 
 
-def documents_folder(environment: Environment, record: Record) -> str:
+def documents_folder(environment: Environment, record: SkillVersion) -> str:
     """Another sanitizer's documents are in another folder."""
     name = f"{install_folder(record.parsed.skill)}-{versioned_key(record.content_hash)[:FOLDER_KEY_CHARS]}"
     return environment.state_path(STORE_FOLDER, name)

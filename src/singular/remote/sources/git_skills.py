@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import NOT_FOUND, NoSuchSkillError, UnavailableError
-from singular.remote.records import MAX_NOTICE_BYTES, Fetched, Record, github_url
+from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, github_url
 from singular.remote.sources import repository_layout
 from singular.remote.sources.registered import Source
-from singular.remote.sources.repository_layout import Listed
+from singular.remote.sources.repository_layout import RepoSkill
 from singular.remote.transport.repository import Entry, open_repository
 from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
@@ -39,10 +39,12 @@ _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING)(?:\.md|\.txt)?", re.I)
 class GitSkills:
     """Reads the default branch, unless the reference gives a commit or a place. `source` is None for GitHub."""
 
-    def __init__(self, access: Access, reference: Reference, source: Source | None = None, branch: str = "") -> None:
+    def __init__(
+        self, network: NetworkBudget, reference: Reference, source: Source | None = None, branch: str = ""
+    ) -> None:
         self._reference, self._source = reference, source
         self._origin = source.url if source else github_url(reference.repository)
-        self._repository = repository = open_repository(access, self._origin, registered=source is not None)
+        self._repository = repository = open_repository(network, self._origin, registered=source is not None)
         self.branch, self.commit, self.folder = branch, reference.commit, ""
         if reference.commit:
             repository.require_own(reference.commit)
@@ -73,14 +75,14 @@ class GitSkills:
         return repository_layout.search_order(folders, manifests) + ([""] if "" in folders else [])
 
     @cached_property
-    def listing(self) -> list[Listed]:
+    def listing(self) -> list[RepoSkill]:
         return self._described(self._folders)
 
-    def offered(self) -> list[Listed]:
+    def offered(self) -> list[RepoSkill]:
         """All but those that their author hid, which have to be asked for by name."""
         return [skill for skill in repository_layout.distinct(self.listing) if not skill.internal]
 
-    def find(self, wanted: str) -> Listed:
+    def find(self, wanted: str) -> RepoSkill:
         """With no name, the only skill that there is."""
         if wanted and len(self._folders) > _FEW_SKILLS:
             likely = [folder for folder in self._folders if repository_layout.closeness(wanted, "", folder) is not None]
@@ -98,11 +100,11 @@ class GitSkills:
             raise NoSuchSkillError(wanted, f"{place} at {self._reference.place}", present, f"{self._reference}@skill")
         raise NoSuchSkillError(wanted, place, present)
 
-    def at(self, path: str) -> Listed | None:
+    def at(self, path: str) -> RepoSkill | None:
         found = self._described([path]) if posixpath.join(path, SKILL_FILE) in self._tree else []
         return found[0] if found and found[0].id else None
 
-    def fetch(self, skill: Listed) -> Fetched:
+    def fetch(self, skill: RepoSkill) -> Fetched:
         entries = self._entries([skill])[skill.path]
         check_size(skill.id, len(entries), 0)
         self._repository.sizes([*_blobs(entries), *self._licence], MAX_TREE_BYTES + MAX_DOCUMENT_BYTES)
@@ -111,13 +113,13 @@ class GitSkills:
             raise result
         return result
 
-    def fetch_all(self, skills: Sequence[Listed]) -> Iterator[tuple[Listed, Fetched | SingularError]]:
+    def fetch_all(self, skills: Sequence[RepoSkill]) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
         """In one request, and with few of them in memory at a time."""
         folders = self._entries(skills)
         sizes = self._repository.sizes([*self._licence, *(b for entries in folders.values() for b in _blobs(entries))])
         small = [blob for blob in self._licence if sizes[blob] <= MAX_NOTICE_BYTES]
         notice = b"".join(self._repository.read(small).values())
-        batch: list[Listed] = []
+        batch: list[RepoSkill] = []
         weight = 0
         for position, skill in enumerate(skills, 1):
             size = sum(sizes[blob] for blob in _blobs(folders[skill.path]))
@@ -132,9 +134,11 @@ class GitSkills:
                 yield from ((one, self._fetched(one, folders[one.path], contents, notice)) for one in batch)
                 batch, weight = [], 0
 
-    def _fetched(self, skill: Listed, entries: dict[str, Entry], contents: dict[str, bytes], notice: bytes) -> Fetched:
+    def _fetched(
+        self, skill: RepoSkill, entries: dict[str, Entry], contents: dict[str, bytes], notice: bytes
+    ) -> Fetched:
         files = [File(path, entry.mode, contents.get(entry.blob, b"")) for path, entry in sorted(entries.items())]
-        record = Record(
+        record = SkillVersion(
             f"{self._reference.repository}@{skill.id}",
             skill.name,
             content_hash(files),
@@ -151,7 +155,7 @@ class GitSkills:
         named = (entry for path, entry in self._tree.items() if _LICENCE.fullmatch(path))
         return [entry.blob for entry in named if entry.mode in (REGULAR, EXECUTABLE)][:1]
 
-    def _entries(self, skills: Sequence[Listed]) -> dict[str, dict[str, Entry]]:
+    def _entries(self, skills: Sequence[RepoSkill]) -> dict[str, dict[str, Entry]]:
         folders: dict[str, dict[str, Entry]] = {skill.path: {} for skill in skills}
         for path, entry in self._tree.items():
             for cut in (0, *(match.end() for match in re.finditer("/", path))):
@@ -159,7 +163,7 @@ class GitSkills:
                     folders[folder][path[cut:]] = entry
         return folders
 
-    def _described(self, folders: Sequence[str]) -> list[Listed]:
+    def _described(self, folders: Sequence[str]) -> list[RepoSkill]:
         texts = self._read([posixpath.join(folder, SKILL_FILE) for folder in folders])
         return [
             repository_layout.listed(posixpath.dirname(path), decode(data), self._reference.repo)

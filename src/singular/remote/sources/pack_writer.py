@@ -15,7 +15,7 @@ import tempfile
 import zipfile
 from typing import IO, Any
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.records import Fetched
 from singular.remote.sources.archives import write_archive
 from singular.skills.frontmatter import decode, split_frontmatter
@@ -48,9 +48,9 @@ def hash_of_stream(stream: IO[bytes], length: int) -> str:
 class PackWriter:
     """Skills wait in a nameless file, so that memory does not grow with them and their order does not matter."""
 
-    def __init__(self, access: Access) -> None:
-        self._folder = access.context.environment.temporary_root()
-        self._spool = access.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
+    def __init__(self, network: NetworkBudget) -> None:
+        self._folder = network.context.environment.temporary_root()
+        self._spool = network.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
         self._members: dict[str, tuple[int, int]] = {}
         self._sums: dict[str, str] = {}
         self._entries: dict[tuple[str, str, str], dict[str, Any]] = {}
@@ -73,7 +73,7 @@ class PackWriter:
         name = slug(record.parsed.skill)[:56].rstrip("-")
         archive = write_archive(skill.files)
         url = f"{name}-{hashlib.sha256(archive).hexdigest()[:16]}.tar.gz"
-        details = {**record.identity(), **record.figures(), "license": _line(fields.get("license"))}
+        details = {**record.identity(), **record.registry_stats(), "license": _line(fields.get("license"))}
         if skill.notice:
             details["licenseFile"] = f"licenses/{hashlib.sha256(skill.notice).hexdigest()[:16]}.txt"
             self._keep(details["licenseFile"], skill.notice)

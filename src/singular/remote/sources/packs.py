@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
-from singular.remote.records import MAX_NOTICE_BYTES, Fetched, Record, record_from
+from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, record_from
 from singular.remote.sources.archives import DAMAGE, MAX_ARCHIVE_BYTES, is_special, read_archive, read_member
 from singular.remote.sources.pack_writer import (
     INDEX_FILE,
@@ -37,13 +37,13 @@ _AGAIN = "nothing was changed; copy the pack again, or make it anew with `singul
 
 
 class PackEntry(NamedTuple):
-    record: Record
+    record: SkillVersion
     member: str
     digest: str
     licence: str
 
 
-def check_claim(record: Record, files: list[File], what: str) -> None:
+def check_claim(record: SkillVersion, files: list[File], what: str) -> None:
     """A record that came with its files must describe them, or `blockedRefs` and locks would mean nothing."""
     document = skill_file(files)
     if content_hash(files) != record.content_hash or not document:

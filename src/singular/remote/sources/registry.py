@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, OFFLINE, RATE_LIMITED, TIMED_OUT, UnavailableError
 from singular.system import quick_json
 from singular.system.cache import PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
@@ -41,9 +41,9 @@ def worst(verdicts: Sequence[str]) -> str:
 class Registry:
     """No method raises for the registry's sake. `problem` is the first thing that went wrong."""
 
-    def __init__(self, access: Access) -> None:
-        self._access = access
-        self._seam = access.context.environment.seams.get("SINGULAR_REGISTRY_BASE", "")
+    def __init__(self, network: NetworkBudget) -> None:
+        self._network = network
+        self._test_override = network.context.environment.test_overrides.get("SINGULAR_REGISTRY_BASE", "")
         self.problem: UnavailableError | None = None
         # When the oldest search that was used had been answered.
         self.oldest_answer = time.time()
@@ -69,8 +69,8 @@ class Registry:
             return next((row.installs for row in same), None)
 
         # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
-        self._access.looked_up.add((repository, skill))
-        listed = among(self.catalogue_of(owner, ask=ask and len(self._access.looked_up) > _FEW_LOOKUPS))
+        self._network.looked_up.add((repository, skill))
+        listed = among(self.catalogue_of(owner, ask=ask and len(self._network.looked_up) > _FEW_LOOKUPS))
         return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
 
     def audit(self, repository: str, skill: str) -> str:
@@ -125,7 +125,7 @@ class Registry:
 
     def files_read(self) -> list[str]:
         """The cache files that this command has looked for."""
-        return [self._path(key) for key in self._access.registry_entries]
+        return [self._path(key) for key in self._network.registry_entries]
 
     def cooldown(self) -> UnavailableError | None:
         entry = self._read("cooldown")
@@ -139,18 +139,18 @@ class Registry:
     ) -> Any:
         """The parsed answer, `if_absent` for 401 and 404, or None after a failure."""
         try:
-            self._access.require_network(REGISTRY)
+            self._network.require_network(REGISTRY)
             remembered = self._read(self._failure_key(key))
-            if standing := self.cooldown() or self._access.registry_failure:
+            if standing := self.cooldown() or self._network.registry_failure:
                 raise standing
             if remembered and is_recent(remembered["at"], PAUSE_SECONDS):
                 next_step = f"it is asked again {PAUSE_SECONDS // 60} minutes after that failure"
                 raise UnavailableError(remembered["state"], REGISTRY, remembered["detail"], next_step)
-            return self._request(key, f"{self._seam or base}{path}", query, parse, if_absent)
+            return self._request(key, f"{self._test_override or base}{path}", query, parse, if_absent)
         except UnavailableError as error:
             self.problem = self.problem or error
             if error.state in (OFFLINE, TIMED_OUT):
-                self._access.registry_failure = error
+                self._network.registry_failure = error
             return None
 
     def _request(self, key: str, url: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any) -> Any:
@@ -159,12 +159,12 @@ class Registry:
         from singular.remote.transport import web
 
         # Half of a hook's time at most, so that a slow registry leaves git its share.
-        left = self._access.time_for(REGISTRY, float("inf"))
-        seconds = min(self._access.context.settings["remoteTimeoutMs"] / 1000, left / 2)
+        left = self._network.time_for(REGISTRY, float("inf"))
+        seconds = min(self._network.context.settings["remoteTimeoutMs"] / 1000, left / 2)
         url += f"?{urlencode(query, safe='/,')}" if query else ""
-        follows = web.may_follow if self._seam else _within_registry
+        follows = web.may_follow if self._test_override else _within_registry
         try:
-            answer = web.get(self._access, url, REGISTRY, seconds, MAX_ANSWER_BYTES, follows)
+            answer = web.get(self._network, url, REGISTRY, seconds, MAX_ANSWER_BYTES, follows)
             if answer.status == 429:
                 asked = answer.headers.get("Retry-After", "").strip()[:9]
                 pause = max(int(asked) if asked.isdecimal() else 0, PAUSE_SECONDS)
@@ -179,22 +179,22 @@ class Registry:
             except (ValueError, TypeError, KeyError, AttributeError):
                 raise UnavailableError(BROKEN, REGISTRY, "(not the JSON that was expected)") from None
         except UnavailableError as error:
-            self._access.context.log("warn", "registry request failed", state=error.state)
+            self._network.context.log("warn", "registry request failed", state=error.state)
             if error.state != RATE_LIMITED:
                 self._write(self._failure_key(key), state=error.state, detail=error.detail)
             raise
 
     def _failure_key(self, key: str) -> str:
         """A change to the settings that could mend a failure makes it forgotten."""
-        settings = self._access.context.settings
+        settings = self._network.context.settings
         return f"failure {key} {settings['caBundle']} {settings['remoteTimeoutMs']}"
 
     def _is_fresh(self, entry: dict[str, Any]) -> bool:
-        return is_recent(entry.get("at", 0), self._access.ttl_seconds)
+        return is_recent(entry.get("at", 0), self._network.ttl_seconds)
 
     def _read(self, key: str) -> dict[str, Any]:
         """Once a command, except the cooldown, which another process may start."""
-        entries = self._access.registry_entries
+        entries = self._network.registry_entries
         if key not in entries or key == "cooldown":
             entries[key] = read_value(self._path(key)) or entries.get(key, {})
         return entries[key]
@@ -202,11 +202,11 @@ class Registry:
     def _write(self, key: str, **value: Any) -> dict[str, Any]:
         value["at"] = time.time()
         write_value(self._path(key), value)
-        self._access.registry_entries[key] = value
+        self._network.registry_entries[key] = value
         return value
 
     def _path(self, key: str) -> str:
-        return keyed_path(self._access.context.environment, "registry", f"{self._seam} {key}")
+        return keyed_path(self._network.context.environment, "registry", f"{self._test_override} {key}")
 
 
 def _within_registry(start: str, url: str) -> bool:

@@ -19,7 +19,7 @@ _FIRST_AGENT_FOLDERS = (".agents/skills", ".claude/skills")
 _IGNORED = frozenset(("node_modules", ".git", "dist", "build", "__pycache__"))
 
 
-class Listed(NamedTuple):
+class RepoSkill(NamedTuple):
     """A skill as its SKILL.md describes it. It is `proper` with both a name and a description."""
 
     path: str
@@ -30,14 +30,14 @@ class Listed(NamedTuple):
     internal: bool
 
 
-def listed(path: str, text: str, default_name: str) -> Listed:
+def listed(path: str, text: str, default_name: str) -> RepoSkill:
     fields = split_frontmatter(text).fields
     name, description, metadata = fields.get("name"), fields.get("description"), fields.get("metadata")
     folder = posixpath.basename(path) or default_name
     proper = all(isinstance(value, str) and value.strip() for value in (name, description))
     name = name.strip()[:200] if isinstance(name, str) and name.strip() else folder
     internal = isinstance(metadata, dict) and metadata.get("internal") is True
-    return Listed(path, name, skill_id(name, folder), text, proper, internal)
+    return RepoSkill(path, name, skill_id(name, folder), text, proper, internal)
 
 
 def closeness(wanted: str, name: str, path: str) -> int | None:
@@ -52,7 +52,7 @@ def closeness(wanted: str, name: str, path: str) -> int | None:
     return tests.index(True) if True in tests else None
 
 
-def choose(wanted: str, skills: Sequence[Listed]) -> Listed | None:
+def choose(wanted: str, skills: Sequence[RepoSkill]) -> RepoSkill | None:
     ranked = [
         (not skill.proper, rank, position)
         for position, skill in enumerate(distinct(skills))
@@ -62,9 +62,9 @@ def choose(wanted: str, skills: Sequence[Listed]) -> Listed | None:
     return distinct(skills)[min(ranked)[2]] if ranked else next(by_folder, None)
 
 
-def distinct(skills: Iterable[Listed]) -> list[Listed]:
+def distinct(skills: Iterable[RepoSkill]) -> list[RepoSkill]:
     """The first skill with a given name wins, and a proper one beats any that is not."""
-    first: dict[str, Listed] = {}
+    first: dict[str, RepoSkill] = {}
     for skill in sorted(skills, key=lambda skill: not skill.proper):
         if skill.id:
             first.setdefault(skill.id, skill)

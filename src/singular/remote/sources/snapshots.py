@@ -9,8 +9,8 @@ import os
 from collections.abc import Iterator
 
 from singular.config.environment import Environment
-from singular.remote.budget import Access
-from singular.remote.records import Fetched, Record
+from singular.remote.budget import NetworkBudget
+from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.pack_writer import PackWriter
 from singular.remote.sources.packs import Pack, PackEntry
 from singular.remote.sources.registered import GIT, PACK, Source
@@ -30,34 +30,34 @@ def snapshot_path(environment: Environment, source: Source) -> str:
     return environment.state_path(PACKS_FOLDER, f"{key}.zip")
 
 
-def is_stale(access: Access, source: Source) -> bool:
-    path = snapshot_path(access.context.environment, source)
-    return source.kind != PACK and not (os.path.exists(path) and is_recent(os.path.getmtime(path), access.ttl_seconds))
+def is_stale(network: NetworkBudget, source: Source) -> bool:
+    path = snapshot_path(network.context.environment, source)
+    return source.kind != PACK and not (os.path.exists(path) and is_recent(os.path.getmtime(path), network.ttl_seconds))
 
 
-def open_snapshot(access: Access, source: Source) -> Pack:
-    if source.name not in access.snapshots:
+def open_snapshot(network: NetworkBudget, source: Source) -> Pack:
+    if source.name not in network.snapshots:
         try:
-            stream = access.enter_context(open_regular(snapshot_path(access.context.environment, source)))
-            access.snapshots[source.name] = Pack(stream, f"the copy of {source.name}", source.name)
+            stream = network.enter_context(open_regular(snapshot_path(network.context.environment, source)))
+            network.snapshots[source.name] = Pack(stream, f"the copy of {source.name}", source.name)
         except (OSError, SingularError):
             next_step = f"run `singular sources add {source.url}` again, or `singular sources remove {source.name}`"
             raise SingularError(f"the copy of the source {source.name} is missing or damaged", next_step) from None
-    return access.snapshots[source.name]
+    return network.snapshots[source.name]
 
 
-def entries_of(access: Access, source: Source, reference: Reference) -> list[PackEntry]:
+def entries_of(network: NetworkBudget, source: Source, reference: Reference) -> list[PackEntry]:
     """Its skills of the reference's repository, at the reference's commit, branch or tag if it gives one."""
     return [
         entry
-        for entry in open_snapshot(access, source).entries
+        for entry in open_snapshot(network, source).entries
         if entry.record.reference.startswith(f"{reference.repository}@")
         and reference.commit in ("", entry.record.commit)
         and _folder_meant(reference, entry.record) is not None
     ]
 
 
-def _folder_meant(reference: Reference, record: Record) -> str | None:
+def _folder_meant(reference: Reference, record: SkillVersion) -> str | None:
     """The path in the reference's place; None if that place is not at the version that `record` was taken from."""
     if not reference.place:
         return ""
@@ -69,11 +69,11 @@ def _folder_meant(reference: Reference, record: Record) -> str | None:
     return None
 
 
-def matching_entries(access: Access, source: Source, reference: Reference) -> list[PackEntry]:
+def matching_entries(network: NetworkBudget, source: Source, reference: Reference) -> list[PackEntry]:
     """Those that the reference means, the closest first."""
     entries = [
         entry
-        for entry in entries_of(access, source, reference)
+        for entry in entries_of(network, source, reference)
         if not (folder := _folder_meant(reference, entry.record)) or f"{entry.record.path}/".startswith(f"{folder}/")
     ]
     if not reference.skill:
@@ -82,11 +82,11 @@ def matching_entries(access: Access, source: Source, reference: Reference) -> li
     return [entries[at] for _, at in sorted((rank, at) for at, rank in enumerate(ranks) if rank is not None)]
 
 
-def take_snapshot(access: Access, source: Source) -> Source:
+def take_snapshot(network: NetworkBudget, source: Source) -> Source:
     """Read a repository or index afresh. A source with no owners yet gets those that it claims now."""
-    writer = PackWriter(access)
+    writer = PackWriter(network)
     owners, skipped = set(), []
-    for skill in _live_skills(access, source):
+    for skill in _live_skills(network, source):
         try:
             if isinstance(skill, SingularError):
                 raise skill
@@ -97,30 +97,30 @@ def take_snapshot(access: Access, source: Source) -> Source:
             owners.add(owner)
         except SingularError as error:
             skipped.append(error.message)
-            access.note(f"{source.name}: skipped: {error.message}")
+            network.note(f"{source.name}: skipped: {error.message}")
     if not owners and not source.owners:
         raise SingularError(f"{source.url} offers no usable skill" + (f": {skipped[0]}" if skipped else ""))
-    with Replacement(snapshot_path(access.context.environment, source)) as file:
+    with Replacement(snapshot_path(network.context.environment, source)) as file:
         writer.write(file)
-    access.snapshots.pop(source.name, None)
+    network.snapshots.pop(source.name, None)
     return source._replace(owners=source.owners or tuple(sorted(owners)))
 
 
-def _live_skills(access: Access, source: Source) -> Iterator[Fetched | SingularError]:
+def _live_skills(network: NetworkBudget, source: Source) -> Iterator[Fetched | SingularError]:
     skills: Iterator[Fetched | SingularError]
     if source.kind == GIT:
         from singular.remote.sources.git_skills import GitSkills
 
-        repository = GitSkills(access, parse_reference(source.repository), source)
+        repository = GitSkills(network, parse_reference(source.repository), source)
         offered = repository.offered()
         total, skills = len(offered), (result for _, result in repository.fetch_all(offered))
     else:
         from singular.remote.sources.well_known import WellKnownIndex
 
-        index = WellKnownIndex(access, source)
+        index = WellKnownIndex(network, source)
         if not index.has_digests:
-            access.note(f"{source.name}: its index is of the older form, which has no digests to check")
+            network.note(f"{source.name}: its index is of the older form, which has no digests to check")
         total, skills = len(index), index.fetch_all()
     for done, skill in enumerate(skills, 1):
-        access.progress(f"Reading {source.name}", done, total)
+        network.progress(f"Reading {source.name}", done, total)
         yield skill

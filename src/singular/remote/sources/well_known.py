@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, unquote, urljoin
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, NOT_FOUND, RATE_LIMITED, NoSuchSkillError, UnavailableError
-from singular.remote.records import Fetched, Record, record_from
+from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.remote.sources.archives import MAX_ARCHIVE_BYTES, read_archive
 from singular.remote.sources.pack_writer import INDEX_FILE, MAX_PACK_SKILLS, SCHEMA
 from singular.remote.sources.packs import MAX_INDEX_BYTES, check_claim, require_known_version
@@ -37,8 +37,8 @@ _PASSING_FAULTS = {408: BROKEN, 429: RATE_LIMITED, **dict.fromkeys(range(500, 10
 class WellKnownIndex:
     """A base with a path never falls back to the index of its whole host."""
 
-    def __init__(self, access: Access, source: Source) -> None:
-        self._access, self._source = access, source
+    def __init__(self, network: NetworkBudget, source: Source) -> None:
+        self._network, self._source = network, source
         self._local = os.path.isabs(source.url)
         index = self._find_index()
         self.has_digests = "$schema" in index
@@ -65,7 +65,7 @@ class WellKnownIndex:
                     raise
                 yield error
 
-    def fetch(self, record: Record) -> Fetched:
+    def fetch(self, record: SkillVersion) -> Fetched:
         """What the index now has in the place of `record`, which came from it."""
         for entry in filter(lambda entry: isinstance(entry, dict), self._entries):
             ours = entry.get("singular")
@@ -88,7 +88,7 @@ class WellKnownIndex:
         else:
             skill = listed(name, decode((skill_file(files) or files[0]).data), name)
             reference = f"{self._source.repository}@{skill.id}"
-            record = Record(reference, skill.name, content_hash(files), self._source.url, path=name)
+            record = SkillVersion(reference, skill.name, content_hash(files), self._source.url, path=name)
         return Fetched(record._replace(source=self._source.name), files)
 
     def _checked_files(self, entry: dict[str, Any], name: str) -> list[File]:
@@ -150,7 +150,7 @@ class WellKnownIndex:
                 return read_bytes(location, limit), location
             except OSError as error:
                 raise UnavailableError(NOT_FOUND, what, f"({error.strerror})") from None
-        answer = web.get(self._access, location, what, MAX_DOWNLOAD_SECONDS, limit)
+        answer = web.get(self._network, location, what, MAX_DOWNLOAD_SECONDS, limit)
         if answer.status != 200:
             raise UnavailableError(_PASSING_FAULTS.get(answer.status, NOT_FOUND), what, f"(HTTP {answer.status})")
         return answer.body, answer.url

@@ -9,7 +9,7 @@ import threading
 import time
 
 from singular.config.processes import kill_tree, locate_program, minimal_environment, path_variables
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import (
     BROKEN,
     NOT_FOUND,
@@ -83,22 +83,22 @@ def other_hash_error(what: str) -> SingularError:
 class Git:
     """`credentials` is for registered sources alone. `what` names the remote in messages."""
 
-    def __init__(self, access: Access, what: str, *, credentials: bool) -> None:
-        environment = access.context.environment
-        self._access, self._what = access, what
+    def __init__(self, network: NetworkBudget, what: str, *, credentials: bool) -> None:
+        environment = network.context.environment
+        self._network, self._what = network, what
         self._variables = {**minimal_environment(environment), **path_variables(environment), **_FIXED_VARIABLES}
         self.program = self.require_program("git")
-        self._folder = self._variables["TMPDIR"] = access.enter_context(work_folder(environment))
+        self._folder = self._variables["TMPDIR"] = network.enter_context(work_folder(environment))
         self._command = [self.program, f"--git-dir={self._folder}"]
         self.configure(*_FIXED_CONFIG)
         if not credentials:
             self.configure("credential.helper=")
-        elif access.in_terminal:
+        elif network.in_terminal:
             for name, value in environment.variables.items():
                 planted = name.endswith(_PATH_VARIABLES) and (not os.path.isabs(value) or environment.in_project(value))
                 if _CREDENTIAL_VARIABLES.fullmatch(name) and not planted:
                     self._variables[name] = value
-        if authorities := access.company_authorities():
+        if authorities := network.company_authorities():
             self.configure(f"http.sslCAInfo={self._with_system_authorities(authorities)}")
         # All that `git init --bare` does that matters, without its templates and their hooks.
         os.mkdir(os.path.join(self._folder, "refs"))
@@ -113,7 +113,7 @@ class Git:
         self.configure(*(_NEW_GIT_CONFIG if self.fetches_parts else _OLD_GIT_CONFIG))
 
     def require_program(self, name: str) -> str:
-        if path := locate_program(self._access.context.environment, name):
+        if path := locate_program(self._network.context.environment, name):
             return path
         missing = f"{name} is needed to reach {self._what}, and is not on PATH outside this project"
         raise SingularError(missing, f"install {name}, or use a pack")
@@ -123,7 +123,7 @@ class Git:
 
     def run(self, *arguments: str, given: bytes = b"", limit: int = MAX_FETCH_BYTES) -> bytes:
         """Its output. It is stopped once it has fetched more than `limit` bytes."""
-        seconds = self._access.time_for(self._what, MAX_GIT_SECONDS)
+        seconds = self._network.time_for(self._what, MAX_GIT_SECONDS)
         self._write("in", given)
         paths = [os.path.join(self._folder, name) for name in ("in", "out", "err")]
         with open(paths[0], "rb") as stdin, open(paths[1], "w+b") as stdout, open(paths[2], "w+b") as stderr:

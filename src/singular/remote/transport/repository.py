@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, UnavailableError
 from singular.remote.records import GITHUB
 from singular.remote.transport.git_process import MAX_FETCH_BYTES, MAX_SILENCE_SECONDS, Git, other_hash_error
@@ -32,20 +32,20 @@ class Entry(NamedTuple):
     blob: str
 
 
-def open_repository(access: Access, url: str, *, registered: bool) -> Repository:
+def open_repository(network: NetworkBudget, url: str, *, registered: bool) -> Repository:
     key = f"{registered} {url}"
-    if key not in access.repositories:
-        access.repositories[key] = Repository(access, url, registered)
-    return access.repositories[key]
+    if key not in network.repositories:
+        network.repositories[key] = Repository(network, url, registered)
+    return network.repositories[key]
 
 
 class Repository:
-    def __init__(self, access: Access, url: str, registered: bool) -> None:
-        self._access, self._registered = access, registered
+    def __init__(self, network: NetworkBudget, url: str, registered: bool) -> None:
+        self._network, self._registered = network, registered
         self.name = url.removeprefix(GITHUB)
         if not os.path.isabs(url):
-            access.require_network(self.name)
-        base = access.context.environment.seams.get("SINGULAR_GIT_BASE")
+            network.require_network(self.name)
+        base = network.context.environment.test_overrides.get("SINGULAR_GIT_BASE")
         self._url = _in_any_case(base, self.name.split("/")) if base and url.startswith(GITHUB) else url
         self._git = self._connect()
         self._trees: dict[str, dict[str, Entry]] = {}
@@ -53,13 +53,13 @@ class Repository:
         self._failure: UnavailableError | None = None
 
     def _connect(self) -> Git:
-        git = Git(self._access, self.name, credentials=self._registered)
+        git = Git(self._network, self.name, credentials=self._registered)
         git.configure(f"remote.origin.url={self._url}")
         target = git.run("ls-remote", "--get-url", "origin").decode("utf-8", "replace").strip()
         if os.path.isabs(target) or target.startswith("file://"):
             git.configure(f"remote.origin.uploadpack={shlex.quote(git.program)} {_LOCAL_SERVER}")
             return git
-        self._access.require_network(self.name)
+        self._network.require_network(self.name)
         if not target.startswith(("http://", "https://")) and b"core.sshcommand" not in git.run("config", "--list"):
             # Git for Windows brings its own, and puts it first on the PATH that it was given.
             ssh = "ssh" if sys.platform == "win32" else shlex.quote(git.require_program("ssh"))

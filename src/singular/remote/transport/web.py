@@ -16,7 +16,7 @@ from urllib.parse import urljoin, urlsplit
 
 from singular import __version__
 from singular.config.environment import Environment
-from singular.remote.budget import Access
+from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, OFFLINE, TIMED_OUT, TOO_LARGE, UnavailableError
 from singular.system.errors import SingularError
 
@@ -53,13 +53,18 @@ def may_follow(start: str, url: str) -> bool:
 
 
 def get(
-    access: Access, url: str, what: str, seconds: float, limit: int, follows: Callable[[str, str], bool] = may_follow
+    network: NetworkBudget,
+    url: str,
+    what: str,
+    seconds: float,
+    limit: int,
+    follows: Callable[[str, str], bool] = may_follow,
 ) -> Answer:
     """Any status is an answer. `what` names the server in messages."""
-    access.require_network(what)
-    seconds, authorities = access.time_for(what, seconds), access.company_authorities()
+    network.require_network(what)
+    seconds, authorities = network.time_for(what, seconds), network.company_authorities()
     outcome: list[Answer | Exception] = []
-    _undo_project_variables(access.context.environment)
+    _undo_project_variables(network.context.environment)
 
     def work() -> None:
         try:

@@ -16,11 +16,11 @@ WEIGHTS = {
 }  # fmt: skip
 
 
-def evidence(query: Query, fit: Fit, leaning: float, skills: int) -> dict[str, float]:
+def evidence(query: Query, fit: Fit, request_log_odds: float, skills: int) -> dict[str, float]:
     """No sign compares the skill with its rivals, so a copy of it cannot lower the confidence."""
     length = log(query.mass + 3)
     # Bounded, so that wording can neither make a match nor undo a plain one.
-    wording = min(max(leaning, -3), 1.5)
+    wording = min(max(request_log_odds, -3), 1.5)
     return {
         "base": 1.0,
         "topic": fit.similarity * 10,
@@ -37,6 +37,6 @@ def evidence(query: Query, fit: Fit, leaning: float, skills: int) -> dict[str, f
     }
 
 
-def confidence(signs: dict[str, float]) -> float:
-    odds = sum([weight * signs[sign] for sign, weight in WEIGHTS.items()])
+def confidence(features: dict[str, float]) -> float:
+    odds = sum([weight * features[name] for name, weight in WEIGHTS.items()])
     return 1 / (1 + exp(-max(odds, -30)))

@@ -7,7 +7,7 @@ from _operator import attrgetter
 from singular.search.index.segment import STRENGTH_STEP
 from singular.search.logarithms import exp
 from singular.search.rank.confidence import THRESHOLDS, confidence, evidence
-from singular.search.rank.request_odds import leaning
+from singular.search.rank.request_odds import request_log_odds
 from singular.search.rank.retrieval import DOC_MASK, POSTINGS_PER_TERM, Finder
 from singular.search.rank.scoring import Fit, topic_weight
 from singular.search.text.query import Query, ends_of, passages, typed_lines
@@ -32,7 +32,7 @@ MAX_SHOWN = 3
 # A runner-up is shown beside the best skill if it scores within this of it: less, the surer the best one is.
 CLOSE, NARROWING = 2.8, 1.4
 # A prompt of several passages is read whole and then by its likeliest passage, so each reading has to be surer.
-TWO_TRIES = 0.72
+MULTI_PASSAGE_PENALTY = 0.72
 # A prompt counts in full if this much of it is not code.
 TYPED_SHARE = 0.6
 _NAME, _SCORE = attrgetter("name"), attrgetter("score")
@@ -105,10 +105,10 @@ class Search(Generic[T]):
         """Of a prompt that says several things, the one that most looks like work for an installed skill."""
         # Pasted text lies between a request at one end and whatever is said at the other.
         ends = [parts[0], parts[-1]]
-        leanings = {part: leaning(part) for part in parts[:12] + parts[-12:]}
-        likely = sorted(leanings, key=leanings.__getitem__)[-2:]
+        odds = {part: request_log_odds(part) for part in parts[:12] + parts[-12:]}
+        likely = sorted(odds, key=odds.__getitem__)[-2:]
         queries = [self.query(part) for part in dict.fromkeys(likely + ends)]
-        return max(queries, key=lambda query: self._promise(query) + leanings[query.text])
+        return max(queries, key=lambda query: self._promise(query) + odds[query.text])
 
     def _promise(self, query: Query) -> float:
         best = max(self.finder.scores(query, 16).values(), default=-1e9)
@@ -118,17 +118,17 @@ class Search(Generic[T]):
 class Reading:
     """The prompt, or one passage of it, with its best few skills and the confidence in the first."""
 
-    __slots__ = ("confidence", "leaders", "others", "query", "signs")
+    __slots__ = ("confidence", "features", "leaders", "others", "query")
 
     def __init__(self, search: Search[T], query: Query) -> None:
         self.query = query
         self.others = search.fits(query)
         self.leaders = sorted([fit for _, fit in zip(range(MAX_SHOWN), self.others)], key=_SCORE, reverse=True)
-        self.signs: dict[str, float] = {}
+        self.features: dict[str, float] = {}
         self.confidence = 0.0
         if self.leaders:
-            self.signs = evidence(query, self.leaders[0], leaning(query.text), search.skills)
-            self.confidence = 0.0 if self.leaders[0].is_refused(query) else confidence(self.signs)
+            self.features = evidence(query, self.leaders[0], request_log_odds(query.text), search.skills)
+            self.confidence = 0.0 if self.leaders[0].is_refused(query) else confidence(self.features)
 
     def worth_showing(self) -> list[Fit]:
         shown: list[Fit] = []
@@ -166,11 +166,11 @@ def _best_reading(search: Search[T], text: str, threshold: float) -> Reading:
     parts = passages(lines)
     if not parts or parts[0].strip() == text.strip():
         return whole
-    whole.confidence *= TWO_TRIES
+    whole.confidence *= MULTI_PASSAGE_PENALTY
     if whole.confidence >= threshold:
         return whole
     passage = Reading(search, search.likeliest_passage(parts))
-    passage.confidence *= TWO_TRIES
+    passage.confidence *= MULTI_PASSAGE_PENALTY
     return passage if passage.confidence >= threshold else whole
 
 

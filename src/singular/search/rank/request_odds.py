@@ -28,7 +28,7 @@ def cues(text: str) -> dict[str, float]:
     return found
 
 
-def leaning(text: str, table: bytes = b"") -> float:
+def request_log_odds(text: str, table: bytes = b"") -> float:
     """Log odds, from the wording alone, that some skill could help."""
     table = table or read_resource(RESOURCE)
     end = len(table) // 5 * 4

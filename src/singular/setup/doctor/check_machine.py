@@ -50,8 +50,10 @@ def check_config(context: Context, other_problems: list[str]) -> Iterator[Findin
     if in_hooks.ignored:
         fix = "take them out of the project's settings, and fix any file that cannot be parsed"
         yield Finding("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)
-    if seams := " ".join(context.environment.seams):
-        yield Finding("seams", WARN, f"test seams are active: {seams}", f"outside tests, run `unset {seams}`")
+    if test_overrides := " ".join(context.environment.test_overrides):
+        yield Finding(
+            "seams", WARN, f"test seams are active: {test_overrides}", f"outside tests, run `unset {test_overrides}`"
+        )
 
 
 def check_state(context: Context) -> Iterator[Finding]:
