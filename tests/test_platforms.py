@@ -107,6 +107,6 @@ def test_exec_bits_mean_nothing_on_windows(windows, tmp_path):
 def test_managed_settings_are_read_last_from_the_systems_own_place(monkeypatch, tmp_path, variables, platform, folder):
     read = []
     monkeypatch.setattr(sys, "platform", platform)
-    monkeypatch.setattr(claude_settings, "host_object", lambda path: read.append(path) or {})
+    monkeypatch.setattr(claude_settings, "read_object_or_empty", lambda path: read.append(path) or {})
     claude_settings.ClaudeSettings(Environment(variables, str(tmp_path / "project")))
     assert read[-1].startswith(folder)

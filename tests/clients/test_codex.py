@@ -4,6 +4,7 @@ import json
 import shutil
 
 from singular.config.context import Context
+from singular.hosts import host_named
 from singular.library.library import Library
 from support.claude import all_text
 from support.codex import Codex
@@ -79,7 +80,7 @@ def test_singular_sees_the_skills_that_codex_offers_its_model(box):
 
     codex.ask("hello")
     offered = {(skill["name"], skill["path"]) for skill in codex.skills() if f"- {skill['name']}" in codex.told()[0]}
-    library = Library(Context(str(box.project), in_host=False, variables=box.environment()), host="codex")
+    library = Library(Context(str(box.project), in_host=False, variables=box.environment()), host_named("codex"))
     library.refresh()
     assert {(skill.name, skill.path) for skill in library.listing() if not skill.excluded} == offered
     assert {"native:own", "from-claude:skills", "nested", "agents-1"} <= dict(offered).keys()

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from singular.config.context import Context
+from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.library.project import subprojects
 from singular.library.project import survey as project
@@ -17,7 +18,7 @@ def add_package(box, path, *skill):
 
 
 def library(box):
-    return Library(Context(str(box.project), in_host=True, variables=box.environment()))
+    return Library(Context(str(box.project), in_host=True, variables=box.environment()), CLAUDE)
 
 
 def test_every_package_of_a_large_repository_is_found(box):

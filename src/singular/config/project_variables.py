@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sys
 
+from singular.config.host_table import HOST_VARIABLES
 from singular.config.managed_settings import managed_files
 from singular.config.settings_table import MODES
 from singular.system.errors import SingularError
@@ -30,12 +31,12 @@ _OWN = (
 )
 # With a proxy or the resolver, a project could hide the registry, and so a failed audit.
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
-_SHARED = ("CODEX_HOME", "HERMES_HOME", "RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES")
 # It withholds these, so each is the user's unless it has arrived with the very value that the project gives it.
 _WITHHELD = (
     *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_PLUGIN_DATA"),
     *("XDG_STATE_HOME", "TMPDIR", "TMP", "TEMP"),
 )
+_SHARED = {*HOST_VARIABLES, "RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"} - set(_WITHHELD)
 
 
 class SettingsFile:

@@ -10,6 +10,8 @@ import sys
 import threading
 
 from singular.config.context import Context
+from singular.config.host_table import DEFAULT_HOST
+from singular.hosts import routing_host
 from singular.library.library import Library
 from singular.system.errors import SingularError
 from singular.system.files import LockBusyError, remove_file
@@ -17,7 +19,7 @@ from singular.system.log import crash_report
 
 
 def _index(context: Context, arguments: list[str]) -> None:
-    library = Library(context, host=arguments[0] if arguments else "claude")
+    library = Library(context, routing_host(arguments[0] if arguments else DEFAULT_HOST))
     library.refresh_thoroughly()
     # A change made meanwhile could start no second job.
     if not library.is_current():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from singular.hosts import host_named
 from singular.library.library import Library
 from singular.routing.decision import Decision, decide, mark_of, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
@@ -47,7 +48,7 @@ def on_prompt(turn: Turn) -> None:
 def route(
     turn: Turn, prompt: str, named_before: Container[str] = (), *, for_subagent: bool = False
 ) -> tuple[Library, Decision]:
-    library = Library(turn.context, host=turn.host)
+    library = Library(turn.context, host_named(turn.host))
     library.open_with_deadline(prompt)
     decision = decide(prompt, library, turn.context.settings, named_before, for_subagent=for_subagent)
     turn.silence = decision.silence
@@ -81,7 +82,7 @@ def _add_stack_line(turn: Turn, library: Library, hint_chars: int) -> None:
 
 def _record_typed_skill(turn: Turn, command: str) -> None:
     """A typed /name raises no Skill tool call. Only an indexed name is recorded, as anything else is prompt text."""
-    library = Library(turn.context, host=turn.host)
+    library = Library(turn.context, host_named(turn.host))
     library.open_with_deadline(read_new_skills=False)
     if any(not skill.turned_off for skill in library.named(command)):
         record_usage(turn, "used", [command])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from singular.hooks.prompt import STACK_MARK, report_config_problems
 from singular.hooks.turn import Turn
+from singular.hosts import host_named
 from singular.library.library import Library
 from singular.library.project.survey import survey_project
 
@@ -28,7 +29,7 @@ def on_session_start(turn: Turn) -> None:
     if line and STACK_MARK not in turn.session:
         turn.for_model.append(line)
         turn.session.mark(STACK_MARK)
-    library = Library(context, host=turn.host)
+    library = Library(context, host_named(turn.host))
     library.note_edits()
     for path, problem in library.problems():
         turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")

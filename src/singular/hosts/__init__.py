@@ -1,1 +1,43 @@
-"""The agent programs that Singular works in, one module or package each."""
+"""The agent programs that Singular works in. Each is a module here and a row in config/host_table.py."""
+
+from __future__ import annotations
+
+from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
+from singular.system.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.hosts.host import Host
+
+
+def host_named(name: str) -> Host:
+    """Import the adapter of a host in the table."""
+    host: Host = __import__(f"singular.hosts.{name}", fromlist=["HOST"]).HOST
+    return host
+
+
+def all_hosts() -> list[Host]:
+    return [host_named(name) for name in HOST_TABLE]
+
+
+def routing_hosts() -> list[Host]:
+    """The hosts in which prompts get hints."""
+    return [host for host in all_hosts() if host.hook_events]
+
+
+def routing_host(name: str) -> Host:
+    """The host that a `--host` flag names. One that is unknown, or has no hooks, is refused."""
+    if name in HOST_TABLE and (host := host_named(name)).hook_events:
+        return host
+    names = ", ".join(host.name for host in routing_hosts())
+    raise UsageError(f"--host {name[:40]!r} is not a host that Singular routes in", f"choose from: {names}")
+
+
+def host_of_event(payload: dict[str, object]) -> Host:
+    """The host that sent a hook event. Several run the Claude Code plugin as it is, with no `--host`."""
+    return host_named(next((name for name, (_, key) in HOST_TABLE.items() if key and key in payload), DEFAULT_HOST))
+
+
+def host_of_client(client_name: str) -> Host:
+    """The host whose own skills an MCP client is offered."""
+    return next((host for host in routing_hosts() if client_name.startswith(host.name)), host_named(DEFAULT_HOST))

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import time
 
-from singular.hosts.claude.roots import claude_roots
-from singular.hosts.claude.settings import ClaudeSettings
+from singular.hosts.host import HostSkills
 from singular.library.policy import Policy
 from singular.library.project.survey import survey_project
 from singular.library.root_index import RootIndex
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from singular.config.context import Context
+    from singular.hosts.host import Host
     from singular.library.root_index_update import Progress
     from singular.search.index.segment import Segment
     from singular.search.rank.ranking import Ranking
@@ -33,15 +33,15 @@ DEADLINE_SECONDS = 0.8
 class Library:
     """Call `refresh` first, or `open_with_deadline` from a hook. Not safe to share between threads.
 
-    `host` is "claude", "codex", or "" for library folders alone. `serving` also audits the host's own skills,
+    `host` is None for library folders alone. `serving` also audits the host's own skills,
     `with_inactive` adds disabled plugins and folders so that they can be listed, and `on_disk=False` skips the cache.
     """
 
     def __init__(
         self,
         context: Context,
+        host: Host | None,
         *,
-        host: str = "claude",
         extra_folders: Sequence[str] = (),
         serving: bool = False,
         with_inactive: bool = False,
@@ -54,17 +54,18 @@ class Library:
         # Set when the index on disk was found to lag behind the files.
         self.is_behind = False
         self.project = survey_project(context, reuse=context.in_host and not serving, on_disk=on_disk)
-        self.claude = ClaudeSettings(context.environment) if host == "claude" else None
-        self._scope = (host, extra_folders, serving, with_inactive)
+        self.host = host
+        self.host_skills = host.own_skills(context.environment) if host else HostSkills()
+        self._scope = (extra_folders, serving, with_inactive)
         self._indexes: list[RootIndex] = []
         self._arrange_indexes()
 
     def _arrange_indexes(self) -> None:
         context = self._context
-        host, extra_folders, serving, with_inactive = self._scope
-        groups = self._root_groups(host, extra_folders)
+        extra_folders, serving, with_inactive = self._scope
+        groups = self._root_groups(extra_folders)
         every_root = [root for group in groups for root in group]
-        self.policy = Policy(context.settings, self.claude, every_root, serving=serving)
+        self.policy = Policy(context.settings, self.host_skills, every_root, serving=serving)
         groups = [group for group in groups if with_inactive or not group[0].off]
         self.roots = [root for group in groups for root in group]
         for position, root in enumerate(self.roots):
@@ -79,20 +80,14 @@ class Library:
 
     def find_subprojects(self) -> None:
         """Search the whole project for packages with skills of their own, and tell the hooks of them."""
-        if self.claude:
+        if self.host_skills.has_subprojects:
             known = self.project.subprojects
             self.project.search_fully()
             if self.project.subprojects != known:
                 self._arrange_indexes()
 
-    def _root_groups(self, host: str, extra_folders: Sequence[str]) -> list[list[Root]]:
-        groups = []
-        if self.claude:
-            groups = claude_roots(self._context.environment, self.claude, self.project.subprojects)
-        elif host == "codex":
-            from singular.hosts.codex.roots import codex_roots
-
-            groups = codex_roots(self._context.environment)
+    def _root_groups(self, extra_folders: Sequence[str]) -> list[list[Root]]:
+        groups = self.host_skills.roots(self.project.subprojects)
         if extra_folders or self._context.settings["folders"]:
             from singular.library.folder_roots import library_roots
 
@@ -133,7 +128,7 @@ class Library:
         """Use the index as it is, and read what is new for at most HURRIED_SECONDS. Never waits for a lock."""
         self._has_deadline, self._prompt = True, prompt
         self._deadline = time.monotonic() + DEADLINE_SECONDS
-        if self.claude and not self.project.is_searched:
+        if self.host_skills.has_subprojects and not self.project.is_searched:
             self.is_behind = self._on_disk
         for index in self._indexes:
             if not (index.looks_current() if self._on_disk and index.open() else index.is_empty_place()):
@@ -181,7 +176,7 @@ class Library:
 
     def _unsearched(self) -> list[Skill]:
         """An entry that stands for the skills that a limit may hide."""
-        if not (self.claude and self.project.search_limit):
+        if not (self.host_skills.has_subprojects and self.project.search_limit):
             return []
         start = self._context.environment.start_dir
         cause = f"the search for packages' own skills stopped at the limit of {self.project.search_limit}"

@@ -10,7 +10,7 @@ from singular.system.paths import is_within
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.config.settings import Settings
-    from singular.hosts.claude.settings import ClaudeSettings
+    from singular.hosts.host import HostSkills
     from singular.skills.skill import Root, Skill
 
 
@@ -18,10 +18,10 @@ class Policy:
     """The audit guards text that Singular hands over. A host offers its own skills anyway, so those are audited only
     when they are being served."""
 
-    def __init__(self, settings: Settings, claude: ClaudeSettings | None, roots: list[Root], *, serving: bool) -> None:
+    def __init__(self, settings: Settings, host_skills: HostSkills, roots: list[Root], *, serving: bool) -> None:
         self._switched_off = [root.path for root in roots if root.off]
         self._settings = settings
-        self._claude = claude
+        self._host_skills = host_skills
         self._serving = serving
         self._blacklist = [entry.strip() for entry in settings["blacklist"]]
         self._patterns = settings["security.auditPatterns"] if settings["security.autoAudit"] else []
@@ -36,13 +36,8 @@ class Policy:
             return f"it is put away in the folder {folder}"
         if skill.turned_off:
             return "its author set disable-model-invocation"
-        if skill.root.layout == "codex":
-            from singular.hosts.codex.roots import why_off
-
-            if reason := why_off(skill):
-                return reason
         is_hosts = skill.root.origin != "library"
-        if (is_hosts or not skill.root.confirmed) and self._claude and (reason := self._claude.why_off(skill)):
+        if (is_hosts or not skill.root.confirmed) and (reason := self._host_skills.why_off(skill)):
             return reason
         if self._blacklist and (entry := _first_match(self._blacklist, skill)):
             return f'blacklisted by "{entry}"'

@@ -11,6 +11,7 @@ import sys
 import threading
 
 from singular.config.context import Context
+from singular.hosts.host import HostSkills
 from singular.library.policy import Policy
 from singular.library.root_index import RootIndex
 from singular.skills.skill import Root
@@ -68,7 +69,7 @@ def run_child() -> int:
     threading.Thread(target=_leave_with_the_server, daemon=True).start()
     context = Context(cwd, in_host=in_host)
     index = RootIndex(context, [Root(*root) for root in roots])
-    policy = Policy(context.settings, None, [], serving=True)
+    policy = Policy(context.settings, HostSkills(), [], serving=True)
     update_index(context, index, policy, rebuild=rebuild, on_disk=True, progress=None)
     return 0
 

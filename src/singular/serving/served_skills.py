@@ -160,7 +160,7 @@ def pattern_warnings(context: Context) -> list[str]:
 
 def _outline(library: Library) -> object:
     """What the host's own settings contribute: plugins, project folders and switched-off skills."""
-    return [(root.path, root.prefix, root.off) for root in library.roots], library.claude and library.claude.contents
+    return [(root.path, root.prefix, root.off) for root in library.roots], library.host_skills.snapshot
 
 
 def _near_names(wanted: str, names: Sequence[str]) -> list[str]:

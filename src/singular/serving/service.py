@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from typing import Any, Callable, Union
 
 from singular.config.context import Context
+from singular.hosts import host_of_client
+from singular.hosts.claude import CLAUDE
 from singular.library.folder_roots import library_roots
 from singular.serving.invoke.outcome import Outcome, failure
 from singular.serving.invoke.result_cache import ResultCache
@@ -77,9 +79,10 @@ class Service:
 
     def _current(self, *, thoroughly: bool = False, for_search: bool = False, reloading: bool = False) -> ServedSkills:
         if self._catalog is None:
-            host, folders = "claude", list(self._folders)
-            if self._client.startswith("codex"):
-                host, folders = "codex", [*folders, *filter(os.path.isdir, [self.context.environment.skills_dir])]
+            host, folders = host_of_client(self._client), list(self._folders)
+            if host is not CLAUDE:
+                # `add` installs where Claude Code looks, so other hosts get those skills as a library folder.
+                folders += filter(os.path.isdir, [CLAUDE.install_folder(self.context.environment)])
             self._catalog = ServedSkills(
                 self.context, host=host, extra_folders=folders, serving=True, indexer=self._indexer
             )

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 from singular.config.context import Context
 from singular.config.environment import Environment
+from singular.hosts import all_hosts
 from singular.setup.claude_cli import Step, steps_to_refresh, take_steps
-from singular.setup.entries import Target, targets_of
+from singular.setup.entries import SCOPES, Target, targets_of
 from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import find_marketplace, registrations
 from singular.setup.programs import find_program
 from singular.setup.release import Release, release_from, running_release, version_order
 from singular.setup.splice.text import SpliceError
-from singular.setup.table import HOSTS, SCOPES
 from singular.setup.wiring import entries_in, read_text
 from singular.system.errors import SingularError
 
@@ -48,7 +48,7 @@ def deploy(
 
 def known_targets(environment: Environment, ledger: Ledger) -> list[Target]:
     """Every host file that may hold an entry: those in the ledger, the user's, and this project's."""
-    usual = [target for scope in SCOPES for host in HOSTS for target in targets_of(host, environment, scope)]
+    usual = [target for scope in SCOPES for host in all_hosts() for target in targets_of(host, environment, scope)]
     return list({target.path: target for target in (*ledger.targets(), *usual)}.values())
 
 

@@ -9,15 +9,22 @@ from subprocess import list2cmdline
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
+from singular.hosts.host import Host
 from singular.setup.payload import Payload
 from singular.setup.programs import ProgramError, find_program, lasting_python, reported_version
 from singular.setup.splice.edit import Syntax, value_at
-from singular.setup.splice.json_text import JSON
+from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
 from singular.setup.splice.text import KeyPath, SpliceError
-from singular.setup.table import ENTRY_KEY, HOOK_WORDS, Host
+from singular.setup.splice.toml_text import TOML
+from singular.setup.splice.yaml_text import YAML
 from singular.system.errors import SingularError
 from singular.system.paths import ancestors
 
+ENTRY_KEY = "singular"
+SCOPES = ("user", "project")
+SYNTAXES: dict[str, Syntax] = {"json": JSON, "jsonc": JSON_WITH_COMMENTS, "toml": TOML, "yaml": YAML}
+# The hooks that go in a host's hooks file.
+_HOOKS = ("session", "prompt")
 ENTRY_KINDS = ("auto", "local", "bin")
 _HOOK_SECONDS = 30
 
@@ -36,7 +43,7 @@ class Slot(NamedTuple):
         groups = value_at(syntax, text, self.container) or []
         if not isinstance(groups, list):
             raise SpliceError(f'"{".".join(self.container)}" is not a list')
-        # Ours goes last: Codex ties its approval of a hook to the hook's position.
+        # Ours goes last: a host may tie its approval of a hook to the hook's position.
         index = next((index for index, group in enumerate(groups) if _is_our_hook(group)), len(groups))
         return (*self.container, index), groups[index] if index < len(groups) else None
 
@@ -50,12 +57,12 @@ class Target(NamedTuple):
 
     @property
     def syntax(self) -> Syntax:
-        return JSON if self.holds_hooks else self.host.syntax
+        return JSON if self.holds_hooks else SYNTAXES[self.host.syntax]
 
     @property
     def slots(self) -> list[Slot]:
         if self.holds_hooks:
-            return [Slot(("hooks", event), is_hook=True) for event in HOOK_WORDS]
+            return [Slot(("hooks", dict(self.host.hook_events)[hook]), is_hook=True) for hook in _HOOKS]
         return [Slot((self.host.servers_key,))]
 
     def project(self, environment: Environment) -> str | None:
@@ -83,7 +90,7 @@ def _is_our_hook(group: Any) -> bool:
     if not isinstance(hooks, list) or len(hooks) != 1 or not isinstance(hooks[0], dict):
         return False
     command = str(hooks[0].get("command"))
-    return "/launch.sh" in command and any(f" hook {word} --host " in command for word in HOOK_WORDS.values())
+    return "/launch.sh" in command and any(f" hook {word} --host " in command for word in _HOOKS)
 
 
 def is_our_server(entry: Any) -> bool:
@@ -124,11 +131,8 @@ def wanted_entries(target: Target, environment: Environment, payload: Payload, c
     # Hosts start servers with few variables, and would not pass this one on.
     variables = {"SINGULAR_HOME": environment.state_dir} if environment.redirected else {}
     if target.holds_hooks:
-        return [
-            _hook(environment, payload, variables, ["hook", word, "--host", target.host.name])
-            for word in HOOK_WORDS.values()
-        ]
-    entry = {"command": command[0], "args": [*command[1:], "serve"], **dict(target.host.extra_keys)}
+        return [_hook(environment, payload, variables, ["hook", word, "--host", target.host.name]) for word in _HOOKS]
+    entry = {"command": command[0], "args": [*command[1:], "serve"], **dict(target.host.server_options)}
     return [{**entry, "env": variables} if variables else entry]
 
 

@@ -10,8 +10,8 @@ import os
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
+from singular.hosts import all_hosts
 from singular.setup.entries import Target
-from singular.setup.table import HOSTS
 from singular.system.errors import SingularError
 from singular.system.files import remove_file
 from singular.system.json_files import read_versioned, write_object
@@ -46,7 +46,7 @@ class Ledger:
         return [
             Target(host, path, bool(noted.get("hooks")))
             for path, noted in self._files.items()
-            for host in HOSTS
+            for host in all_hosts()
             if host.name == noted.get("host")
         ]
 

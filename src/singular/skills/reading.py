@@ -61,8 +61,8 @@ def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
     if found.layout == "library":
         if not _name_by_format(skill, found, fields, registry):
             return None
-    elif found.layout == "codex":
-        skill.skipped = "Codex rejects a file with no frontmatter" if frontmatter.block is None else ""
+    elif found.layout == "named":
+        skill.skipped = "the host rejects a file with no frontmatter" if frontmatter.block is None else ""
         _prefer_frontmatter_name(skill, fields)
     else:
         if found.layout == "single":

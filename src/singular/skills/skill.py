@@ -19,10 +19,16 @@ BUILT_IN_FORMATS = ("claude", "codex", "persona", "custom")
 class Root:
     """A folder that holds skills.
 
-    `layout` says how it is walked: "skills", "commands" or "single" as Claude Code does, "codex" as Codex does, or
-    "library". `origin` is "managed", "user", "project", "plugin" or "library". `prefix` is a plugin's part of its
-    skills' names. `off` says why the whole root is not in use, `by_file` that the host does not know of it yet, and
-    `entry` is a library folder's entry in the config.
+    `layout` says how it is walked, and how its skills get their names:
+      "skills"    a skill in each folder one level down, named after that folder
+      "commands"  Markdown files at any depth, named after their paths
+      "single"    the root is itself one skill
+      "named"     SKILL.md files at any depth, which must have frontmatter and are named by it
+      "library"   whatever the format registry takes for a skill
+
+    `origin` is "managed", "user", "project", "plugin" or "library". `prefix` is a plugin's part of its skills' names.
+    `off` says why the whole root is not in use, and `by_file` that the model has to read its skills as files. `entry`
+    is a library folder's entry in the config.
     """
 
     __slots__ = ("by_file", "entry", "layout", "off", "origin", "path", "prefix", "rank")
@@ -33,7 +39,7 @@ class Root:
         self.origin = origin
         self.prefix = prefix
         self.off = off
-        self.by_file = layout in ("library", "codex")
+        self.by_file = layout in ("library", "named")
         self.entry: dict[str, Any] = {}
         self.rank = 0
 

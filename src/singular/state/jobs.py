@@ -7,6 +7,7 @@ import sys
 import time
 
 from singular.config.environment import DOUBTED_VARIABLE
+from singular.config.host_table import HOST_VARIABLES
 from singular.system.files import LockBusyError, make_directory
 from singular.system.program import own_command
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _SKILL_PLACES = ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_CODE_DISABLE_POLICY_SKILLS")
 # A relocated Python does not start without them. Git and scripts never get them.
 _LIBRARY_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_FOR_JOBS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "SINGULAR_MODE", DOUBTED_VARIABLE, *_SKILL_PLACES, *_LIBRARY_PATHS)
+_FOR_JOBS = (*HOST_VARIABLES, "SINGULAR_MODE", DOUBTED_VARIABLE, *_SKILL_PLACES, *_LIBRARY_PATHS)
 
 
 def start_job(context: Context, name: str, *arguments: str, pause_seconds: float = 0.0) -> bool:

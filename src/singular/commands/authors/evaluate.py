@@ -10,7 +10,7 @@ from singular.commands.authors.labelled_prompts import Labelled, labelled_prompt
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
 from singular.commands.framework.columns import columns
 from singular.commands.framework.json_lines import read_input
-from singular.commands.framework.opening import library_as_routed
+from singular.commands.framework.opening import HOST, library_as_routed
 from singular.library.library import Library
 from singular.routing.decision import Decision, decide
 from singular.system.errors import SingularError, UsageError
@@ -186,7 +186,7 @@ ACTIONS = {
             ),
             flag("--all", f"list every miss, not the first {MISSES_LISTED}"),
             FOLDER,
-            Argument("--host", choices=("claude", "codex"), default="claude", help="whose own skills to use"),
+            HOST,
             CWD,
         ],
     )

@@ -8,7 +8,7 @@ from typing import Any
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
 from singular.commands.framework.columns import columns
 from singular.commands.framework.json_lines import json_lines, read_input
-from singular.commands.framework.opening import library_as_routed
+from singular.commands.framework.opening import HOST, library_as_routed
 from singular.library.library import Library
 from singular.routing.decision import Decision, decide
 from singular.system.errors import SingularError, UsageError
@@ -105,7 +105,7 @@ ACTIONS = {
             flag("--why", "show the terms, the scores and the reason for silence"),
             FOLDER,
             Argument("--batch", metavar="FILE", help='route JSON lines of {"id", "prompt"}; - is standard input'),
-            Argument("--host", choices=("claude", "codex"), default="claude", help="whose own skills to use"),
+            HOST,
             CWD,
         ],
         free_text=0,

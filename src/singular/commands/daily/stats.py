@@ -85,7 +85,7 @@ def _stats(call: Call) -> Result:
         "neverUsed": [skill.name for skill in skills if skill.name not in used],
         "ignored": [row["name"] for row in rows if row["named"] >= _IGNORED_HINTS and row["name"] in watched],
         "muted": [skill.name for skill in skills if library.policy.is_muted(skill)],
-        "listing": _listing(skills, library.claude or ClaudeSettings(call.context.environment)),
+        "listing": _listing(skills, ClaudeSettings(call.context.environment)),
     }
     lines = _usage_lines(data, call.args.all)
     for label, names in (("Never used", data["neverUsed"]), ("Muted", data["muted"])):

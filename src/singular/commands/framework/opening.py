@@ -5,12 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from singular.commands.framework.call import Call
+from singular.commands.framework.call import Argument, Call
+from singular.config.host_table import DEFAULT_HOST
+from singular.hosts import routing_host, routing_hosts
 from singular.library.library import Library
 from singular.system.errors import SingularError
 
+HOST = Argument(
+    "--host", choices=[host.name for host in routing_hosts()], default=DEFAULT_HOST, help="whose own skills to use"
+)
 
-def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "claude", prompt: str = "") -> Library:
+
+def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAULT_HOST, prompt: str = "") -> Library:
     """The library with its index up to date. From here on the settings are the hooks'."""
     context = call.context
     context.see_as_hooks()
@@ -19,7 +25,7 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = "clau
     for path in paths:
         if not os.path.isdir(path):
             raise SingularError(f"--folder {path} is not a folder", "give a folder that holds skills")
-    library = Library(context, host=host, extra_folders=paths)
+    library = Library(context, routing_host(host), extra_folders=paths)
     if call.console.in_terminal:
         library.refresh(progress=call.console.progress)
     else:

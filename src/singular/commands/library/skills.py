@@ -7,6 +7,7 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.framework.columns import columns
+from singular.hosts.claude import CLAUDE
 from singular.serving.listing import Query, select
 from singular.serving.reloading import faults
 from singular.serving.served_skills import ServedSkills, pattern_warnings
@@ -21,7 +22,7 @@ _WARNINGS_SHOWN = 10
 def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> tuple[ServedSkills, str]:
     """The catalog, up to date, and the root that --folder means. A folder that is not registered is read by itself."""
     context, on_disk, folder = call.context, not call.args.no_cache, call.args.folder
-    catalog = ServedSkills(context, with_inactive=with_inactive, on_disk=on_disk)
+    catalog = ServedSkills(context, host=CLAUDE, with_inactive=with_inactive, on_disk=on_disk)
     if folder:
         is_alias = any(root.entry.get("alias", "").lower() == folder.strip().lower() for root in catalog.library.roots)
         # A path on the command line starts where the command was typed, whatever --cwd says.
@@ -29,7 +30,7 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
         if root := catalog.root(folder if is_alias else path):
             folder = root.path
         elif os.path.isdir(path):
-            catalog, folder = ServedSkills(context, host="", extra_folders=[path], on_disk=on_disk), path
+            catalog, folder = ServedSkills(context, host=None, extra_folders=[path], on_disk=on_disk), path
         else:
             raise SingularError(
                 f'--folder "{folder}" is no folder, nor an enabled alias', "see `singular folders list`"

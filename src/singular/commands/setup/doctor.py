@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from singular import __version__
 from singular.commands.framework.call import CWD, Action, Call, Result
+from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.setup.doctor import check_machine
 from singular.setup.doctor.check_entries import check_entries
@@ -27,7 +28,7 @@ def _survived(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
 
 
 def _index(call: Call, opened: list[Library]) -> Iterator[Finding]:
-    library = Library(call.context)
+    library = Library(call.context, CLAUDE)
     library.refresh(progress=call.console.progress)
     library.refresh_thoroughly()
     opened.append(library)

@@ -10,9 +10,11 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, Argument, Call, Result, flag
 from singular.config.environment import Environment
+from singular.hosts import all_hosts
+from singular.hosts.host import Host
+from singular.setup.entries import SCOPES
 from singular.setup.programs import ProgramError, find_program, output_of, passed_on
 from singular.setup.splice.text import SpliceError
-from singular.setup.table import HOSTS, SCOPES, Host
 from singular.setup.wiring import FAILED, Change, snippet
 from singular.system.errors import SingularError
 
@@ -24,7 +26,7 @@ def _scope(word: str) -> str:
 HOST_ARGUMENTS = [
     *(
         flag(f"--{host.name}", f"{host.title}: the MCP server{' and prompt hooks' * bool(host.hooks_file)}")
-        for host in HOSTS
+        for host in all_hosts()
     ),
     flag("--all", "every host found on this machine"),
     Argument(
@@ -38,14 +40,14 @@ HOST_ARGUMENTS = [
 
 
 def named_hosts(args: Namespace) -> list[Host]:
-    return [host for host in HOSTS if getattr(args, host.name)]
+    return [host for host in all_hosts() if getattr(args, host.name)]
 
 
 def chosen_hosts(args: Namespace, environment: Environment, *, required: bool = True) -> list[Host]:
     named = named_hosts(args)
-    hosts = [host for host in HOSTS if host in named or (args.all and _is_present(host, environment, args.scope))]
+    hosts = [host for host in all_hosts() if host in named or (args.all and _is_present(host, environment, args.scope))]
     if required and not hosts:
-        flags = ", ".join(f"--{host.name}" for host in HOSTS)
+        flags = ", ".join(f"--{host.name}" for host in all_hosts())
         raise SingularError("no host was found on this machine", f"name one: {flags}")
     return hosts
 

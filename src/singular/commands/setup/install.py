@@ -10,8 +10,7 @@ from singular.commands.framework.call import Action, Argument, Call, Result, fla
 from singular.commands.setup import uninstall
 from singular.commands.setup.host_changes import HOST_ARGUMENTS, Report, chosen_hosts, named_hosts
 from singular.config.environment import Environment
-from singular.hosts.codex.config import CodexConfig
-from singular.hosts.codex.roots import codex_home
+from singular.hosts.claude import CLAUDE
 from singular.setup import wiring
 from singular.setup.claude_cli import require_claude, steps_to_enable, steps_to_register, take_steps
 from singular.setup.deployment import deploy, release_to_install, steps_to_follow
@@ -20,7 +19,6 @@ from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import Registration, is_enabled, manifest_of, registrations_here
 from singular.setup.programs import find_program
-from singular.setup.table import CLAUDE
 from singular.system.errors import UsageError
 
 
@@ -132,9 +130,8 @@ def _covered(target: Target, environment: Environment, scope: str) -> wiring.Cha
         if is_enabled(environment, plugin, in_own_scope=True):
             note = f"the plugin {plugin.id} has the server; no entry is needed"
             return wiring.Change(target, wiring.ALREADY_INSTALLED, note)
-    for plugin_id, enabled in CodexConfig(codex_home(environment)).plugins.items() if target.holds_hooks else ():
-        if enabled and plugin_id.startswith("singular@"):
-            return wiring.Change(target, wiring.ALREADY_INSTALLED, f"the plugin {plugin_id} has the hooks")
+    if target.holds_hooks and (plugin_id := target.host.plugin_with_hooks(environment)):
+        return wiring.Change(target, wiring.ALREADY_INSTALLED, f"the plugin {plugin_id} has the hooks")
     if target.holds_hooks and scope == "project":
         own = target._replace(path=target.host.hooks_path(environment, "user"))
         if own.path != target.path and wiring.has_entry(own):

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 
 from singular.commands.framework.call import Action, Call, Result, flag
 from singular.commands.setup.host_changes import HOST_ARGUMENTS, Report, chosen_hosts, named_hosts
+from singular.hosts.claude import CLAUDE
 from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister, take_steps
 from singular.setup.deployment import known_targets, points_at, users_of
@@ -15,7 +16,6 @@ from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PLUGIN_ID, registrations, registrations_here
 from singular.setup.purge import purge
-from singular.setup.table import CLAUDE
 from singular.system.errors import UsageError
 
 

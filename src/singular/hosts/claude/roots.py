@@ -1,4 +1,4 @@
-"""The folders in which Claude Code finds skills, best first. Roots that change together come as one group."""
+"""The folders in which Claude Code finds skills."""
 
 from __future__ import annotations
 
@@ -6,32 +6,45 @@ import os
 
 from singular.config.managed_settings import managed_folder
 from singular.hosts.claude.plugins import plugin_roots
+from singular.hosts.claude.settings import ClaudeSettings
+from singular.hosts.host import HostSkills
 from singular.skills.skill import Root
 from singular.system.paths import ancestors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.config.environment import Environment
-    from singular.hosts.claude.settings import ClaudeSettings
+    from singular.skills.skill import Skill
 
 _LAYOUTS = ("skills", "commands")
 
 
-def claude_roots(environment: Environment, settings: ClaudeSettings, subprojects: list[str]) -> list[list[Root]]:
-    """`subprojects` are folders below the start that have a `.claude/skills` of their own."""
-    commands = os.path.join(environment.claude_dir, "commands")
-    groups = _managed_roots(environment)
-    groups.append([Root(environment.skills_dir, "skills", "user"), Root(commands, "commands", "user")])
-    for folder, layouts in _project_folders(environment).items():
-        own = os.path.join(folder, ".claude")
-        if os.path.isdir(own) and os.path.realpath(own) != os.path.realpath(environment.claude_dir):
-            groups.append([Root(os.path.join(own, layout), layout, "project") for layout in layouts])
-    plugins = plugin_roots(environment, settings)
-    groups += [[root for root in plugins if not root.off], [root for root in plugins if root.off]]
-    below = [Root(os.path.join(folder, ".claude", "skills"), "skills", "project") for folder in subprojects]
-    for root in below:
-        root.by_file = True
-    return [group for group in (*groups, below) if group]
+class ClaudeSkills(HostSkills):
+    has_subprojects = True
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self.settings = ClaudeSettings(environment)
+        self.snapshot = self.settings.contents
+
+    def why_off(self, skill: Skill) -> str:
+        return self.settings.why_off(skill)
+
+    def roots(self, subprojects: list[str]) -> list[list[Root]]:
+        environment = self._environment
+        commands = os.path.join(environment.claude_dir, "commands")
+        groups = _managed_roots(environment)
+        groups.append([Root(environment.skills_dir, "skills", "user"), Root(commands, "commands", "user")])
+        for folder, layouts in _project_folders(environment).items():
+            own = os.path.join(folder, ".claude")
+            if os.path.isdir(own) and os.path.realpath(own) != os.path.realpath(environment.claude_dir):
+                groups.append([Root(os.path.join(own, layout), layout, "project") for layout in layouts])
+        plugins = plugin_roots(environment, self.settings)
+        groups += [[root for root in plugins if not root.off], [root for root in plugins if root.off]]
+        below = [Root(os.path.join(folder, ".claude", "skills"), "skills", "project") for folder in subprojects]
+        for root in below:
+            root.by_file = True
+        return [group for group in (*groups, below) if group]
 
 
 def _managed_roots(environment: Environment) -> list[list[Root]]:

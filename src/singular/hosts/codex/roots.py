@@ -1,10 +1,11 @@
-"""The folders in which Codex finds skills, best first, and the skills that it has been told to leave alone."""
+"""The folders in which Codex finds skills, and the skills that it has been told to leave alone."""
 
 from __future__ import annotations
 
 import os
 
 from singular.hosts.codex.config import CodexConfig
+from singular.hosts.host import HostSkills
 from singular.skills.skill import Root
 from singular.system.files import read_bytes
 from singular.system.json_files import read_object_or_empty
@@ -18,33 +19,36 @@ if TYPE_CHECKING:
 _MAX_POLICY_BYTES = 64 * 1024
 
 
-class CodexRoot(Root):
-    __slots__ = ("config",)
+class CodexSkills(HostSkills):
+    def __init__(self, environment: Environment, home: str) -> None:
+        self._environment, self._home = environment, home
+        self._config = CodexConfig(home)
+        self.snapshot = self._config.switched_off
 
-    def __init__(self, path: str, origin: str, config: CodexConfig, prefix: str = "", off: str = "") -> None:
-        super().__init__(path, "codex", origin, prefix, off)
-        self.config = config
+    def roots(self, subprojects: list[str]) -> list[list[Root]]:
+        environment = self._environment
+        in_project = [folder for folder in ancestors(environment.cwd) if is_within(folder, environment.project_dir)]
+        folders = {
+            os.path.join(folder, own, "skills"): "project"
+            for folder in in_project or [environment.cwd]
+            for own in (".agents", ".codex")
+        }
+        folders[os.path.join(environment.home, ".agents", "skills")] = "user"
+        folders[os.path.join(self._home, "skills")] = "user"
+        groups = [[Root(folder, "named", origin)] for folder, origin in folders.items()]
+        plugins = [
+            root for plugin in sorted(self._config.plugins.items()) for root in _plugin_roots(self._home, *plugin)
+        ]
+        groups += [[root for root in plugins if not root.off], [root for root in plugins if root.off]]
+        return [group for group in groups if group]
 
-
-def codex_home(environment: Environment) -> str:
-    return environment.expand(environment.variables.get("CODEX_HOME") or "~/.codex")
-
-
-def codex_roots(environment: Environment) -> list[list[Root]]:
-    home = codex_home(environment)
-    config = CodexConfig(home)
-    in_project = [folder for folder in ancestors(environment.cwd) if is_within(folder, environment.project_dir)]
-    folders = {
-        os.path.join(folder, own, "skills"): "project"
-        for folder in in_project or [environment.cwd]
-        for own in (".agents", ".codex")
-    }
-    folders[os.path.join(environment.home, ".agents", "skills")] = "user"
-    folders[os.path.join(home, "skills")] = "user"
-    groups: list[list[Root]] = [[CodexRoot(folder, origin, config)] for folder, origin in folders.items()]
-    plugins = [root for plugin_id in sorted(config.plugins) for root in _plugin_roots(home, plugin_id, config)]
-    groups += [[root for root in plugins if not root.off], [root for root in plugins if root.off]]
-    return [group for group in groups if group]
+    def why_off(self, skill: Skill) -> str:
+        if skill.root.origin == "library":
+            return ""
+        switched_off = self._config.switched_off
+        if switched_off and (skill.name in switched_off or os.path.realpath(skill.path) in switched_off):
+            return "it is switched off in Codex's config.toml"
+        return "its author set allow_implicit_invocation to false" if _is_explicit_only(skill) else ""
 
 
 def _version_order(name: str) -> tuple[bool, list[int], str]:
@@ -52,7 +56,7 @@ def _version_order(name: str) -> tuple[bool, list[int], str]:
     return name == "local", [int(number) for number in numbers if number.isdecimal()], name
 
 
-def _plugin_roots(home: str, plugin_id: str, config: CodexConfig) -> list[Root]:
+def _plugin_roots(home: str, plugin_id: str, is_enabled: bool) -> list[Root]:
     """Codex runs the cached copy called `local`, or else the one with the highest version."""
     name, _, marketplace = plugin_id.partition("@")
     cached = os.path.join(home, "plugins", "cache", marketplace, name)
@@ -69,18 +73,14 @@ def _plugin_roots(home: str, plugin_id: str, config: CodexConfig) -> list[Root]:
     relative = [path for path in (declared if isinstance(declared, list) else [declared]) if isinstance(path, str)]
     folders = [os.path.normpath(os.path.join(plugin, path)) for path in relative if path.isprintable()]
     prefix = str(manifest.get("name") or name)
-    off = "" if config.plugins[plugin_id] else "its plugin is disabled"
-    return [CodexRoot(folder, "plugin", config, prefix, off) for folder in folders if is_within(folder, plugin)]
+    off = "" if is_enabled else "its plugin is disabled"
+    return [Root(folder, "named", "plugin", prefix, off) for folder in folders if is_within(folder, plugin)]
 
 
-def why_off(skill: Skill) -> str:
-    switched_off = skill.root.config.switched_off if isinstance(skill.root, CodexRoot) else set()
-    if switched_off and (skill.name in switched_off or os.path.realpath(skill.path) in switched_off):
-        return "it is switched off in Codex's config.toml"
+def _is_explicit_only(skill: Skill) -> bool:
     try:
         policy = read_bytes(os.path.join(os.path.dirname(skill.path), "agents", "openai.yaml"), _MAX_POLICY_BYTES)
     except OSError:
-        return ""
+        return False
     settings = (line.partition(b"#")[0].lower().split() for line in policy.splitlines())
-    is_off = [b"allow_implicit_invocation:", b"false"] in settings
-    return "its author set allow_implicit_invocation to false" if is_off else ""
+    return [b"allow_implicit_invocation:", b"false"] in settings

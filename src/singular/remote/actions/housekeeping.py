@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.config.context import Context
+from singular.hosts import routing_hosts
 from singular.library.library import Library
 from singular.remote.installed.installs import read_installs
 from singular.remote.installed.lock_file import MAX_LOCKED_SKILLS
@@ -44,7 +45,7 @@ def tidy(context: Context) -> None:
         prune(state, folder, *limits)
     if context.settings.problems:
         return  # What is in use cannot be told.
-    indexes = {key for host in ("claude", "codex") for key in Library(context, host=host).index_keys}
+    indexes = {key for host in routing_hosts() for key in Library(context, host).index_keys}
     for folder, limits in LIMITS_WITH_GRACE.items():
         prune(state, folder, *limits, needed=indexes, grace_days=_GRACE_DAYS)
     records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]

@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from singular.config.context import Context
+from singular.hosts import all_hosts
+from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
 from singular.setup.doctor.trials import sample_for, try_prompt_hook, try_server
-from singular.setup.entries import Target, is_our_server, targets_of
+from singular.setup.entries import SCOPES, SYNTAXES, Target, is_our_server, targets_of
 from singular.setup.ledger import Ledger
 from singular.setup.plugin_state import is_enabled, registrations_here
 from singular.setup.programs import find_program
 from singular.setup.splice.edit import value_at
 from singular.setup.splice.text import SpliceError
-from singular.setup.table import CLAUDE, HOSTS, SCOPES
 from singular.setup.wiring import entries_in, read_text
 
 
@@ -24,7 +25,10 @@ def check_entries(context: Context) -> Iterator[Finding]:
     environment = context.environment
     noted = Ledger(environment).targets()
     scopes = {
-        each: scope for scope in reversed(SCOPES) for host in HOSTS for each in targets_of(host, environment, scope)
+        each: scope
+        for scope in reversed(SCOPES)
+        for host in all_hosts()
+        for each in targets_of(host, environment, scope)
     }
     for target, scope in scopes.items():
         name = target.host.name
@@ -64,7 +68,7 @@ def _hooks(context: Context, target: Target, entries: list[Any], scope: str, fla
         yield Finding(name, FAIL, f"{target.path} has only one of Singular's hooks", fix)
         return
     if scope == "user":
-        library = Library(context, host=name)
+        library = Library(context, target.host)
         library.refresh()
         yield try_prompt_hook(context, name, entries[-1]["hooks"][0]["command"], {}, sample_for(context, library), fix)
     if not _is_approved(context, target):
@@ -74,11 +78,11 @@ def _hooks(context: Context, target: Target, entries: list[Any], scope: str, fla
 
 def _is_approved(context: Context, target: Target) -> bool:
     """Whether an approval is on record. Only the host can tell if it still matches the hook."""
+    host = target.host
     try:
-        config = read_text(target.host.config_path(context.environment, "user")) or ""
-        approved = value_at(target.host.syntax, config, ("hooks", "state")) or {}
-        position = target.slots[-1].find(target.syntax, read_text(target.path) or "")[0][-1]
+        config = read_text(host.config_path(context.environment, "user")) or ""
+        position = int(target.slots[-1].find(target.syntax, read_text(target.path) or "")[0][-1])
+        keys = [host.approval_key(path, position) for path in (target.path, os.path.realpath(target.path))]
+        return any(not key or value_at(SYNTAXES[host.syntax], config, key) is not None for key in keys)
     except SpliceError:
         return False
-    paths = (target.path, os.path.realpath(target.path))
-    return isinstance(approved, dict) and any(f"{path}:user_prompt_submit:{position}:0" in approved for path in paths)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singular.config.context import Context
+from singular.config.host_table import HOST_VARIABLES
 from singular.library.library import Library
 from singular.routing.decision import decide
 from singular.setup.doctor.findings import FAIL, OK, Finding
@@ -16,13 +17,7 @@ from singular.system.text import one_line
 
 # How many skills are tried in the search for a prompt that is sure of a hint.
 _SKILLS_TRIED = 25
-_PASSED_ON = (
-    "SINGULAR_",
-    "CLAUDE_CONFIG_DIR",
-    "CLAUDE_CODE_PLUGIN_",
-    "CLAUDE_CODE_DISABLE_POLICY_SKILLS",
-    "CODEX_HOME",
-)
+_PASSED_ON = ("SINGULAR_", "CLAUDE_CODE_PLUGIN_", "CLAUDE_CODE_DISABLE_POLICY_SKILLS", *HOST_VARIABLES)
 _HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
 
 
