@@ -11,7 +11,7 @@ from singular.search.index.segment_writer import SegmentWriter
 from singular.search.text.terms import stems
 from singular.skills.formats import format_registry
 from singular.skills.reading import read_skill
-from singular.skills.scanning import Found, Scan
+from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import stamp_of
 from singular.system.files import open_regular
 from singular.system.paths import ancestors
@@ -49,7 +49,7 @@ def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
     index.extra = writer.segment()
 
 
-def _likeliest_first(files: list[Found], prompt: str, deadline: float) -> list[Found]:
+def _likeliest_first(files: list[SkillFile], prompt: str, deadline: float) -> list[SkillFile]:
     """By the prompt's rarer words in a file's name and opening, which is far quicker to judge than to index."""
     words = [stem.encode() for stem in dict.fromkeys(stems(prompt[:1000] + " " + prompt[-1000:]))][:_MAX_WORDS]
     texts = [os.fsencode(found.name).lower() for found in files]

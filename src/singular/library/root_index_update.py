@@ -13,8 +13,8 @@ from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, RootIndex
 from singular.search.index.segment import Segment
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.skills.formats import format_registry
-from singular.skills.reading import Reading, read_skill
-from singular.skills.scanning import Found, Scan
+from singular.skills.reading import ParsedSkill, read_skill
+from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import MARSHAL_VERSION, stamp_of
 from singular.system.files import Lock, Replacement, remove_file
 
@@ -27,7 +27,7 @@ MAX_WATCHED_FOLDERS = 48
 _LOCK_WAIT_SECONDS = 900
 
 
-def add_reading(writer: SegmentWriter, reading: Reading, body_chars: int | None = None) -> int:
+def add_reading(writer: SegmentWriter, reading: ParsedSkill, body_chars: int | None = None) -> int:
     skill = reading.skill
     text = SkillText(
         reading.title, skill.description, reading.when_to_use, " ".join(skill.tags), reading.body[:body_chars]
@@ -57,7 +57,7 @@ class Update:
         self._head = self._index(changed, in_head=True)
         self._head.add(marshal.dumps((self._stamps, self._docs), MARSHAL_VERSION), "", None)
 
-    def _keep_unchanged(self) -> list[Found]:
+    def _keep_unchanged(self) -> list[SkillFile]:
         old_stamps, old_docs = self._index_of_roots.manifest()
         changed = []
         for found in self._scan.files:
@@ -68,7 +68,7 @@ class Update:
                 changed.append(found)
         return changed
 
-    def _index(self, files: list[Found], *, in_head: bool) -> SegmentWriter:
+    def _index(self, files: list[SkillFile], *, in_head: bool) -> SegmentWriter:
         writer = SegmentWriter()
         for done, found in enumerate(files, 1):
             self._stamps[found.path], self._docs[found.path] = stamp_of(found.path, settled=True), NO_DOC

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from singular.skills.formats import format_registry, matching_format, name_from_folder
 from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
-from singular.skills.scanning import Found, found_again
+from singular.skills.scanning import SkillFile, known_file
 from singular.skills.skill import MAX_SKILL_BYTES, Skill, stamp_of
 from singular.system.files import read_bytes
 from singular.system.text import one_line, visible
@@ -17,7 +17,7 @@ _MAX_STAND_IN_DESCRIPTION_CHARS = 300
 _KEYS = ("name", "description", "when_to_use", "tags", "paths", "disable-model-invocation")
 
 
-class Reading(NamedTuple):
+class ParsedSkill(NamedTuple):
     """`title` is the name as it is ranked: without a plugin's prefix, and with the frontmatter's alias."""
 
     skill: Skill
@@ -36,17 +36,17 @@ def read_skill_text(path: str) -> str:
     return decode(data)
 
 
-def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
+def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill | None:
     """Never fails: a file that cannot be used says why in `skipped`. None is Markdown that is simply not a skill."""
     skill = Skill(found.name, found.path, found.skipped)
     skill.root_number, skill.stamp = found.root_number, stamp_of(found.path, settled=True)
     if skill.skipped:
-        return Reading(skill)
+        return ParsedSkill(skill)
     try:
         text = read_skill_text(found.path)
     except OSError as error:
         skill.skipped = error.strerror or "the file cannot be read"
-        return Reading(skill)
+        return ParsedSkill(skill)
     frontmatter = split_frontmatter(text)
     fields = _with_usual_spelling(frontmatter)
     skill.description = as_text(fields.get("description"))
@@ -78,7 +78,7 @@ def read_skill(found: Found, registry: list[dict[str, Any]]) -> Reading | None:
         skill.other_name = "" if folder == skill.name.rpartition(":")[2] else folder
     when_to_use = fields.get("when_to_use")
     when_to_use = "\n".join(map(as_text, when_to_use)) if isinstance(when_to_use, list) else as_text(when_to_use)
-    return Reading(skill, _title(skill, skill.alias), when_to_use, frontmatter.body)
+    return ParsedSkill(skill, _title(skill, skill.alias), when_to_use, frontmatter.body)
 
 
 def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
@@ -87,7 +87,7 @@ def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
         return stored
     # A host's name for a skill stands until the next scan.
     layout = "library" if stored.root.layout == "library" else "skills"
-    reading = read_skill(found_again(stored.path, stored.name, layout), format_registry(formats))
+    reading = read_skill(known_file(stored.path, stored.name, layout), format_registry(formats))
     if not reading:
         return None
     reading.skill.root, reading.skill.unknown_to_host = stored.root, stored.unknown_to_host
@@ -126,7 +126,7 @@ def _title(skill: Skill, alias: str) -> str:
     return own if not alias or name_from_folder(alias) == name_from_folder(own) else f"{own} {alias}"
 
 
-def _name_by_format(skill: Skill, found: Found, fields: dict[str, Any], registry: list[dict[str, Any]]) -> bool:
+def _name_by_format(skill: Skill, found: SkillFile, fields: dict[str, Any], registry: list[dict[str, Any]]) -> bool:
     folder, file_name = os.path.split(found.path)
     descriptor = matching_format(registry, "SKILL.md" if file_name.lower() == "skill.md" else file_name, fields)
     if not descriptor:

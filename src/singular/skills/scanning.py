@@ -21,7 +21,7 @@ _NEVER_ENTERED = ("node_modules", ".git", "__pycache__", ".venv")
 _BUILD_OUTPUT = ("dist", "coverage")
 
 
-class Found:
+class SkillFile:
     """A file that may be a skill, or a path that cannot be one, with `skipped` saying why."""
 
     __slots__ = ("in_build_output", "layout", "name", "path", "plugin", "root_number", "skipped", "unknown_to_host")
@@ -56,9 +56,9 @@ class _Place:
         return child
 
 
-def found_again(path: str, name: str, layout: str) -> Found:
+def known_file(path: str, name: str, layout: str) -> SkillFile:
     """A file that an earlier scan found, to read it again."""
-    return Found(path, _Place("", 0, layout, ""), name)
+    return SkillFile(path, _Place("", 0, layout, ""), name)
 
 
 class Scan:
@@ -68,7 +68,7 @@ class Scan:
     """
 
     def __init__(self, roots: list[Root], known: Container[str] = (), deadline: float = float("inf")) -> None:
-        self.files: list[Found] = []
+        self.files: list[SkillFile] = []
         self.stamps: dict[str, int] = {}
         self.open_folders: list[str] = []
         self._known = known
@@ -92,7 +92,7 @@ class Scan:
                 places += self._visit(place)
 
     def _skip(self, place: _Place, path: str, reason: str) -> None:
-        self.files.append(Found(path, place, os.path.basename(path), reason))
+        self.files.append(SkillFile(path, place, os.path.basename(path), reason))
 
     def _entries(self, place: _Place) -> list[os.DirEntry[str]] | None:
         self.stamps[place.path] = stamp_of(place.path, settled=True)
@@ -108,7 +108,7 @@ class Scan:
             self.open_folders.append(place.path)
             if place.layout == "commands" and place.path.endswith(".md") and os.path.isfile(place.path):
                 # A plugin's manifest may name one command's file in place of a folder.
-                self.files.append(Found(place.path, place, os.path.basename(place.path)[:-3]))
+                self.files.append(SkillFile(place.path, place, os.path.basename(place.path)[:-3]))
         except OSError as error:
             self._skip(place, place.path, f"the folder cannot be read: {error.strerror}")
         return None
@@ -147,7 +147,7 @@ class Scan:
         if not spellings or (not place.parts and place.layout in ("skills", "commands")):
             return False
         name = ":".join(place.parts) if place.layout == "commands" else os.path.basename(place.path)
-        found = Found(os.path.join(place.path, spellings[0]), place, name)
+        found = SkillFile(os.path.join(place.path, spellings[0]), place, name)
         found.in_build_output = place.layout == "library" and bool(place.parts) and name in _BUILD_OUTPUT
         if spellings[0] != "SKILL.md" and place.layout != "commands":
             found.unknown_to_host = f"the file is {spellings[0]}; a host may miss anything but SKILL.md"
@@ -168,7 +168,7 @@ class Scan:
             return entry.name not in _NEVER_ENTERED and not (in_skill and entry.is_symlink())
         if not in_skill and entry.name.lower().endswith(".md"):
             if place.layout in ("library", "commands"):
-                self.files.append(Found(entry.path, place, ":".join((*place.parts, entry.name[:-3]))))
+                self.files.append(SkillFile(entry.path, place, ":".join((*place.parts, entry.name[:-3]))))
             elif not place.parts and entry.name.lower() != "readme.md":
                 self._skip(place, entry.path, "a loose file; the host needs it as FOLDER/SKILL.md")
         return False

@@ -13,7 +13,7 @@ from singular.lint.spec_checks import ERROR, WARNING, Remark, check_skill_file
 from singular.remote.installed.skill_folders import read_folder
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.skills.reading import read_skill, read_skill_text
-from singular.skills.scanning import Scan, found_again
+from singular.skills.scanning import Scan, known_file
 from singular.skills.skill import Root, Skill
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.text import counted, one_line
@@ -66,7 +66,7 @@ def _check(path: str) -> Iterator[Remark]:
 
 
 def _collisions(call: Call, paths: list[str]) -> Iterator[tuple[str, Remark]]:
-    readings = (read_skill(found_again(path, os.path.basename(os.path.dirname(path)), "skills"), []) for path in paths)
+    readings = (read_skill(known_file(path, os.path.basename(os.path.dirname(path)), "skills"), []) for path in paths)
     linted = [reading.skill for reading in readings if reading]
     # An installed copy of a skill under work is the same skill.
     names, real_paths = {skill.name for skill in linted}, set(map(os.path.realpath, paths))
