@@ -15,7 +15,7 @@ from singular.hosts.claude import settings as claude_settings
 from singular.remote.installed.skill_folders import read_folder
 from singular.state import jobs
 from singular.system.files import Lock, LockBusyError, remove_abandoned
-from singular.system.swapping import swap
+from singular.system.trees import swap
 from singular.trust.tree import REGULAR
 from support.sandbox import write
 

@@ -12,7 +12,7 @@ from singular.config.context import Context
 from singular.remote.actions.installer import installing
 from singular.remote.installed.installs import planned_install, read_installs
 from singular.remote.records import Fetched
-from singular.system import swapping
+from singular.system import trees as swapping
 from singular.trust.tree import REGULAR, File
 from support.faults import TRIPWIRE, facts
 from support.sandbox import PYTHON

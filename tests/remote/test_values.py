@@ -18,7 +18,7 @@ from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources import repository_layout
 from singular.remote.sources.pack_writer import PackWriter
 from singular.remote.sources.packs import Pack
-from singular.system import swapping
+from singular.system import trees as swapping
 from singular.system.errors import SingularError
 from singular.trust.tree import EXECUTABLE, REGULAR, File, content_hash
 from support.sandbox import write

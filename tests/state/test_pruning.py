@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from singular.setup.release import payload_files
 from singular.state.layout import OWNED, owned_paths
-from singular.system.program import payload_files
 from support.library import TIDE_PROMPT, TIDES
 from support.releases import first_release
 from support.sandbox import write

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from singular import __version__
-from singular.system.program import payload_files
+from singular.setup.release import payload_files
 from support.sandbox import PYTHON, REPOSITORY, write
 
 PAYLOAD = "site-packages/singular/payload/"

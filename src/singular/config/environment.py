@@ -11,8 +11,7 @@ import sys
 
 from singular.config.project_variables import TEST_OVERRIDES, ProjectVariables, claude_dir_of
 from singular.system.errors import SingularError
-from singular.system.paths import ancestors, is_within, repository_root
-from singular.system.worktrees import all_checkouts, main_checkout
+from singular.system.paths import all_checkouts, ancestors, is_within, main_checkout, repository_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -167,9 +166,9 @@ class Environment:
     def _doubted_state_dirs(self, arrived: str) -> list[str]:
         doubted = self.variables.get(DOUBTED_VARIABLE, "").split("\n")
         if self.state_dir_is_ignored:
-            from singular.config.variable_records import usual_state_dirs
+            from singular.config.earlier_runs import read_record, state_dir_records
 
-            doubted += usual_state_dirs(self)
+            doubted += map(read_record, state_dir_records(self.variables, self.plugins_dir, self.in_project))
             if arrived and self._is_outside(arrived) and not self.from_project.setting("SINGULAR_HOME", arrived):
                 doubted.append(arrived)
         folders = {os.path.realpath(folder) for folder in doubted if os.path.isabs(folder)}

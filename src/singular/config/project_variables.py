@@ -10,7 +10,6 @@ import os
 import sys
 
 from singular.config.host_table import HOST_VARIABLES
-from singular.config.managed_settings import managed_files
 from singular.config.settings_table import MODES
 from singular.system.errors import SingularError
 from singular.system.json_files import read_object
@@ -37,6 +36,7 @@ _WITHHELD = (
     *("XDG_STATE_HOME", "TMPDIR", "TMP", "TEMP"),
 )
 _SHARED = {*HOST_VARIABLES, "RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"} - set(_WITHHELD)
+_MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 
 
 class SettingsFile:
@@ -106,7 +106,7 @@ class ProjectVariables:
         claude_dir = self._leave_out_users_files(arrived, home)
         reasons = self._reasons(arrived)
         if "CLAUDECODE" in arrived and (names := _passed_on(arrived)):
-            from singular.config.variable_records import ignored_earlier
+            from singular.config.earlier_runs import ignored_earlier
 
             for name in ignored_earlier(default_state_dir, arrived, names):
                 reasons.setdefault(name, "left by the project's earlier settings, until Claude Code is restarted")
@@ -140,6 +140,21 @@ class ProjectVariables:
             why = f"set by {file.path}" if file.is_understood else f"perhaps set by {file.path}, which cannot be parsed"
             reasons.update(dict.fromkeys(names, why))
         return reasons
+
+
+def managed_folder() -> str:
+    """Where an administrator's settings for Claude Code are."""
+    return _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+
+
+def managed_files() -> list[str]:
+    """The settings files there. Each overrides the ones before."""
+    drop_ins = os.path.join(managed_folder(), "managed-settings.d")
+    try:
+        names = sorted(name for name in os.listdir(drop_ins) if name.endswith(".json") and name[0] != ".")
+    except OSError:
+        names = []
+    return [os.path.join(managed_folder(), "managed-settings.json"), *(os.path.join(drop_ins, name) for name in names)]
 
 
 def claude_dir_of(variables: Mapping[str, str], home: str) -> str:

@@ -78,7 +78,7 @@ def _answer(words: list[str], event: dict[str, Any]) -> dict[str, Any]:
 def _context(cwd: str | None, name: str, event: dict[str, Any]) -> Context:
     context = Context(cwd, in_host=True)
     if name == "session" or context.environment.from_project.ignored:
-        from singular.config import variable_records
+        from singular.state import variable_records
 
         if event.get("source") == "startup" and variable_records.forget_ignored(context.environment):
             context = Context(cwd, in_host=True)

@@ -17,12 +17,11 @@ from singular.config.context import Context
 from singular.setup.plugin_state import MARKETPLACE, manifest_of
 from singular.setup.programs import ProgramError, reported_version
 from singular.setup.release import MAX_ARCHIVE_BYTES, Release
-from singular.setup.trees import remove_tree
 from singular.system.errors import SingularError
 from singular.system.files import read_bytes, remove_abandoned, write_atomically
 from singular.system.json_files import read_object, read_versioned, write_object
 from singular.system.program import ARCHIVE_NAME
-from singular.system.swapping import swap
+from singular.system.trees import remove_path, swap
 
 RECORD_NAME = "install.json"
 RECORD_VERSION = 1
@@ -93,7 +92,7 @@ class Payload:
             try:
                 yield
             finally:
-                remove_tree(self._work)
+                remove_path(self._work)
 
     @contextmanager
     def replaced_by(self, release: Release, source: str = "") -> Iterator[None]:
@@ -125,7 +124,7 @@ class Payload:
                 self._discard(folder)
 
     def _stage(self, release: Release, source: str) -> None:
-        remove_tree(self._work)
+        remove_path(self._work)
         for name, data in _folder_files(release).items():
             write_atomically(os.path.join(self._work, name), data, mode=0o755 if name == ARCHIVE_NAME else 0o644)
         self._write_record(self._work, _generation(self.folder) + 1, source)
@@ -142,7 +141,7 @@ class Payload:
 
     def _settle(self) -> None:
         """End a replacement, be it this run's or one that was killed."""
-        remove_tree(self._work)
+        remove_path(self._work)
         if os.path.lexists(self._spare):
             os.rename(self._spare, self._swap if os.path.lexists(self.folder) else self.folder)
         if not os.path.lexists(self._swap):
@@ -155,10 +154,10 @@ class Payload:
 
     def _discard(self, folder: str) -> None:
         """Renamed first, so that a kill leaves no half of it under its own name."""
-        remove_tree(self._work)
+        remove_path(self._work)
         if os.path.lexists(folder):
             os.rename(folder, self._work)
-            remove_tree(self._work)
+            remove_path(self._work)
 
     def _is_ours(self, folder: str) -> bool:
         if not self._context.environment.redirected:

@@ -14,12 +14,12 @@ from singular.config.context import Context
 from singular.library.folder_roots import folder_path
 from singular.remote.catalogue.remote_index import DROPPED, PUBLIC, SOURCES, STATE
 from singular.setup.ledger import LEDGER_NAME
-from singular.setup.trees import remove_if_empty, remove_tree
 from singular.setup.wiring import BACKUPS
 from singular.state.layout import OWNED, owned_paths
 from singular.system.files import TEMPORARY_SUFFIX, LockBusyError
 from singular.system.log import LOG_NAME
 from singular.system.paths import is_within
+from singular.system.trees import remove_if_empty, remove_path
 
 JOB_WAIT_SECONDS = 30
 
@@ -48,11 +48,11 @@ def purge(context: Context) -> list[str]:
         _wait_for_jobs(context, locks)
         for path in _written_by_singular(state) if shared else _all_but_skills(state):
             if os.path.islink(path) or not any(is_within(folder, os.path.realpath(path)) for folder in skills):
-                remove_tree(path)
+                remove_path(path)
     # Last, since Windows cannot remove a lock that is held. Locks are empty files.
     for path in _matching(state, f"{_LOCKS}/*"):
         if os.path.isfile(path) and not os.path.getsize(path):
-            remove_tree(path)
+            remove_path(path)
     for pattern in (*_FOLDERS, _LOCKS):
         for folder in _matching(state, pattern):
             remove_if_empty(folder)

@@ -9,19 +9,21 @@ import zipfile
 import zlib
 from typing import NamedTuple
 
+import singular
 from singular.config.context import Context
 from singular.remote.budget import NetworkBudget
 from singular.remote.transport.git_process import Git
 from singular.state.work_folders import work_folder
 from singular.system.errors import SingularError, UsageError
 from singular.system.files import open_regular, write_atomically
-from singular.system.program import ARCHIVE_NAME, payload_archive, payload_files
+from singular.system.program import ARCHIVE_NAME, archive_path
 
 MANIFEST = ".claude-plugin/plugin.json"
 # The build refuses to make an archive of more than 2 MB.
 MAX_ARCHIVE_BYTES = 32 * 1024 * 1024
 MAX_UNPACKED_BYTES = 128 * 1024 * 1024
 MAX_ARCHIVE_MEMBERS = 5000
+_PAYLOAD_IN_ARCHIVE = "site-packages/singular/payload/"
 _NEEDED = (MANIFEST, "hooks/hooks.json", "launch.py", "launch.sh")
 _PLAIN_PATH = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*")
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})\.(\d{1,9})([-+.\w]{0,40})")
@@ -43,6 +45,26 @@ def version_order(version: str) -> tuple[int, int, int, bool, str]:
         return (-1, 0, 0, False, "")
     suffix = match[4].partition("+")[0]
     return (int(match[1]), int(match[2]), int(match[3]), not suffix, suffix)
+
+
+def payload_archive() -> str:
+    """The archive to install: this one, the copy inside an installed package, or the source tree's."""
+    if archive := archive_path():
+        return archive
+    package = singular.__path__[0]
+    for path in (f"{package}/payload/{ARCHIVE_NAME}", f"{package}/../../plugin/{ARCHIVE_NAME}"):
+        if os.path.isfile(path):
+            return os.path.abspath(path)
+    raise SingularError(f"this copy of Singular has no {ARCHIVE_NAME}", "build one with `python build/build.py`")
+
+
+def payload_files(archive: str) -> dict[str, bytes]:
+    """The whole plugin folder that `archive` belongs in, itself included, by relative path with `/`."""
+    with open(archive, "rb") as file, zipfile.ZipFile(file) as content:
+        names = [name for name in content.namelist() if name.startswith(_PAYLOAD_IN_ARCHIVE) and name[-1] != "/"]
+        files = {name[len(_PAYLOAD_IN_ARCHIVE) :]: content.read(name) for name in names}
+        file.seek(0)
+        return {**files, ARCHIVE_NAME: file.read()}
 
 
 def running_release() -> Release:

@@ -13,11 +13,11 @@ from singular.setup.entries import Slot, Target, is_our_server
 from singular.setup.ledger import Ledger, Made
 from singular.setup.splice.edit import value_at, with_value, without_value
 from singular.setup.splice.text import SpliceError
-from singular.setup.trees import remove_if_empty
 from singular.system.cache import short_key
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import read_bytes, remove_abandoned, write_atomically
 from singular.system.paths import ancestors
+from singular.system.trees import remove_if_empty
 
 # Claude Code's own file grows with its history.
 MAX_HOST_FILE_BYTES = 64 * 1024 * 1024

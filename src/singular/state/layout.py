@@ -12,6 +12,7 @@ import time
 import zlib
 from collections.abc import Callable, Container
 
+from singular.config.environment import Environment
 from singular.system.files import open_regular, remove_abandoned, remove_file, verified
 from singular.system.trees import remove_tree
 
@@ -20,6 +21,12 @@ _KEY = "[0-9a-f]{16}"
 _MAX_CHECKED_BYTES = 64 * 1024 * 1024
 _SESSION_MARKS = re.compile(rb"\n(?:stack\n|[a-z]+:)")
 _PACK_SEAL = re.compile(rb"singular pack sha256:[0-9a-f]{64}\Z")
+
+
+def keyed_path(environment: Environment, folder: str, key: str) -> str:
+    import hashlib
+
+    return environment.cache_path(folder, hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32])
 
 
 def _read(path: str, length: int) -> bytes:

@@ -12,8 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from singular.config.environment import Environment
-
 FORMAT = 1
 MAX_VALUE_BYTES = 64 * 1024 * 1024
 # How long a failed request is not tried again, and the shortest pause after HTTP 429.
@@ -36,12 +34,6 @@ def write_value(path: str, value: dict[str, Any]) -> None:
         write_atomically(path, b"%08x " % crc32(data, FORMAT) + data, durable=False)
     except OSError:
         pass
-
-
-def keyed_path(environment: Environment, folder: str, key: str) -> str:
-    import hashlib
-
-    return environment.cache_path(folder, hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32])
 
 
 def is_recent(moment: float, seconds: float) -> bool:

@@ -1,4 +1,4 @@
-"""Where the running Singular came from: an archive, an installed package or a source tree."""
+"""The running program and its data files, whether it is an archive, an installed package or a source tree."""
 
 from __future__ import annotations
 
@@ -6,10 +6,8 @@ import os
 import sys
 
 import singular
-from singular.system.errors import SingularError
 
 ARCHIVE_NAME = "singular.pyz"
-_PAYLOAD_IN_ARCHIVE = "site-packages/singular/payload/"
 _START = "import sys; sys.path.append(sys.argv.pop(1)); from singular.entry import main; main()"
 
 
@@ -31,23 +29,10 @@ def own_command() -> list[str]:
     return [sys.executable, "-I", "-S", *target]
 
 
-def payload_archive() -> str:
-    """The archive to install: this one, the copy inside an installed package, or the source tree's."""
-    if archive := archive_path():
-        return archive
-    package = singular.__path__[0]
-    for path in (f"{package}/payload/{ARCHIVE_NAME}", f"{package}/../../plugin/{ARCHIVE_NAME}"):
-        if os.path.isfile(path):
-            return os.path.abspath(path)
-    raise SingularError(f"this copy of Singular has no {ARCHIVE_NAME}", "build one with `python build/build.py`")
-
-
-def payload_files(archive: str) -> dict[str, bytes]:
-    """The whole plugin folder that `archive` belongs in, itself included, by relative path with `/`."""
-    import zipfile
-
-    with open(archive, "rb") as file, zipfile.ZipFile(file) as content:
-        names = [name for name in content.namelist() if name.startswith(_PAYLOAD_IN_ARCHIVE) and name[-1] != "/"]
-        files = {name[len(_PAYLOAD_IN_ARCHIVE) :]: content.read(name) for name in names}
-        file.seek(0)
-        return {**files, ARCHIVE_NAME: file.read()}
+def read_resource(name: str, offset: int = 0, length: int = -1) -> bytes:
+    """Read from `name`, a `.bin` file's path below the package, such as "search/text/words.bin"."""
+    if from_archive := getattr(singular.__spec__.loader, "read_resource", None):
+        return bytes(from_archive(name, offset, length))
+    with open(os.path.join(singular.__path__[0], name), "rb") as file:
+        file.seek(offset)
+        return file.read(length)

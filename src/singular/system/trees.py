@@ -1,14 +1,17 @@
-"""Removing a folder of ours."""
+"""Removing and swapping whole folders."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import stat
+import sys
+
+_CURRENT_DIRECTORY, _EXCHANGE = -100, 2
 
 
 def remove_tree(path: str) -> None:
-    """Read-only files go too, as far as that can be done."""
+    """Remove as much of a folder as possible, read-only files included. It never fails."""
     shutil.rmtree(path, ignore_errors=True)
     if os.path.isdir(path) and not os.path.islink(path):
         for folder, _, names in os.walk(path):
@@ -19,3 +22,47 @@ def remove_tree(path: str) -> None:
                 except OSError:
                     pass
         shutil.rmtree(path, ignore_errors=True)
+
+
+def remove_path(path: str) -> None:
+    """Remove a file, link or folder if it is there; an OSError if any of it stays. Links are not followed."""
+    if os.path.islink(path) or os.path.isfile(path):
+        os.unlink(path)
+    elif os.path.isdir(path):
+        remove_tree(path)
+        if os.path.isdir(path):
+            os.rmdir(path)
+
+
+def remove_if_empty(folder: str) -> None:
+    try:
+        os.rmdir(folder)
+    except OSError:
+        pass
+
+
+def swap(new: str, target: str, spare: str) -> None:
+    """Afterwards what was at `target` is at `new`, and the reverse. Either may be missing. `spare` is a free name."""
+    if not os.path.lexists(target):
+        os.rename(new, target)
+    elif not os.path.lexists(new):
+        os.rename(target, new)
+    elif not _exchange(os.fsencode(new), os.fsencode(target)):
+        os.rename(target, spare)
+        os.rename(new, target)
+        os.rename(spare, new)
+
+
+def _exchange(first: bytes, second: bytes) -> bool:
+    if sys.platform == "win32":
+        return False
+    else:  # noqa: RET505 - the form that mypy understands
+        try:
+            import ctypes
+
+            system = ctypes.CDLL(None)
+            if hasattr(system, "renamex_np"):  # macOS
+                return not system.renamex_np(first, second, _EXCHANGE)
+            return not system.renameat2(_CURRENT_DIRECTORY, first, _CURRENT_DIRECTORY, second, _EXCHANGE)
+        except (ImportError, OSError, AttributeError):
+            return False

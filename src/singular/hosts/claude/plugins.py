@@ -6,8 +6,7 @@ import os
 
 from singular.skills.plugin_layout import is_path, plugin_name, roots_of_plugin
 from singular.system.json_files import as_object, read_object_or_empty
-from singular.system.paths import repository_root
-from singular.system.worktrees import main_checkout
+from singular.system.paths import main_checkout, repository_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from singular.config.managed_settings import managed_folder
+from singular.config.project_variables import managed_folder
 from singular.hosts.claude.plugins import plugin_roots
 from singular.hosts.claude.settings import ClaudeSettings
 from singular.hosts.host import HostSkills

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from singular.config.managed_settings import managed_files
+from singular.config.project_variables import managed_files
 from singular.system.json_files import as_object, read_object_or_empty
 
 TYPE_CHECKING = False

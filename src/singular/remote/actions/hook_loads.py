@@ -23,7 +23,8 @@ from singular.remote.installed.store import TREES_FOLDER
 from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.remote.resolve import pinned_record
 from singular.remote.sources.registry import UNKNOWN, Registry
-from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
+from singular.state.layout import keyed_path
+from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.errors import SingularError
 from singular.system.files import LockBusyError
 from singular.trust.references import Reference

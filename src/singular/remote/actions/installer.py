@@ -26,8 +26,7 @@ from singular.remote.installed.lock_file import ProjectLock, lock_beside
 from singular.system.errors import SingularError
 from singular.system.files import remove_abandoned, remove_file
 from singular.system.json_files import read_versioned, write_object
-from singular.system.swapping import swap
-from singular.system.trees import remove_tree
+from singular.system.trees import remove_tree, swap
 from singular.trust.inspection import unwritable
 from singular.trust.tree import EXECUTABLE, File
 

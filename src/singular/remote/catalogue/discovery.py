@@ -20,7 +20,8 @@ from singular.remote.sources.registry import UNKNOWN, Registry, Row
 from singular.remote.sources.snapshots import is_stale, snapshot_path, take_snapshot
 from singular.search.index.segment import Segment
 from singular.skills.frontmatter import decode
-from singular.system.cache import is_recent, keyed_path, read_value, write_value
+from singular.state.layout import keyed_path
+from singular.system.cache import is_recent, read_value, write_value
 from singular.system.errors import SingularError
 from singular.system.files import remove_file
 from singular.trust.references import exact_reference, install_folder

@@ -11,7 +11,8 @@ from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS
 from singular.remote.failures import NOT_FOUND, OFFLINE, PRIVATE, NoSuchSkillError, UnavailableError
 from singular.remote.sources import repository_layout
 from singular.remote.sources.git_skills import GitSkills
-from singular.system.cache import PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
+from singular.state.layout import keyed_path
+from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.errors import SingularError
 from singular.trust.references import parse_reference
 

@@ -6,8 +6,7 @@ import hashlib
 import zlib
 from functools import lru_cache
 
-from singular.system.program import archive_path
-from singular.system.resources import read_resource
+from singular.system.program import archive_path, read_resource
 
 # How much of a key ends the name of a folder in store/.
 FOLDER_KEY_CHARS = 16

@@ -9,8 +9,9 @@ from typing import Any, Callable, NamedTuple
 
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, OFFLINE, RATE_LIMITED, TIMED_OUT, UnavailableError
+from singular.state.layout import keyed_path
 from singular.system import quick_json
-from singular.system.cache import PAUSE_SECONDS, is_recent, keyed_path, read_value, write_value
+from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.text import one_line
 
 REGISTRY = "skills.sh"

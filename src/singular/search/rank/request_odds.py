@@ -9,7 +9,7 @@ from __future__ import annotations
 from singular.search.text.lexicon import STOP_WORDS
 from singular.search.text.terms import stems, term_hash, words
 from singular.search.text.word_table import WORDS
-from singular.system.resources import read_resource
+from singular.system.program import read_resource
 
 RESOURCE = "search/rank/request_odds.bin"
 STEP = 1 / 12

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from singular.system.resources import read_resource
+from singular.system.program import read_resource
 
 RESOURCE = "search/text/spelling.bin"
 # Shorter words are too often one letter away from another word.

@@ -9,7 +9,7 @@ from __future__ import annotations
 from _operator import mul
 
 from singular.search.text.terms import MAX_REMEMBERED, term_hash
-from singular.system.resources import read_resource
+from singular.system.program import read_resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
