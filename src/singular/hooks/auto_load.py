@@ -18,7 +18,7 @@ from singular.remote.actions.hook_loads import (
 )
 from singular.remote.actions.loading import MIN_ROOM, Loaded
 from singular.remote.installed.pins import Pins
-from singular.remote.sources.registry import UNKNOWN
+from singular.remote.records import UNKNOWN
 from singular.system.errors import SingularError
 from singular.system.text import utf16_length
 from singular.trust.references import parse_reference

@@ -1,26 +1,26 @@
-"""One command's or job's use of the network: whether it may, for how long, and what it has open."""
+"""One command's or job's use of the network: whether it is allowed, and for how long."""
 
 from __future__ import annotations
 
 import os
 import time
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Callable
+from typing import Any, Callable, TypeVar
 
 from singular.config.context import Context
 from singular.remote.failures import OFFLINE, TIMED_OUT, UnavailableError
 from singular.system.errors import SingularError
 from singular.trust.gates import Gates
 
-if TYPE_CHECKING:
-    from singular.remote.sources.packs import Pack
-    from singular.remote.transport.repository import Repository
-
 Progress = Callable[[str, int, int], None]
+T = TypeVar("T")
 
 
 class NetworkBudget(ExitStack):
-    """Use it in a `with` block. `in_terminal` lets registered sources see the user's credential variables."""
+    """The deadline and permissions of one command's network use. What clients open is closed with its `with` block.
+
+    `in_terminal` lets registered sources see the user's credential variables.
+    """
 
     def __init__(
         self,
@@ -40,14 +40,14 @@ class NetworkBudget(ExitStack):
         self._noted: set[str] = set()
         self.progress = progress
         self.forbidden_by = "the `offline` setting" if context.settings["offline"] else ""
-        # A load of what is stored asks nobody. Whatever installs or packs it has the figures looked up again.
+        # Loading a stored skill makes no request. Installing or packing it looks up its registry stats again.
         self.rechecks_stats = False
-        self.repositories: dict[str, Repository] = {}
-        self.snapshots: dict[str, Pack] = {}
-        self.registry_entries: dict[str, dict[str, Any]] = {}
-        self.looked_up: set[tuple[str, str]] = set()
-        # Set once the registry has failed to answer, so that one command waits for it once.
-        self.registry_failure: UnavailableError | None = None
+        self._shared: dict[type, Any] = {}
+
+    def shared(self, kind: type[T]) -> T:
+        """The one instance of `kind` under this budget, made on first use. Each client keeps its cache in one."""
+        instance: T = self._shared.setdefault(kind, kind())
+        return instance
 
     @property
     def ttl_seconds(self) -> float:

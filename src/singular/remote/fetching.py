@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from singular.remote.budget import NetworkBudget
+from singular.remote.dropped import drop_candidate
 from singular.remote.failures import OFFLINE, NoSuchSkillError, UnavailableError, enforce
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.registered import GIT, INDEX, Source
-from singular.remote.sources.registry_stats import with_registry_stats
+from singular.remote.sources.registry import with_registry_stats
 from singular.remote.sources.suppliers import claiming
 from singular.system.errors import SingularError
 from singular.trust.references import Reference
@@ -95,8 +96,6 @@ def _from_github(network: NetworkBudget, reference: Reference, like: SkillVersio
     try:
         return enforce_gates(network, _from_git(network, reference, None, like))
     except NoSuchSkillError:
-        from singular.remote.catalogue.remote_index import drop_candidate
-
         if not reference.commit and not reference.place:
             drop_candidate(network.context.environment, reference.short.lower())
         raise

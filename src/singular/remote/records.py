@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, NamedTuple
 
-from singular.remote.sources.registry import UNKNOWN, VERDICTS
 from singular.remote.wording import describe_stats
 from singular.trust.references import Reference, exact_reference, is_commit
 from singular.trust.tree import File, unsafe_path
 
 GITHUB = "https://github.com/"
 MAX_NOTICE_BYTES = 128 * 1024
+UNKNOWN = "unknown"
+# The results of a security audit. A later one overrides an earlier one.
+VERDICTS = (UNKNOWN, "pass", "warn", "fail")
 
 
 def github_url(repository: str) -> str:

@@ -12,7 +12,8 @@ from fnmatch import fnmatchcase
 
 from singular.config.context import Context
 from singular.library.folder_roots import folder_path
-from singular.remote.catalogue.remote_index import DROPPED, PUBLIC, SOURCES, STATE
+from singular.remote.catalogue.remote_index import PUBLIC, SOURCES, STATE
+from singular.remote.dropped import DROPPED
 from singular.setup.ledger import LEDGER_NAME
 from singular.setup.wiring import BACKUPS
 from singular.state.layout import OWNED, owned_paths

@@ -31,7 +31,7 @@ from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import keep_tree, stored_tree
 from singular.remote.resolve import restore
 from singular.remote.sources.registered import source_named
-from singular.remote.sources.registry_stats import with_registry_stats
+from singular.remote.sources.registry import with_registry_stats
 from singular.remote.sources.suppliers import may_ask_github
 from singular.system.errors import SingularError
 

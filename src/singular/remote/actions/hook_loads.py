@@ -20,9 +20,9 @@ from singular.remote.installed.installs import INSTALLS_FILE
 from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared
 from singular.remote.installed.store import TREES_FOLDER
-from singular.remote.records import Fetched, SkillVersion, record_from
+from singular.remote.records import UNKNOWN, Fetched, SkillVersion, record_from
 from singular.remote.resolve import pinned_record
-from singular.remote.sources.registry import UNKNOWN, Registry
+from singular.remote.sources.registry import Registry
 from singular.state.layout import keyed_path
 from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.errors import SingularError

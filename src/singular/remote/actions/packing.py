@@ -18,8 +18,7 @@ from singular.remote.sources import repository_layout
 from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.pack_writer import MAX_PACK_SKILLS, PackWriter
 from singular.remote.sources.registered import GIT, source_named
-from singular.remote.sources.registry import Registry
-from singular.remote.sources.registry_stats import with_registry_stats
+from singular.remote.sources.registry import Registry, with_registry_stats
 from singular.remote.sources.snapshots import matching_entries, open_snapshot
 from singular.remote.sources.suppliers import source_for
 from singular.skills.frontmatter import decode

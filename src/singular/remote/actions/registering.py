@@ -81,7 +81,6 @@ def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sh
         _remove_unused(network.context, [source])
         raise
     _remove_unused(network.context, replaced)
-    network.snapshots.clear()
     sources_index(network, rebuild=True)
     return source
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import marshal
 from math import log10
 
-from singular.remote.catalogue.remote_index import dropped_candidates
+from singular.remote.dropped import dropped_candidates
 from singular.search.rank.ranking import rank
 from singular.trust.gates import Gates
 

@@ -12,11 +12,13 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS, public_index, sources_index
 from singular.remote.catalogue.prefetch import Prefetcher
-from singular.remote.catalogue.remote_index import DROPPED, STATE, catalogue_path, dropped_candidates, settings_stamp
+from singular.remote.catalogue.remote_index import STATE, catalogue_path, settings_stamp
+from singular.remote.dropped import dropped_candidates, dropped_path
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
+from singular.remote.records import UNKNOWN
 from singular.remote.sources.registered import registered_sources
-from singular.remote.sources.registry import UNKNOWN, Registry, Row
+from singular.remote.sources.registry import Registry, Row
 from singular.remote.sources.snapshots import is_stale, snapshot_path, take_snapshot
 from singular.search.index.segment import Segment
 from singular.skills.frontmatter import decode
@@ -177,5 +179,5 @@ class Discovery:
                     candidate.commit = stored.record.commit
                     texts[candidate.reference] = decode(document.data)[:MAX_RANKED_CHARS]
         if not self.prefetcher.problem:
-            remove_file(catalogue_path(self._environment, DROPPED))
+            remove_file(dropped_path(self._environment))
         return texts

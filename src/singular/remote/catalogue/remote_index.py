@@ -1,23 +1,21 @@
 """The catalogue of third-party skills as the prompt hook sees it: a few files in cache/catalogue/, only read here.
 
-`public` and `sources` are index segments, `state` says when the job last ran, and `dropped` lists candidates that a
-load has since found dead or refused.
+`public` and `sources` are index segments, and `state` says when the job last ran.
 """
 
 from __future__ import annotations
 
 from singular.search.index.segment import DamagedIndexError, Segment
 from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, short_key
-from singular.system.files import append_line, open_regular, read_bytes, remove_file
+from singular.system.files import open_regular
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.config.context import Context
     from singular.config.environment import Environment
 
-PUBLIC, SOURCES, STATE, DROPPED = "public", "sources", "state", "dropped"
+PUBLIC, SOURCES, STATE = "public", "sources", "state"
 _SETTINGS = ("allowlist", "blockedRefs", "installFloor", "requireAuditPass", "prefetch", "sources", "offline")
-_MAX_DROPPED_BYTES = 64 * 1024
 
 
 def catalogue_path(environment: Environment, name: str) -> str:
@@ -42,22 +40,6 @@ def open_segment(environment: Environment, name: str) -> Segment | None:
     except DamagedIndexError:
         stream.close()
         return None
-
-
-def drop_candidate(environment: Environment, reference: str) -> None:
-    try:
-        path = catalogue_path(environment, DROPPED)
-        if append_line(path, reference) > _MAX_DROPPED_BYTES:
-            remove_file(path)
-    except OSError:
-        pass
-
-
-def dropped_candidates(environment: Environment) -> list[str]:
-    try:
-        return read_bytes(catalogue_path(environment, DROPPED), _MAX_DROPPED_BYTES).decode("utf-8", "replace").split()
-    except OSError:
-        return []
 
 
 class RemoteIndex:

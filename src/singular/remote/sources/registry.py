@@ -8,19 +8,20 @@ from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
 from singular.remote.budget import NetworkBudget
+from singular.remote.dropped import drop_candidate
 from singular.remote.failures import BROKEN, OFFLINE, RATE_LIMITED, TIMED_OUT, UnavailableError
+from singular.remote.records import UNKNOWN, VERDICTS, SkillVersion
 from singular.state.layout import keyed_path
 from singular.system import quick_json
 from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.text import one_line
+from singular.trust.references import slug
 
 REGISTRY = "skills.sh"
 MAX_ROWS = 200
 MAX_ANSWER_BYTES = 2 * 1024 * 1024
 MAX_COOLDOWN_SECONDS = 3600
 AUDITS_PER_REQUEST = 50
-UNKNOWN = "unknown"
-VERDICTS = (UNKNOWN, "pass", "warn", "fail")
 
 _BASE, _AUDIT_BASE = "https://skills.sh", "https://www.skills.sh"
 _FEW_LOOKUPS = 4
@@ -35,6 +36,16 @@ class Row(NamedTuple):
     installs: int | None
 
 
+class _Memory:
+    """What the `Registry` objects of one command share."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, dict[str, Any]] = {}
+        self.looked_up: set[tuple[str, str]] = set()
+        # Set once the registry has failed to answer, so that a command waits for it only once.
+        self.failure: UnavailableError | None = None
+
+
 def worst(verdicts: Sequence[str]) -> str:
     return max((verdict for verdict in verdicts if verdict in VERDICTS), key=VERDICTS.index, default=UNKNOWN)
 
@@ -43,7 +54,7 @@ class Registry:
     """No method raises for the registry's sake. `problem` is the first thing that went wrong."""
 
     def __init__(self, network: NetworkBudget) -> None:
-        self._network = network
+        self._network, self._memory = network, network.shared(_Memory)
         self._test_override = network.context.environment.test_overrides.get("SINGULAR_REGISTRY_BASE", "")
         self.problem: UnavailableError | None = None
         # When the oldest search that was used had been answered.
@@ -70,8 +81,8 @@ class Registry:
             return next((row.installs for row in same), None)
 
         # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
-        self._network.looked_up.add((repository, skill))
-        listed = among(self.catalogue_of(owner, ask=ask and len(self._network.looked_up) > _FEW_LOOKUPS))
+        self._memory.looked_up.add((repository, skill))
+        listed = among(self.catalogue_of(owner, ask=ask and len(self._memory.looked_up) > _FEW_LOOKUPS))
         return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
 
     def audit(self, repository: str, skill: str) -> str:
@@ -126,7 +137,7 @@ class Registry:
 
     def files_read(self) -> list[str]:
         """The cache files that this command has looked for."""
-        return [self._path(key) for key in self._network.registry_entries]
+        return [self._path(key) for key in self._memory.entries]
 
     def cooldown(self) -> UnavailableError | None:
         entry = self._read("cooldown")
@@ -142,7 +153,7 @@ class Registry:
         try:
             self._network.require_network(REGISTRY)
             remembered = self._read(self._failure_key(key))
-            if standing := self.cooldown() or self._network.registry_failure:
+            if standing := self.cooldown() or self._memory.failure:
                 raise standing
             if remembered and is_recent(remembered["at"], PAUSE_SECONDS):
                 next_step = f"it is asked again {PAUSE_SECONDS // 60} minutes after that failure"
@@ -151,7 +162,7 @@ class Registry:
         except UnavailableError as error:
             self.problem = self.problem or error
             if error.state in (OFFLINE, TIMED_OUT):
-                self._network.registry_failure = error
+                self._memory.failure = error
             return None
 
     def _request(self, key: str, url: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any) -> Any:
@@ -195,7 +206,7 @@ class Registry:
 
     def _read(self, key: str) -> dict[str, Any]:
         """Once a command, except the cooldown, which another process may start."""
-        entries = self._network.registry_entries
+        entries = self._memory.entries
         if key not in entries or key == "cooldown":
             entries[key] = read_value(self._path(key)) or entries.get(key, {})
         return entries[key]
@@ -203,11 +214,32 @@ class Registry:
     def _write(self, key: str, **value: Any) -> dict[str, Any]:
         value["at"] = time.time()
         write_value(self._path(key), value)
-        self._network.registry_entries[key] = value
+        self._memory.entries[key] = value
         return value
 
     def _path(self, key: str) -> str:
         return keyed_path(self._network.context.environment, "registry", f"{self._test_override} {key}")
+
+
+def registry_ids(record: SkillVersion) -> list[str]:
+    """The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name."""
+    ids = [record.parsed.skill, slug(record.parsed.skill), slug(record.path.rpartition("/")[2])[:100]]
+    return list(dict.fromkeys(filter(None, ids)))
+
+
+def with_registry_stats(network: NetworkBudget, record: SkillVersion, *, ask: bool) -> SkillVersion:
+    """Without `ask`, only what is cached. What the record knew stays where the registry now says nothing."""
+    registry, repository, ids = Registry(network), record.parsed.repository, registry_ids(record)
+    known = [registry.audit(repository, one) for one in ids] if ask else registry.known_audits(repository, ids).values()
+    audit = worst(list(known))
+    counts = (registry.installs(repository, one, ask=ask and audit != "fail") for one in ids)
+    installs = next((count for count in counts if count is not None), record.installs)
+    if registry.problem and (audit == UNKNOWN or installs is None):
+        network.note(f"{registry.problem.message}, so figures may be unknown")
+    if ask and audit == "fail" and network.gates.registry_stats(None, audit):
+        drop_candidate(network.context.environment, record.reference)
+    checked = max(record.checked, *(registry.date_of_audit(repository, one) for one in ids))
+    return record._replace(installs=installs, audit=record.audit if audit == UNKNOWN else audit, checked=checked)
 
 
 def _within_registry(start: str, url: str) -> bool:

@@ -25,6 +25,10 @@ PACKS_FOLDER = "packs"
 _DEFAULT_BRANCHES = ["HEAD", "main", "master"]
 
 
+class _OpenSnapshots(dict[tuple[str, str], Pack]):
+    """The snapshots that a command has opened, by source name and pack checksum."""
+
+
 def snapshot_path(environment: Environment, source: Source) -> str:
     key = source.sha256[:32] or short_key(f"{source.name} {source.kind} {source.url}")
     return environment.state_path(PACKS_FOLDER, f"{key}.zip")
@@ -36,14 +40,15 @@ def is_stale(network: NetworkBudget, source: Source) -> bool:
 
 
 def open_snapshot(network: NetworkBudget, source: Source) -> Pack:
-    if source.name not in network.snapshots:
+    opened, key = network.shared(_OpenSnapshots), (source.name, source.sha256)
+    if key not in opened:
         try:
             stream = network.enter_context(open_regular(snapshot_path(network.context.environment, source)))
-            network.snapshots[source.name] = Pack(stream, f"the copy of {source.name}", source.name)
+            opened[key] = Pack(stream, f"the copy of {source.name}", source.name)
         except (OSError, SingularError):
             next_step = f"run `singular sources add {source.url}` again, or `singular sources remove {source.name}`"
             raise SingularError(f"the copy of the source {source.name} is missing or damaged", next_step) from None
-    return network.snapshots[source.name]
+    return opened[key]
 
 
 def entries_of(network: NetworkBudget, source: Source, reference: Reference) -> list[PackEntry]:
@@ -102,7 +107,7 @@ def take_snapshot(network: NetworkBudget, source: Source) -> Source:
         raise SingularError(f"{source.url} offers no usable skill" + (f": {skipped[0]}" if skipped else ""))
     with Replacement(snapshot_path(network.context.environment, source)) as file:
         writer.write(file)
-    network.snapshots.pop(source.name, None)
+    network.shared(_OpenSnapshots).pop((source.name, source.sha256), None)
     return source._replace(owners=source.owners or tuple(sorted(owners)))
 
 

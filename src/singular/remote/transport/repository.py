@@ -32,11 +32,15 @@ class Entry(NamedTuple):
     blob: str
 
 
+class _OpenRepositories(dict[tuple[str, bool], "Repository"]):
+    """The repositories that a command has connected to, by URL and by whether they got credentials."""
+
+
 def open_repository(network: NetworkBudget, url: str, *, registered: bool) -> Repository:
-    key = f"{registered} {url}"
-    if key not in network.repositories:
-        network.repositories[key] = Repository(network, url, registered)
-    return network.repositories[key]
+    opened = network.shared(_OpenRepositories)
+    if (url, registered) not in opened:
+        opened[url, registered] = Repository(network, url, registered)
+    return opened[url, registered]
 
 
 class Repository:
