@@ -16,8 +16,7 @@ from singular.remote.installed.installs import PROJECT, planned_install
 from singular.remote.installed.lock_file import parse_lock
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources import repository_layout
-from singular.remote.sources.pack_writer import PackWriter
-from singular.remote.sources.packs import Pack
+from singular.remote.sources.packs import Pack, PackWriter
 from singular.system import trees as swapping
 from singular.system.errors import SingularError
 from singular.trust.tree import EXECUTABLE, REGULAR, File, content_hash

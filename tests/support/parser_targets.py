@@ -118,8 +118,7 @@ def locks(data):
 def packs(data):
     """A pack, one skill's archive, or an index; the last two would otherwise hide behind checksums."""
     from singular.remote.sources.archives import read_archive
-    from singular.remote.sources.pack_writer import INDEX_FILE
-    from singular.remote.sources.packs import Pack
+    from singular.remote.sources.packs import INDEX_FILE, Pack
 
     if data.startswith(b"{"):
         with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
@@ -199,7 +198,7 @@ _JSON_TOKENS = ["{", "}", "[", "]", '"', ":", ",", "null", "true", "1", "\\", '"
 
 def _pack_seeds():
     from singular.remote.sources.archives import write_archive
-    from singular.remote.sources.pack_writer import SCHEMA
+    from singular.remote.sources.packs import SCHEMA
     from support.sandbox import REPOSITORY
 
     index = {"$schema": SCHEMA, "singular": {"version": 1}, "skills": [{"url": "a.tar.gz", "singular": _RECORD}]}

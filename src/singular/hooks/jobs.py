@@ -27,7 +27,7 @@ def _index(context: Context, arguments: list[str]) -> None:
 
 
 def _catalogue(context: Context, arguments: list[str]) -> None:
-    from singular.remote.catalogue.refresh_job import run
+    from singular.remote.catalogue.discovery import run
 
     run(context, arguments)
 

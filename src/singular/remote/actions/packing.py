@@ -16,7 +16,7 @@ from singular.remote.records import Fetched, SkillVersion
 from singular.remote.resolve import obtain, restore
 from singular.remote.sources import repository_layout
 from singular.remote.sources.git_skills import GitSkills
-from singular.remote.sources.pack_writer import MAX_PACK_SKILLS, PackWriter
+from singular.remote.sources.packs import MAX_PACK_SKILLS, PackWriter
 from singular.remote.sources.registered import GIT, source_named
 from singular.remote.sources.registry import Registry, with_registry_stats
 from singular.remote.sources.snapshots import matching_entries, open_snapshot

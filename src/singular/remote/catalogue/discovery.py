@@ -8,11 +8,13 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from singular.config.context import Context
 from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS, public_index, sources_index
 from singular.remote.catalogue.prefetch import Prefetcher
 from singular.remote.catalogue.remote_index import STATE, catalogue_path, settings_stamp
+from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
 from singular.remote.dropped import dropped_candidates, dropped_path
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
@@ -33,6 +35,9 @@ MAX_CANDIDATES = 3000
 # Rows that a word or a query turned up, and the owners' own listings did not.
 MAX_FOUND_ROWS = 1000
 FOUND_ROW_SECONDS = 30 * 86400
+SOURCES_SECONDS = 90
+REGISTRY_SECONDS = 150
+MAX_OWN_AUDITS = 20
 _OWNER = re.compile(r"[a-z0-9][a-z0-9-]{0,38}")
 
 
@@ -40,6 +45,30 @@ class Rejected(NamedTuple):
     reference: str
     gate: str
     reason: str
+
+
+def run(context: Context, arguments: list[str]) -> None:
+    """Each argument is a tech word to search for, or the reference of a candidate that ranked with no audit."""
+    if context.settings["mode"] not in ("suggest", "auto"):
+        return
+    with NetworkBudget(
+        context, SOURCES_SECONDS, note=lambda text: context.log("warn", "source", problem=text)
+    ) as network:
+        refresh_sources(network)
+    words = [word for word in arguments if tech_words(word) == [word]][:MAX_WORDS_PER_PROMPT]
+    with NetworkBudget(context, REGISTRY_SECONDS) as network:
+        discovery = Discovery(network, REGISTRY_SECONDS)
+        discovery.audit_ranked(arguments)
+        found = [reference for word in words for reference in discovery.search(word, is_tech_word=True)]
+        discovery.index(MAX_OWN_AUDITS, found)
+        # The pause between jobs is only for one that died. After this one, the state says when the next is due.
+        if discovery.record_run():
+            remove_file(context.environment.cache_path("jobs", "catalogue"))
+    problem = discovery.registry.problem or discovery.prefetcher.problem
+    shared = [] if network.forbidden_by else words
+    context.log(
+        "info", "catalogue", skills=len(discovery.candidates), shared=shared, problem=problem and problem.message
+    )
 
 
 def refresh_sources(network: NetworkBudget) -> Segment | None:

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from singular.config.environment import Environment
 from singular.remote.budget import NetworkBudget
 from singular.remote.records import Fetched, SkillVersion
-from singular.remote.sources.pack_writer import PackWriter
-from singular.remote.sources.packs import Pack, PackEntry
+from singular.remote.sources.packs import Pack, PackEntry, PackWriter
 from singular.remote.sources.registered import GIT, PACK, Source
 from singular.remote.sources.repository_layout import closeness
 from singular.system.cache import is_recent, short_key

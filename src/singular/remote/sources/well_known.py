@@ -13,8 +13,14 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, NOT_FOUND, RATE_LIMITED, NoSuchSkillError, UnavailableError
 from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.remote.sources.archives import MAX_ARCHIVE_BYTES, read_archive
-from singular.remote.sources.pack_writer import INDEX_FILE, MAX_PACK_SKILLS, SCHEMA
-from singular.remote.sources.packs import MAX_INDEX_BYTES, check_claim, require_known_version
+from singular.remote.sources.packs import (
+    INDEX_FILE,
+    MAX_INDEX_BYTES,
+    MAX_PACK_SKILLS,
+    SCHEMA,
+    check_claim,
+    require_known_version,
+)
 from singular.remote.sources.registered import Source
 from singular.remote.sources.repository_layout import listed
 from singular.remote.transport import web

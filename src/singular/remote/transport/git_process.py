@@ -20,11 +20,13 @@ from singular.remote.failures import (
     TOO_LARGE,
     UnavailableError,
 )
-from singular.remote.transport.git_version import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.state.work_folders import work_folder
 from singular.system.errors import SingularError
 from singular.trust.sanitizer import sanitize_line
 
+OLDEST_GIT = (2, 20)
+# The first with `fetch --stdin`. An older one fetches a whole commit, where this one fetches a skill's files.
+PARTIAL_FETCH_GIT = (2, 29)
 MAX_GIT_SECONDS = 300
 # A server that sends nothing for this long has timed out. It also ends a git whose parent was killed.
 MAX_SILENCE_SECONDS = 20
@@ -71,6 +73,16 @@ _CAUSES = (
 )
 # What git says of a SHA-256 repository, and the two things that one too old to know the format says.
 _OTHER_HASH = r"mismatched algorithms|extensions? found:\s+objectformat|protocol error: unexpected '[0-9a-f]{64}"
+
+
+def is_older(reported: str, wanted: tuple[int, int]) -> bool:
+    """`reported` is what `git --version` printed. One that states no version is given a try."""
+    found = re.search(r"git version ([0-9]{1,9})\.([0-9]{1,9})", reported)
+    return bool(found and (int(found[1]), int(found[2])) < wanted)
+
+
+def or_newer(version: tuple[int, int]) -> str:
+    return f"git {version[0]}.{version[1]} or newer"
 
 
 def other_hash_error(what: str) -> SingularError:

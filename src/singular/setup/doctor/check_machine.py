@@ -12,7 +12,7 @@ from singular.config.context import Context
 from singular.config.environment import Environment
 from singular.config.settings_table import SETTINGS
 from singular.library.library import Library
-from singular.remote.transport.git_version import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
+from singular.remote.transport.git_process import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.serving.invoke.sandbox import describe_enforcement
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
 from singular.setup.programs import ProgramError, find_program, output_of, passed_on
