@@ -7,14 +7,14 @@ mentioned to the public registry.
 from __future__ import annotations
 
 from singular.remote.budget import NetworkBudget
-from singular.remote.failures import UnavailableError, enforce
-from singular.remote.fetching import enforce_gates, fetch_from, from_snapshot
+from singular.remote.dropped import drop_candidate
+from singular.remote.failures import OFFLINE, NoSuchSkillError, RefusedError, UnavailableError, enforce
 from singular.remote.installed.installs import read_installs
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
-from singular.remote.records import Fetched, SkillVersion
-from singular.remote.sources.registered import GIT, INDEX, source_named
-from singular.remote.sources.suppliers import claiming, may_ask_github, no_supplier, source_for, supplier_of
+from singular.remote.records import Fetched, SkillVersion, github_url
+from singular.remote.sources.registered import GIT, INDEX, PACK, Source, registered_sources, source_named
+from singular.remote.sources.registry import with_registry_stats
 from singular.system.errors import SingularError
 from singular.trust.references import Reference
 
@@ -118,3 +118,178 @@ def restore(network: NetworkBudget, record: SkillVersion, *, own: bool) -> Fetch
             "the record was altered; `singular add --update` takes the skill afresh",
         )
     return skill
+
+
+def may_ask_github(network: NetworkBudget, record: SkillVersion) -> bool:
+    repository = record.parsed.repository
+    return is_from_github(record) and not network.gates.allowlist(repository)
+
+
+def is_from_github(record: SkillVersion) -> bool:
+    return record.origin.lower().removesuffix(".git") == github_url(record.parsed.repository)
+
+
+def supplier_of(network: NetworkBudget, record: SkillVersion) -> Source | None:
+    """None is GitHub. Only when its own source has been removed does a record look for another."""
+    if not record.source and may_ask_github(network, record):
+        # A lock names no source, and its repository on GitHub may be one that the user registered as private.
+        same = (one for one in claiming(network, record.parsed) if one.kind == GIT and _is_on_github(one))
+        return next(same, None)
+    source = source_named(network.context, record.source) or source_for(network, record.parsed)
+    if not source and not may_ask_github(network, record):
+        raise no_supplier(network, record)
+    return source
+
+
+def _is_on_github(source: Source) -> bool:
+    return source.url.lower().removesuffix(".git") in (
+        github_url(source.repository),
+        f"git@github.com:{source.repository}",
+    )
+
+
+def source_for(network: NetworkBudget, reference: Reference) -> Source | None:
+    """The first source that has the reference. With none, the reference has to be allowed as a public one."""
+    sources = claiming(network, reference)
+    if sources:
+        from singular.remote.sources.snapshots import entries_of, matching_entries
+
+        for source in sources:
+            names_it = source.kind != PACK and source.repository == reference.repository
+            if names_it or matching_entries(network, source, reference):
+                return source
+        if network.gates.allowlist(reference.repository) or network.forbidden_by:
+            for source in sources:
+                if entries_of(network, source, reference._replace(commit="", place="", is_ref=False)):
+                    return source
+    enforce(reference, network.gates.allowlist(reference.repository))
+    return None
+
+
+def claiming(network: NetworkBudget, reference: Reference) -> list[Source]:
+    sources = (source for source in registered_sources(network.context) if reference.owner in source.owners)
+    return [source for source in sources if source.kind != GIT or source.repository == reference.repository]
+
+
+def no_supplier(network: NetworkBudget, record: SkillVersion) -> SingularError:
+    if record.source and not source_named(network.context, record.source):
+        gone = f"{record.reference} is pinned to content from {record.source}, a source that has been removed"
+        return SingularError(gone, "add that source again, or take another one's with `load` or `add` and --update")
+    if is_from_github(record) and (rejection := network.gates.allowlist(record.parsed.repository)):
+        return RefusedError(record.reference, rejection)
+    from singular.trust.sanitizer import sanitize_line
+
+    origin = sanitize_line(record.origin.rpartition("@")[2], 200) or "a pack"
+    reason = f"no registered source has this version, and {origin} is not allowlisted"
+    return RefusedError(record.reference, ("source", reason))
+
+
+def from_snapshot(network: NetworkBudget, source: Source, record: SkillVersion) -> Fetched | None:
+    from singular.remote.sources.snapshots import open_snapshot
+
+    try:
+        snapshot = open_snapshot(network, source)
+    except SingularError:
+        if source.kind == GIT:
+            return None
+        raise
+    wanted = (record.reference, record.commit, record.content_hash)
+    same = (
+        one for one in snapshot.entries if (one.record.reference, one.record.commit, one.record.content_hash) == wanted
+    )
+    return next(map(snapshot.fetch, same), None)
+
+
+def fetch_from(
+    network: NetworkBudget,
+    reference: Reference,
+    source: Source | None,
+    like: SkillVersion | None = None,
+    *,
+    live: bool = False,
+) -> Fetched:
+    """`like` is another version of the skill. With `live`, a copy of the source will not do."""
+    if not source:
+        return _from_github(network, reference, like)
+    try:
+        if source.kind == GIT:
+            return enforce_gates(network, _from_git(network, reference, source, like))
+        is_live = source.kind == INDEX and reference.skill and not reference.commit and not reference.place
+        skill = (_from_index if is_live else _copy_of)(network, reference, source)
+    except UnavailableError as error:
+        # A hook has none of the user's credential variables, so it often cannot ask.
+        if live or (network.in_terminal and error.state != OFFLINE):
+            raise
+        try:
+            skill = _copy_of(network, reference, source)
+        except SingularError:
+            raise error from None
+        network.note(f"{error.message}; using the copy of {source.name} on this machine")
+    return enforce_gates(network, skill)
+
+
+def _copy_of(network: NetworkBudget, reference: Reference, source: Source) -> Fetched:
+    from singular.remote.sources.snapshots import entries_of, matching_entries, open_snapshot
+
+    entries = matching_entries(network, source, reference)
+    if not entries or (not reference.skill and len({entry.record.reference for entry in entries}) > 1):
+        if reference.place and not entries_of(network, source, reference):
+            raise SingularError(
+                f"the copy of {source.name} holds nothing from the branch, tag or commit in {reference}",
+                "write owner/repo@skill for the version that it has",
+            )
+        present = {entry.record.parsed.skill for entry in entries_of(network, source, reference._replace(commit=""))}
+        place = f"{source.name} at that commit" if reference.commit else source.name
+        raise NoSuchSkillError(reference.skill, place, sorted(present))
+    return open_snapshot(network, source).fetch(entries[0])
+
+
+def _from_index(network: NetworkBudget, reference: Reference, source: Source) -> Fetched:
+    from singular.remote.sources.snapshots import matching_entries
+    from singular.remote.sources.well_known import WellKnownIndex
+
+    known = [entry.record for entry in matching_entries(network, source, reference)]
+    wanted = (
+        known[0] if known else SkillVersion(reference.short.lower(), reference.skill, "", path=reference.skill.lower())
+    )
+    skill = WellKnownIndex(network, source).fetch(wanted)
+    if skill.record.parsed.repository != reference.repository or (known and skill.record.reference != wanted.reference):
+        raise NoSuchSkillError(reference.skill, source.name, [skill.record.parsed.skill])
+    return skill
+
+
+def _from_github(network: NetworkBudget, reference: Reference, like: SkillVersion | None) -> Fetched:
+    enforce(reference, network.gates.allowlist(reference.repository))
+    network.require_network(reference.repository)
+    # A name from a lock, or of an owner that a source claims, goes to the registry only once it has proved public.
+    if reference.skill and not like and not claiming(network, reference):
+        enforce_gates(network, Fetched(SkillVersion(reference.short.lower(), reference.skill, ""), []))
+    try:
+        return enforce_gates(network, _from_git(network, reference, None, like))
+    except NoSuchSkillError:
+        if not reference.commit and not reference.place:
+            drop_candidate(network.context.environment, reference.short.lower())
+        raise
+
+
+def _from_git(
+    network: NetworkBudget, reference: Reference, source: Source | None, like: SkillVersion | None
+) -> Fetched:
+    from singular.remote.sources.git_skills import GitSkills
+
+    skills = GitSkills(network, reference, source, like.branch if like else "")
+    in_place = skills.at(like.path) if like else None
+    listed = in_place if in_place and in_place.id == reference.skill else skills.find(reference.skill)
+    enforce(reference, network.gates.blocked(reference.repository, (listed.id, listed.name)))
+    return skills.fetch(listed)
+
+
+def enforce_gates(network: NetworkBudget, skill: Fetched, *, ask: bool = True) -> Fetched:
+    record = skill.record
+    if not record.source:
+        record = with_registry_stats(network, record, ask=ask)
+    repository = record.parsed.repository
+    enforce(
+        record.reference, network.gates.check(repository, record.names, record.source, record.installs, record.audit)
+    )
+    return skill._replace(record=record)

@@ -17,9 +17,8 @@ from singular.commands.remote.shared import (
     user_installs,
 )
 from singular.config.context import Context
-from singular.remote.actions.admission import admit, listed, occupant, require_unedited, save_edits
+from singular.remote.actions.admission import admit, listed, occupant, require_acceptable, require_unedited, save_edits
 from singular.remote.actions.installer import installing, recover_if_interrupted
-from singular.remote.actions.reinspection import require_acceptable
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER, Install, differences, planned_install
 from singular.remote.installed.lock_file import ProjectLock, project_lock, require_project

@@ -13,9 +13,8 @@ from singular.commands.remote.shared import (
     project_versions,
     scripts_are_allowed,
 )
-from singular.remote.actions.admission import admit, listed, occupant, require_unedited, save_edits
+from singular.remote.actions.admission import admit, listed, occupant, require_acceptable, require_unedited, save_edits
 from singular.remote.actions.installer import Installer, installing, recover_if_interrupted
-from singular.remote.actions.reinspection import require_acceptable
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
 from singular.remote.installed.installs import (
@@ -29,10 +28,9 @@ from singular.remote.installed.installs import (
 from singular.remote.installed.lock_file import require_project
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import keep_tree, stored_tree
-from singular.remote.resolve import restore
+from singular.remote.resolve import may_ask_github, restore
 from singular.remote.sources.registered import source_named
 from singular.remote.sources.registry import with_registry_stats
-from singular.remote.sources.suppliers import may_ask_github
 from singular.system.errors import SingularError
 
 _DONE = {"install": "installed", "replace": "replaced", "remove": "removed"}

@@ -8,11 +8,11 @@ from typing import Any
 from singular.commands.framework.call import CWD, Action, Call, Result
 from singular.commands.remote.shared import installs_in, project_versions, scope_argument
 from singular.config.environment import Environment
+from singular.remote.actions.admission import objections, refusal
 from singular.remote.actions.installer import recover_if_interrupted
-from singular.remote.actions.reinspection import objections, refusal
-from singular.remote.installed.generated_files import is_bytecode
 from singular.remote.installed.installs import LITTER, PROJECT, USER, Install, survey
 from singular.remote.installed.lock_file import project_lock
+from singular.remote.installed.skill_folders import is_bytecode
 from singular.system.errors import SingularError
 from singular.system.text import counted, one_line
 

@@ -15,13 +15,12 @@ from singular.remote.actions.loading import Loaded
 from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.remote_index import settings_stamp
 from singular.remote.failures import UnavailableError
-from singular.remote.fetching import enforce_gates
 from singular.remote.installed.installs import INSTALLS_FILE
 from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared
 from singular.remote.installed.store import TREES_FOLDER
 from singular.remote.records import UNKNOWN, Fetched, SkillVersion, record_from
-from singular.remote.resolve import pinned_record
+from singular.remote.resolve import enforce_gates, pinned_record
 from singular.remote.sources.registry import Registry
 from singular.state.layout import keyed_path
 from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, read_value, write_value

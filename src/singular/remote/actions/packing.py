@@ -13,14 +13,13 @@ from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.skill_folders import read_folder, walk
 from singular.remote.records import Fetched, SkillVersion
-from singular.remote.resolve import obtain, restore
+from singular.remote.resolve import obtain, restore, source_for
 from singular.remote.sources import repository_layout
 from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.packs import MAX_PACK_SKILLS, PackWriter
 from singular.remote.sources.registered import GIT, source_named
 from singular.remote.sources.registry import Registry, with_registry_stats
 from singular.remote.sources.snapshots import matching_entries, open_snapshot
-from singular.remote.sources.suppliers import source_for
 from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
 from singular.trust.references import Reference, parse_reference, slug

@@ -6,8 +6,7 @@ import os
 from typing import Any, NamedTuple
 
 from singular.config.context import Context
-from singular.remote.installed.generated_files import has_litter_name, is_litter
-from singular.remote.installed.skill_folders import read_entry, walk
+from singular.remote.installed.skill_folders import has_litter_name, is_litter, read_entry, walk
 from singular.remote.records import Fetched, SkillVersion, is_hash, record_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from singular.config.context import Context
-from singular.remote.actions.reinspection import objections, refusal
+from singular.remote.actions.admission import objections, refusal
 from singular.remote.installed.installs import read_installs
 from singular.remote.installed.lock_file import project_lock
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
