@@ -14,6 +14,7 @@ def test_hints_and_uses_are_counted_per_session(box):
         box.prompt(TIDE_PROMPT, session=session)
     for name, session in ((TIDES[0], "a"), (TIDES[0], "a"), (TIDES[0], "c")):
         use(box, name, session)
+    box.settle()  # A typed name counts only once the background job has indexed it.
     box.prompt("/kiln-firing cone 6")
     stats = box.json("stats")
     assert stats["skills"] == [

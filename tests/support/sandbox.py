@@ -1,16 +1,22 @@
 """A scratch home and project, with the built plugin and an environment made from nothing."""
 
+import io
 import json
 import os
+import re
+import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 # The archive runs on this Python, which need not be the one that runs the tests.
 PYTHON = os.path.realpath(os.environ.get("SINGULAR_TEST_PYTHON") or sys.executable)
+# Python and its libraries read these as they start, so only a new process shows their effect.
+_START_UP_VARIABLES = ("PYTHON", "SHIV_", "OPENSSL_", "LD_", "LC_", "TZ")
 
 
 def build_plugin(folder):
@@ -39,11 +45,16 @@ def context_of(reply):
 
 
 class Sandbox:
-    """The registry and git point at stand-ins that hold nothing, until a test sets `env` to its own."""
+    """A scratch home and project in which commands and hooks run.
 
-    def __init__(self, root, plugin):
+    The registry and git point at stand-ins that hold nothing, until a test sets `env` to its own. With `in_process`,
+    commands and hooks run inside the test process wherever that makes no difference; otherwise each starts the archive.
+    """
+
+    def __init__(self, root, plugin, in_process=False):
         self.root, self.plugin = Path(root).resolve(), Path(plugin)
         self.archive = self.plugin / "singular.pyz"
+        self.in_process, self._built, self._children = in_process, (self.plugin, self.archive), []
         self.home, self.project, self.git_base = self.root / "home", self.root / "project", self.root / "git"
         self.claude = self.home / ".claude"
         self.skills, self.state = self.claude / "skills", self.claude / "singular"
@@ -70,15 +81,10 @@ class Sandbox:
         return [PYTHON, str(self.archive), *map(str, args)]
 
     def run(self, *args, code=0, stdin="", env=None, cwd=None):
-        """Run the archive and check its exit code (None accepts any)."""
-        done = subprocess.run(
-            self.command(*args),
-            input=stdin,
-            env=self.environment(env),
-            cwd=cwd or self.project,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
+        """Run a command and check its exit code (None accepts any)."""
+        done = self._execute(self.command(*args), stdin.encode(), self.environment(env), cwd or self.project)
+        done.stdout, done.stderr = (
+            io.TextIOWrapper(io.BytesIO(data), "utf-8").read() for data in (done.stdout, done.stderr)
         )
         assert "internal error" not in done.stderr and "Traceback" not in done.stderr, done.stderr + self.log()[-1500:]
         assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
@@ -97,9 +103,48 @@ class Sandbox:
         cwd = cwd or self.project
         variables = self.environment({"CLAUDE_PLUGIN_ROOT": self.plugin, "CLAUDE_PROJECT_DIR": cwd, **(env or {})})
         command = [shell, "-c", self.hook_command(event, tool)]
-        done = subprocess.run(command, input=stdin, env=variables, cwd=cwd, capture_output=True, timeout=300)
+        if self._can_run_in_process(variables) and self._launcher_finds_own_python(shell, variables):
+            command = self.command(*re.search(r"hook \w+", command[-1])[0].split())
+        done = self._execute(command, stdin, variables, cwd)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout) if done.stdout else {}
+
+    def start(self, *args, stderr, env=None, cwd=None):
+        """Start a command that runs beside the test, with pipes for its input and output."""
+        command, variables, cwd = self.command(*args), self.environment(env), cwd or self.project
+        if not self._can_run_in_process(variables):
+            pipe = subprocess.PIPE
+            return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr, env=variables, cwd=cwd)
+        from support.in_process import Fork
+
+        self._children.append(Fork(command, variables, cwd, stderr))
+        return self._children[-1]
+
+    def _execute(self, command, stdin, variables, cwd):
+        # A job or a server changes its whole process: its priority, its signal handlers, its threads.
+        is_plain = command[:2] == [PYTHON, str(self.archive)] and command[2:3] not in (["job"], ["serve"])
+        if not is_plain or not self._can_run_in_process(variables):
+            return subprocess.run(command, input=stdin, env=variables, cwd=cwd, capture_output=True, timeout=300)
+        from support.in_process import run_in_process  # The benchmarks use a sandbox without pytest.
+
+        return run_in_process(command, stdin, variables, cwd, self._children)
+
+    def _launcher_finds_own_python(self, shell, variables):
+        """Whether launch.sh would do nothing but start the sandbox's own Python."""
+        found, remembered = shutil.which("python3", path=variables.get("PATH", "")), self.state / "python"
+        is_other = remembered.is_file() and remembered.read_text() != f"{PYTHON}\n"
+        return shell == "/bin/sh" and found and os.path.realpath(found) == PYTHON and not is_other
+
+    def _can_run_in_process(self, variables):
+        return (
+            self.in_process
+            and (self.plugin, self.archive) == self._built
+            and threading.current_thread() is threading.main_thread()
+            # A thread that outlives its run must have nowhere to go but the stand-in.
+            and "SINGULAR_REGISTRY_BASE" in variables
+            and variables.get("LANG") == "C.UTF-8"
+            and not any(name.startswith(_START_UP_VARIABLES) for name in variables)
+        )
 
     def hook(self, event, session="s1", env=None, cwd=None, shell="/bin/sh", **fields):
         payload = {"session_id": session, "cwd": str(cwd or self.project), "hook_event_name": event, **fields}
@@ -133,21 +178,21 @@ class Sandbox:
 
     def processes(self):
         """The ids of live processes that have this home, detached jobs included (Linux)."""
-        found = []
+        found = {child.pid for child in self._children if child.poll() is None}
         for path in Path("/proc").glob("[0-9]*/environ"):
             try:
                 if f"HOME={self.home}".encode() in path.read_bytes().split(b"\0"):
-                    found.append(int(path.parent.name))
+                    found.add(int(path.parent.name))
             except OSError:
                 pass
-        return found
+        return sorted(found)
 
     def settle(self, seconds=120):
         """Wait for background jobs."""
         deadline = time.monotonic() + seconds
         while self.processes():
             assert time.monotonic() < deadline, "a background process is still running"
-            time.sleep(0.02)
+            time.sleep(0.01)
 
     def close(self):
         for process in self.processes():
@@ -155,4 +200,6 @@ class Sandbox:
                 os.kill(process, 9)
             except OSError:
                 pass
+        for child in self._children:
+            child.wait()
         self._no_registry.close()

@@ -3,7 +3,6 @@
 import itertools
 import json
 import queue
-import subprocess
 import threading
 import time
 
@@ -29,14 +28,7 @@ class Server:
     def __init__(self, box, *flags, env=None, cwd=None):
         self.errors = box.root / "server-stderr"
         with self.errors.open("ab") as errors:
-            self.process = subprocess.Popen(
-                box.command("serve", *flags),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                env=box.environment(env),
-                cwd=cwd or box.project,
-            )
+            self.process = box.start("serve", *flags, stderr=errors, env=env, cwd=cwd)
         self._ids, self._messages = itertools.count(1), queue.SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
 

@@ -46,7 +46,7 @@ class World(ExitStack):
 
     def other_machine(self, name="other", git=True):
         """A fresh home and project. Without `git` it has only Python and no stand-ins."""
-        other = Sandbox(self.box.root / name, self.box.plugin)
+        other = Sandbox(self.box.root / name, self.box.plugin, self.box.in_process)
         self.callback(other.close)
         if (self.box.state / "runtime").is_dir():
             shutil.copytree(self.box.state / "runtime", other.state / "runtime")
