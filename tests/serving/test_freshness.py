@@ -1,7 +1,7 @@
 import shutil
 
-from singular.serving.quick_library import LARGE_INDEX
-from singular.serving.served_skills import SMALL_LIBRARY
+from singular.library.root_index import LARGE_INDEX
+from singular.serving.service import SMALL_LIBRARY
 from support.sandbox import write
 from support.server import Server, wait_until
 

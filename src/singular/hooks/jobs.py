@@ -20,7 +20,7 @@ from singular.system.log import crash_report
 
 def _index(context: Context, arguments: list[str]) -> None:
     library = Library(context, routing_host(arguments[0] if arguments else DEFAULT_HOST))
-    library.refresh_thoroughly()
+    library.refresh(verify=True)
     # A change made meanwhile could start no second job.
     if not library.is_current():
         library.refresh()

@@ -6,7 +6,7 @@ import os
 import time
 
 from singular.library.root_index import NO_DOC, RootIndex
-from singular.library.root_index_update import add_reading
+from singular.library.root_index_update import add_skill
 from singular.search.index.segment_writer import SegmentWriter
 from singular.search.text.terms import stems
 from singular.skills.formats import format_registry
@@ -20,11 +20,12 @@ from singular.system.paths import ancestors
 MAX_BODY_CHARS = 12_000
 # More new files than this may not all be read in time, so their order matters.
 _FEW_FILES = 50
-_OPENING_BYTES = 1200
+_PREVIEW_BYTES = 1200
 _MAX_WORDS = 40
 
 
 def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
+    """Hide the docs of changed files, and index the changed and new files into `index.extra`."""
     started = time.monotonic()
 
     def after(share: float) -> float:
@@ -44,13 +45,13 @@ def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
         # The rest of the time is for writing the segment. However slow the machine, the likeliest few are read.
         if number > 10 and time.monotonic() > after(0.85):
             break
-        if reading := read_skill(found, registry):
-            add_reading(writer, reading, MAX_BODY_CHARS)
+        if parsed := read_skill(found, registry):
+            add_skill(writer, parsed, MAX_BODY_CHARS)
     index.extra = writer.segment()
 
 
 def _likeliest_first(files: list[SkillFile], prompt: str, deadline: float) -> list[SkillFile]:
-    """By the prompt's rarer words in a file's name and opening, which is far quicker to judge than to index."""
+    """Sort files by the prompt's rarer words in their name and first lines, which is far quicker than indexing."""
     words = [stem.encode() for stem in dict.fromkeys(stems(prompt[:1000] + " " + prompt[-1000:]))][:_MAX_WORDS]
     texts = [os.fsencode(found.name).lower() for found in files]
     for position, found in enumerate(files):
@@ -58,12 +59,12 @@ def _likeliest_first(files: list[SkillFile], prompt: str, deadline: float) -> li
             break
         try:
             with open_regular(found.path) as file:
-                texts[position] += file.read(_OPENING_BYTES).lower()
+                texts[position] += file.read(_PREVIEW_BYTES).lower()
         except OSError:
             pass
     scores = [0.0] * len(files)
     for word in words:
-        holders = [position for position, text in enumerate(texts) if word in text]
-        for position in holders:
-            scores[position] += len(holders) ** -0.5
+        matching = [position for position, text in enumerate(texts) if word in text]
+        for position in matching:
+            scores[position] += len(matching) ** -0.5
     return [files[position] for position in sorted(range(len(files)), key=lambda position: -scores[position])]

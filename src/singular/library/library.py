@@ -1,4 +1,4 @@
-"""The library: every skill that a host or a folder offers here, under today's policy. All doors search through it."""
+"""The library: every skill that a host or a library folder offers. Hooks, commands and the server all search it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import time
 from singular.hosts.host import HostSkills
 from singular.library.policy import Policy
 from singular.library.project.survey import survey_project
-from singular.library.root_index import RootIndex
+from singular.library.root_index import ALL_PATHS, TOP_FOLDERS, RootIndex
 from singular.search.index.segment import DamagedIndexError
 from singular.search.rank.ranking import rank
 from singular.skills.skill import Root, Skill, stamp_of
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
     from singular.config.context import Context
     from singular.hosts.host import Host
-    from singular.library.root_index_update import Progress
+    from singular.library.project.survey import Project
+    from singular.library.root_index_update import Indexer, Progress
     from singular.search.index.segment import Segment
     from singular.search.rank.ranking import Ranking
 
@@ -31,10 +32,11 @@ DEADLINE_SECONDS = 0.8
 
 
 class Library:
-    """Call `refresh` first, or `open_with_deadline` from a hook. Not safe to share between threads.
+    """The skills of one host and of the library folders. Call `refresh` first, or `open_with_deadline` from a hook.
 
-    `host` is None for library folders alone. `serving` also audits the host's own skills,
-    `with_inactive` adds disabled plugins and folders so that they can be listed, and `on_disk=False` skips the cache.
+    `host` is None for library folders alone. `project` saves a survey if the caller has just made one. `serving` also
+    audits the host's own skills. `with_inactive` adds disabled plugins and folders, so that they can be listed.
+    `on_disk=False` skips the cache. `indexer` takes over large updates. Not safe to share between threads.
     """
 
     def __init__(
@@ -43,27 +45,35 @@ class Library:
         host: Host | None,
         *,
         extra_folders: Sequence[str] = (),
+        project: Project | None = None,
         serving: bool = False,
         with_inactive: bool = False,
         on_disk: bool = True,
+        indexer: Indexer | None = None,
     ) -> None:
-        self._context = context
-        self._on_disk = on_disk and context.settings["cache.indexEnabled"]
-        self._has_deadline = False
-        self._waiting: list[RootIndex] = []
-        # Set when the index on disk was found to lag behind the files.
-        self.is_behind = False
-        self.project = survey_project(context, reuse=context.in_host and not serving, on_disk=on_disk)
+        self.context = context
         self.host = host
         self.host_skills = host.own_skills(context.environment) if host else HostSkills()
+        self.project = project or survey_project(context, reuse=context.in_host and not serving, on_disk=on_disk)
+        self.indexes: list[RootIndex] = []
+        # Set when the index on disk is found to be older than the files.
+        self.is_behind = False
         self._scope = (extra_folders, serving, with_inactive)
-        self._indexes: list[RootIndex] = []
-        self._arrange_indexes()
+        self._on_disk = on_disk and context.settings["cache.indexEnabled"]
+        self._indexer = indexer
+        # With a deadline, the changes to outdated indexes are read into memory, and no file is updated.
+        self._deadline = 0.0
+        self._outdated: list[RootIndex] = []
+        self._find_roots()
 
-    def _arrange_indexes(self) -> None:
-        context = self._context
+    def _find_roots(self) -> None:
+        context = self.context
         extra_folders, serving, with_inactive = self._scope
-        groups = self._root_groups(extra_folders)
+        groups = self.host_skills.roots(self.project.subprojects)
+        if extra_folders or context.settings["folders"]:
+            from singular.library.folder_roots import library_roots
+
+            groups += [[root] for root in library_roots(context, extra_folders)]
         every_root = [root for group in groups for root in group]
         self.policy = Policy(context.settings, self.host_skills, every_root, serving=serving)
         groups = [group for group in groups if with_inactive or not group[0].off]
@@ -71,98 +81,88 @@ class Library:
         for position, root in enumerate(self.roots):
             root.rank = position
         self.close()
-        self._indexes = [RootIndex(context, group) for group in groups]
+        self.indexes = [RootIndex(context, group) for group in groups]
 
     @property
     def index_keys(self) -> list[str]:
         """The names of its files in cache/index/, up to the dot."""
-        return [index.key for index in self._indexes]
+        return [index.key for index in self.indexes]
+
+    def size(self) -> int:
+        """About how many skills there are."""
+        return sum(segment.count - len(segment.dead) for index in self.indexes for segment in index.segments)
 
     def find_subprojects(self) -> None:
-        """Search the whole project for packages with skills of their own, and tell the hooks of them."""
+        """Search the whole project for packages with skills of their own, and save the result for the hooks."""
         if self.host_skills.has_subprojects:
             known = self.project.subprojects
             self.project.search_fully()
             if self.project.subprojects != known:
-                self._arrange_indexes()
+                self._find_roots()
 
-    def _root_groups(self, extra_folders: Sequence[str]) -> list[list[Root]]:
-        groups = self.host_skills.roots(self.project.subprojects)
-        if extra_folders or self._context.settings["folders"]:
-            from singular.library.folder_roots import library_roots
+    def is_current(self, level: int = ALL_PATHS) -> bool:
+        """Whether the open indexes match the files, as far as a check at this level shows."""
+        return all(index.is_current(level) if index.head else index.has_no_roots() for index in self.indexes)
 
-            groups += [[root] for root in library_roots(self._context, extra_folders)]
-        return groups
+    def refresh(
+        self, level: int = ALL_PATHS, *, rebuild: bool = False, verify: bool = False, progress: Progress | None = None
+    ) -> None:
+        """Update each index that a check at this level finds outdated.
 
-    def refresh(self, *, rebuild: bool = False, only: str | None = None, progress: Progress | None = None) -> None:
-        """Bring the index up to date. With `only`, a root's path, `rebuild` applies to that root alone."""
+        `verify` also reads each one whole, and rebuilds it if it is damaged or was audited under other settings.
+        """
         self.find_subprojects()
-        for index in self._indexes:
-            wanted = rebuild and (only is None or any(root.path == only for root in index.roots))
-            self._refresh_index(index, wanted, progress)
+        for index in self.indexes:
+            self._refresh_index(index, level, rebuild, progress)
+            if verify and index.head and (index.is_damaged() or index.meta["audit"] != self.policy.audit_key):
+                self._refresh_index(index, level, True, progress)
 
-    def _refresh_index(self, index: RootIndex, rebuild: bool, progress: Progress | None = None) -> None:
+    def refresh_thoroughly(self) -> None:
+        self.refresh(verify=True)
+
+    def _refresh_index(self, index: RootIndex, level: int, rebuild: bool, progress: Progress | None) -> None:
         try:
-            if index.is_empty_place():
+            if index.has_no_roots():
                 index.close()
-            elif rebuild or not ((index.head or (self._on_disk and index.open())) and index.is_current()):
+            elif rebuild or not ((index.head or (self._on_disk and index.open())) and index.is_current(level)):
                 from singular.library.root_index_update import update_index
 
                 options = {"rebuild": rebuild, "on_disk": self._on_disk}
-                update_index(self._context, index, self.policy, progress=progress, **options)
+                update_index(self.context, index, self.policy, progress, self._indexer, **options)
             elif self._on_disk:
                 remove_file(index.behind_marker)
         except DamagedIndexError:
             if rebuild:
                 raise
-            self._refresh_index(index, True, progress)
-
-    def refresh_thoroughly(self) -> None:
-        """For the background job, which has time to find damage and to redo audits that new settings outdated."""
-        self.refresh()
-        for index in self._indexes:
-            if index.head and (_is_damaged(index) or index.meta["audit"] != self.policy.audit_key):
-                self._refresh_index(index, True)
+            self._refresh_index(index, level, True, progress)
 
     def open_with_deadline(self, prompt: str = "", *, read_new_skills: bool = True) -> None:
-        """Use the index as it is, and read what is new for at most HURRIED_SECONDS. Never waits for a lock."""
-        self._has_deadline, self._prompt = True, prompt
-        self._deadline = time.monotonic() + DEADLINE_SECONDS
+        """Use the index as it is, and read what is new for at most DEADLINE_SECONDS. Never waits for a lock."""
+        self._prompt, self._deadline = prompt, time.monotonic() + DEADLINE_SECONDS
         if self.host_skills.has_subprojects and not self.project.is_searched:
             self.is_behind = self._on_disk
-        for index in self._indexes:
-            if not (index.looks_current() if self._on_disk and index.open() else index.is_empty_place()):
-                self._waiting.append(index)
+        for index in self.indexes:
+            if not (index.is_current(TOP_FOLDERS) if self._on_disk and index.open() else index.has_no_roots()):
+                self._outdated.append(index)
         if read_new_skills:
-            self._healing(self._index_changes)
+            self._with_repair(self._read_changes)
 
-    def _index_changes(self) -> None:
-        while self._waiting:
+    def _read_changes(self) -> None:
+        while self._outdated:
             from singular.library.index_changes import index_changes
 
             self.is_behind = self._on_disk
-            now = time.monotonic()
-            index_changes(
-                self._waiting[0], self._prompt, now + (self._deadline - now) * (0.7 if self._waiting[1:] else 1)
-            )
-            del self._waiting[0]
+            now, share = time.monotonic(), 0.7 if self._outdated[1:] else 1
+            index_changes(self._outdated[0], self._prompt, now + (self._deadline - now) * share)
+            del self._outdated[0]
 
     def note_edits(self) -> None:
-        """At a session's start: have its prompts read edited skills, even before the background job is done."""
-        for index in self._indexes if self._on_disk else ():
+        """Mark the outdated indexes, so that prompts read edited skills even before the background job is done."""
+        for index in self.indexes if self._on_disk else ():
             index.mark_if_behind()
 
-    def looks_current(self) -> bool:
-        return all(index.looks_current() if index.head else index.is_empty_place() for index in self._indexes)
-
-    def is_current(self) -> bool:
-        try:
-            return all(index.is_current() if index.head else index.is_empty_place() for index in self._indexes)
-        except DamagedIndexError:
-            return False
-
     def close(self) -> None:
-        for index in self._indexes:
+        for index in self.indexes:
             index.close()
 
     def problems(self) -> list[tuple[str, str]]:
@@ -171,48 +171,53 @@ class Library:
         return [(root.path, "the folder does not exist") for root in missing if not root.off]
 
     def listing(self) -> list[Skill]:
-        """Every skill, usable or not, by name; of namesakes the one in use comes first."""
-        return self._healing(self._listing) + self._unsearched()
+        """Every skill, usable or not, sorted by name. Among skills of one name, the one in use comes first."""
+        skills = self._with_repair(self._listing)
+        if self.host_skills.has_subprojects and self.project.search_limit:
+            # One entry stands for the skills that the limit may hide.
+            start = self.context.environment.start_dir
+            cause = f"the search for packages' own skills stopped at the limit of {self.project.search_limit}"
+            entry = Skill(".claude/skills", start, f"{cause}; start in a subfolder to get the rest")
+            entry.root, entry.excluded = Root(start, "skills", "project"), entry.skipped
+            skills.append(entry)
+        return skills
 
-    def _unsearched(self) -> list[Skill]:
-        """An entry that stands for the skills that a limit may hide."""
-        if not (self.host_skills.has_subprojects and self.project.search_limit):
-            return []
-        start = self._context.environment.start_dir
-        cause = f"the search for packages' own skills stopped at the limit of {self.project.search_limit}"
-        entry = Skill(".claude/skills", start, f"{cause}; start in a subfolder to get the rest")
-        entry.root, entry.excluded = Root(start, "skills", "project"), entry.skipped
-        return [entry]
+    def _listing(self) -> list[Skill]:
+        by_name: dict[str, list[Skill]] = {}
+        for index in self.indexes:
+            for segment in index.segments:
+                for doc, record in enumerate(segment.records()):
+                    if doc not in segment.dead:
+                        skill = Skill.unpacked(record, index.roots)
+                        by_name.setdefault(skill.name, []).append(skill)
+        names, apply = sorted(sorted(by_name), key=str.casefold), self.policy.apply
+        return [skill for name in names for skill in apply(by_name[name], lambda other: by_name.get(other, []))]
 
     def named(self, name: str) -> list[Skill]:
-        """The skills with this name that exist now, usable or not; the one in use comes first."""
-        return self._healing(lambda: self._named(name))
+        """The skills with this name that exist now, usable or not. The one in use comes first."""
+        return self._with_repair(lambda: self.policy.apply(self._look_up(name), self._look_up))
 
     def search(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        accept: Callable[[Skill], bool] | None = None,
-        stack: Sequence[str] = (),
+        self, query: str, *, limit: int = 10, accept: Callable[[Skill], bool] | None = None, stack: Sequence[str] = ()
     ) -> Ranking[Skill]:
         """The usable skills that fit `query` best, among those that `accept` lets through."""
-        ranking = self._healing(lambda: self._search(query, limit, accept, stack))
-        if self._waiting:
+        ranking = self._with_repair(lambda: self._search(query, limit, accept, stack))
+        if self._outdated:
             # A candidate was edited, so its score was that of its old text.
-            self._healing(self._index_changes)
-            return self._healing(lambda: self._search(query, limit, accept, stack))
+            self._with_repair(self._read_changes)
+            return self._with_repair(lambda: self._search(query, limit, accept, stack))
         return ranking
 
     def _search(
         self, query: str, limit: int, accept: Callable[[Skill], bool] | None, stack: Sequence[str]
     ) -> Ranking[Skill]:
-        indexes = {segment: index for index in self._indexes for segment in index.segments}
+        roots = {segment: index.roots for index in self.indexes for segment in index.segments}
         admitted = set()
 
         def admit(segment: Segment, doc: int) -> Skill | None:
-            stored = Skill.unpacked(segment.record(doc), indexes[segment].roots)
-            skill = next(iter(self._named(stored.name, (segment, doc, stored))), None)
+            stored = Skill.unpacked(segment.record(doc), roots[segment])
+            same_name = self._look_up(stored.name, {(segment, doc): stored})
+            skill = next(iter(self.policy.apply(same_name, self._look_up)), None)
             if not skill or skill.excluded or skill.root is not stored.root or skill.path != stored.path:
                 return None
             if skill.name in admitted or (accept and not accept(skill)):
@@ -220,86 +225,48 @@ class Library:
             admitted.add(skill.name)
             return skill
 
-        sensitivity = self._context.settings["sensitivity"]
-        return rank(query, list(indexes), admit, stack=stack, sensitivity=sensitivity, limit=limit)
+        sensitivity = self.context.settings["sensitivity"]
+        return rank(query, list(roots), admit, stack=stack, sensitivity=sensitivity, limit=limit)
 
-    def _listing(self) -> list[Skill]:
-        by_name: dict[str, list[Skill]] = {}
-        for index in self._indexes:
-            for segment in index.segments:
-                for doc, record in enumerate(segment.records()):
-                    if doc not in segment.dead:
-                        skill = Skill.unpacked(record, index.roots)
-                        by_name.setdefault(skill.name, []).append(skill)
-        names = sorted(sorted(by_name), key=str.casefold)
-        return [
-            skill for name in names for skill in self._apply_policy(by_name[name], lambda other: by_name.get(other, []))
-        ]
-
-    def _named(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
-        return self._apply_policy(self._stored(name, at_hand), self._stored)
-
-    def _stored(self, name: str, at_hand: tuple[Segment, int, Skill] | None = None) -> list[Skill]:
+    def _look_up(self, name: str, unpacked: dict[tuple[Segment, int], Skill] | None = None) -> list[Skill]:
+        """The skills with this name, before the policy is applied. `unpacked` holds records that were just read."""
         skills = []
-        for index in self._indexes:
+        for index in self.indexes:
             for segment in index.segments:
                 for doc in segment.keyed(name):
-                    if doc in segment.dead:
-                        continue
-                    is_at_hand = at_hand and at_hand[0] is segment and at_hand[1] == doc
-                    stored = at_hand[2] if at_hand and is_at_hand else Skill.unpacked(segment.record(doc), index.roots)
-                    skill = self._as_it_is_now(stored, index)
-                    if skill and skill.name == name:
-                        skills.append(skill)
+                    if doc not in segment.dead:
+                        known = unpacked and unpacked.get((segment, doc))
+                        skill = self._check_file(known or Skill.unpacked(segment.record(doc), index.roots), index)
+                        if skill and skill.name == name:
+                            skills.append(skill)
         return skills
 
-    def _as_it_is_now(self, skill: Skill, index: RootIndex) -> Skill | None:
-        """A deleted skill is never named, nor one that was switched off a moment ago."""
+    def _check_file(self, skill: Skill, index: RootIndex) -> Skill | None:
+        """The skill as its file is now, so that one just deleted or switched off is never named."""
         stamp = stamp_of(skill.path)
         if stamp == skill.stamp:
             return skill
         self.is_behind = self._on_disk
         if stamp == -1:
             return None
-        if self._has_deadline and not index.extra and index not in self._waiting:
-            self._waiting.append(index)
+        if self._deadline and not index.extra and index not in self._outdated:
+            self._outdated.append(index)
         from singular.skills.reading import read_again
 
         return read_again(skill, index.formats)
 
-    def _apply_policy(self, namesakes: list[Skill], with_name: Callable[[str], list[Skill]]) -> list[Skill]:
-        for skill in namesakes:
-            skill.excluded = self.policy.exclusion(skill)
-            if skill.other_name and (others := with_name(skill.other_name)):
-                from singular.skills.clashes import yield_to_host
-
-                yield_to_host([skill], others)
-        if len(namesakes) < 2:
-            return namesakes
-        from singular.skills.clashes import settle_clash
-
-        return settle_clash(namesakes, self._context.settings["versionPolicy"])
-
-    def _healing(self, read: Callable[[], T]) -> T:
+    def _with_repair(self, read: Callable[[], T]) -> T:
+        """Call `read`. If it meets a damaged index, replace that and call it again."""
         try:
             return read()
         except DamagedIndexError as error:
-            self._context.log("warn", "index damaged", error=str(error))
-        for index in filter(_is_damaged, self._indexes):
-            if self._has_deadline:
+            self.context.log("warn", "index damaged", error=str(error))
+        for index in filter(RootIndex.is_damaged, self.indexes):
+            if self._deadline:
                 index.close()
                 remove_file(index.path)
-                self._waiting += [] if index in self._waiting else [index]
+                self._outdated += [] if index in self._outdated else [index]
             else:
-                self._refresh_index(index, True)
-        self._index_changes()
+                self._refresh_index(index, ALL_PATHS, True, None)
+        self._read_changes()
         return read()
-
-
-def _is_damaged(index: RootIndex) -> bool:
-    try:
-        for segment in index.segments:
-            segment.verify()
-    except DamagedIndexError:
-        return True
-    return False

@@ -9,18 +9,24 @@ from singular.system.paths import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from singular.config.settings import Settings
     from singular.hosts.host import HostSkills
     from singular.skills.skill import Root, Skill
 
 
 class Policy:
-    """The audit guards text that Singular hands over. A host offers its own skills anyway, so those are audited only
-    when they are being served."""
+    """The host's rules, the blacklist, the audit and name clashes, under one set of settings.
+
+    The audit guards text that Singular hands over. A host offers its own skills anyway, so those are audited only when
+    `serving`.
+    """
 
     def __init__(self, settings: Settings, host_skills: HostSkills, roots: list[Root], *, serving: bool) -> None:
-        self._switched_off = [root.path for root in roots if root.off]
-        self._settings = settings
+        self.settings = settings
+        self._roots = roots
+        self._real_roots: dict[Root, str] = {}
         self._host_skills = host_skills
         self._serving = serving
         self._blacklist = [entry.strip() for entry in settings["blacklist"]]
@@ -29,47 +35,82 @@ class Policy:
         self.audit_key = short_key(repr((self._patterns, self._target))) if self._patterns else ""
         self._audited: dict[tuple[str, int], str] = {}
 
-    def exclusion(self, skill: Skill) -> str:
+    def apply(self, same_name: list[Skill], look_up: Callable[[str], list[Skill]]) -> list[Skill]:
+        """Set `excluded` on the skills of one name, and put the one in use first. `look_up` finds those of another."""
+        for skill in same_name:
+            skill.excluded = self._exclusion(skill)
+            if skill.other_name and (others := look_up(skill.other_name)):
+                from singular.skills.clashes import yield_to_host
+
+                yield_to_host([skill], others)
+        if len(same_name) > 1:
+            from singular.skills.clashes import settle_clash
+
+            same_name = settle_clash(same_name, self.settings["versionPolicy"])
+        for skill in same_name:
+            can_be_read = skill.shadowed_by or not skill.excluded
+            if can_be_read and not skill.root.confirmed and (reason := self._excluded_by_host_name(skill, look_up)):
+                skill.excluded, skill.shadowed_by = reason, None
+        return same_name
+
+    def _exclusion(self, skill: Skill) -> str:
         if skill.skipped or skill.root.off:
             return skill.skipped or skill.root.off
-        if folder := _discarding_folder(skill):
+        if folder := _trash_folder(skill):
             return f"it is put away in the folder {folder}"
         if skill.turned_off:
             return "its author set disable-model-invocation"
-        is_hosts = skill.root.origin != "library"
-        if (is_hosts or not skill.root.confirmed) and (reason := self._host_skills.why_off(skill)):
+        from_host = skill.root.origin != "library"
+        if (from_host or not skill.root.confirmed) and (reason := self._host_skills.why_off(skill)):
             return reason
         if self._blacklist and (entry := _first_match(self._blacklist, skill)):
             return f'blacklisted by "{entry}"'
-        if not skill.root.confirmed and (reason := self._reached_another_way(skill)):
+        if not skill.root.confirmed and (reason := self._excluded_by_path(skill)):
             return reason
-        if self._patterns and (self._serving or not is_hosts):
-            return "" if skill.name in self._settings["security.auditExceptions"] else self._finding(skill)
+        if self._patterns and (self._serving or not from_host):
+            return "" if skill.name in self.settings["security.auditExceptions"] else self._audit_finding(skill)
         return ""
 
     def is_muted(self, skill: Skill) -> bool:
-        return bool(self._settings["mutedSkills"] and _first_match(self._settings["mutedSkills"], skill))
+        return bool(self.settings["mutedSkills"] and _first_match(self.settings["mutedSkills"], skill))
 
     def audit(self, body: str) -> tuple[str, str]:
-        """The verdict for the index to keep, with the settings that it is good for."""
+        """Audit a skill's text. Returns a key for the audit settings, and the finding; the index stores both."""
         if not self._patterns:
             return "", ""
         from singular.skills.audit import audit_body
 
         return self.audit_key, audit_body(body, self._patterns, self._target)
 
-    def _reached_another_way(self, skill: Skill) -> str:
-        """A model could otherwise undo a path glob or a disabled folder, by adding a folder above or below it."""
+    def _real_path(self, root: Root) -> str:
+        return self._real_roots.get(root) or self._real_roots.setdefault(root, os.path.realpath(root.path))
+
+    def _excluded_by_path(self, skill: Skill) -> str:
+        """Keep a model from getting past a path glob or a disabled folder by adding a folder above or below it."""
         from singular.skills.globs import path_matches
 
         real = os.path.realpath(skill.path)
-        if any(is_within(real, os.path.realpath(folder)) for folder in self._switched_off):
+        if any(root.off and is_within(real, os.path.realpath(root.path)) for root in self._roots):
             return "its folder is disabled"
         globs = (entry for entry in self._blacklist if "/" in entry)
         entry = next((entry for entry in globs if path_matches(f"**/{entry}", real.replace(os.sep, "/"))), "")
         return entry and f'blacklisted by "{entry}"'
 
-    def _finding(self, skill: Skill) -> str:
+    def _excluded_by_host_name(self, skill: Skill, look_up: Callable[[str], list[Skill]]) -> str:
+        """Keep a model from getting past a rule on a name such as `plugin:skill` by adding the host's own folder."""
+        real = os.path.realpath(skill.path)
+        host_roots = [root for root in self._roots if root.origin != "library" and not root.off]
+        for root in (root for root in host_roots if is_within(real, self._real_path(root))):
+            *folders, file = os.path.relpath(real, self._real_path(root)).split(os.sep)
+            parts = folders if file.lower() == "skill.md" else [*folders, file[:-3]]
+            for name in (":".join(parts), os.path.basename(os.path.dirname(real)), skill.name):
+                for own in look_up(f"{root.prefix}:{name}" if root.prefix else name):
+                    is_same = own.root in host_roots and os.path.realpath(own.path) == real
+                    if is_same and (reason := self._exclusion(own)):
+                        return f"the same file as the skill {own.name}: {reason}"
+        return ""
+
+    def _audit_finding(self, skill: Skill) -> str:
         if skill.audit[0] == self.audit_key:
             return skill.audit[1]
         from singular.skills.frontmatter import split_frontmatter
@@ -84,8 +125,8 @@ class Policy:
         return self._audited[key]
 
 
-def _discarding_folder(skill: Skill) -> str:
-    """Claude Code moves removed skills to `.trash`, and people move theirs to hidden folders beside it."""
+def _trash_folder(skill: Skill) -> str:
+    """The folder that a removed skill was moved to, or "": Claude Code's `.trash`, or a user's own hidden one."""
     above = skill.relative_path.split("/")[:-2]
     if not above or skill.root.layout == "commands":
         return ""

@@ -1,8 +1,7 @@
-"""A shelf: the index of one group of roots, as it is read.
+"""The index of one group of roots, for reading. Readers use_segments no lock.
 
-It is a small head, replaced on every change, and for a big shelf an immutable base that the head names, with the
-base's outdated docs. The head's last doc is the manifest of all files, which the prompt hook seldom needs.
-Readers take no lock.
+It has a small head file, which every change replaces. A large index also has an immutable base file; the head names it
+and lists its outdated docs. The head's last doc is the manifest of all files, which the prompt hook seldom needs.
 """
 
 from __future__ import annotations
@@ -26,6 +25,10 @@ if TYPE_CHECKING:
 NO_DOC, FIRST_IN_HEAD = -1, -2
 # Checking more paths than this would delay the start of a session; the background job does it.
 MAX_PATHS_CHECKED_AT_START = 30_000
+# The levels of `is_current`. TOP_FOLDERS takes a few stats, and notices a skill added to or removed from a root.
+# SKILL_FILES halves the stats of a large index by skipping each skill's own folder, so it misses a new skill in there.
+TOP_FOLDERS, SKILL_FILES, ALL_PATHS = range(3)
+LARGE_INDEX = 2000
 
 
 class RootIndex:
@@ -40,7 +43,7 @@ class RootIndex:
         self.path = context.environment.cache_path("index", self.key)
         self.head: Segment | None = None
         self.base: Segment | None = None
-        # Skills too new for the files, read for this run alone.
+        # Skills that changed since the files were written, in memory only.
         self.extra: Segment | None = None
         self.meta: dict[str, Any] = {}
         self._manifest: Any = None
@@ -57,12 +60,12 @@ class RootIndex:
             meta = marshal.loads(head.meta)
             if meta["identity"] != self.identity:
                 raise DamagedIndexError("the index is of other folders")
-            self.take(head, _open_segment(f"{self.path}.{meta['base']}") if meta["base"] else None)
+            self.use_segments(head, _open_segment(f"{self.path}.{meta['base']}") if meta["base"] else None)
         except (OSError, DamagedIndexError):
             self.close()
         return self.head is not None
 
-    def take(self, head: Segment, base: Segment | None) -> None:
+    def use_segments(self, head: Segment, base: Segment | None) -> None:
         self.head, self.base, self.extra, self._manifest = head, base, None, None
         self.meta = marshal.loads(head.meta)
         head.dead = {head.count - 1}
@@ -81,19 +84,36 @@ class RootIndex:
             self._manifest = marshal.loads(self.head.record(self.head.count - 1)) if self.head else ({}, {})
         return self._manifest  # type: ignore[no-any-return]
 
-    def is_empty_place(self) -> bool:
+    def has_no_roots(self) -> bool:
         """Whether none of the roots exists, so that there is nothing to index."""
         return all(stamp_of(root.path) == -1 for root in self.roots)
 
-    def looks_current(self) -> bool:
-        """A few stats, which notice a skill added to or removed from a root."""
-        if self.head is None or os.access(self.behind_marker, os.F_OK):
+    def is_current(self, level: int = ALL_PATHS) -> bool:
+        """Whether the index is open and matches the files, as far as a check at this level shows."""
+        if self.head is None:
             return False
-        return all(stamp_of(path) == stamp for path, stamp in self.meta["watched"])
+        if level == TOP_FOLDERS:
+            is_marked = os.access(self.behind_marker, os.F_OK)
+            return not is_marked and all(stamp_of(path) == stamp for path, stamp in self.meta["watched"])
+        try:
+            stamps = self.manifest()[0]
+        except DamagedIndexError:
+            return False
+        if level == SKILL_FILES and self.base and self.base.count >= LARGE_INDEX and self.is_current(TOP_FOLDERS):
+            return all(f"{path}{os.sep}SKILL.md" in stamps or stamp_of(path) == stamp for path, stamp in stamps.items())
+        return list(map(stamp_of, stamps)) == list(stamps.values())
+
+    def is_damaged(self) -> bool:
+        try:
+            for segment in self.segments:
+                segment.verify()
+        except DamagedIndexError:
+            return True
+        return False
 
     @property
     def behind_marker(self) -> str:
-        """A file that says what a few stats would not show. The next update removes it."""
+        """The path of an empty file that marks a change which TOP_FOLDERS would miss. The next update removes it."""
         return f"{self.path}.behind"
 
     def mark_if_behind(self) -> None:
@@ -104,14 +124,10 @@ class RootIndex:
             pass
 
     def drop(self, doc: int) -> None:
-        """Leave out a doc of the manifest, for this run."""
+        """Hide one of the manifest's docs until the index is opened again."""
         segment, number = (self.base, doc) if doc >= 0 else (self.head, FIRST_IN_HEAD - doc)
         if segment and doc != NO_DOC:
             segment.dead.add(number)
-
-    def is_current(self) -> bool:
-        stamps = self.manifest()[0]
-        return self.head is not None and list(map(stamp_of, stamps)) == list(stamps.values())
 
 
 def _open_segment(path: str) -> Segment:

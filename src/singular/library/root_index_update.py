@@ -1,4 +1,4 @@
-"""Bringing a shelf's files up to date, under a lock."""
+"""Bringing an index's files up to date, under a lock."""
 
 from __future__ import annotations
 
@@ -16,30 +16,34 @@ from singular.skills.formats import format_registry
 from singular.skills.reading import ParsedSkill, read_skill
 from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import MARSHAL_VERSION, stamp_of
-from singular.system.files import Lock, Replacement, remove_file
+from singular.system.files import Lock, Replacement, make_directory, remove_file
 
 Progress = Callable[[str, int, int], None]
+# Updates an index's files in another process, from nothing if the flag is set. Returns whether it could.
+Indexer = Callable[[RootIndex, bool], bool]
 
-# Every update indexes the head's files again, so past this many, or a twentieth of the shelf, a new base is written.
+# More than this go to the indexer, if there is one: Python keeps the memory that indexing took.
+MAX_FILES_INDEXED_HERE = 200
+# Every update indexes the head's files again, so past this many, or a twentieth of all files, a new base is written.
 MAX_HEAD_FILES = 100
 # Each costs the prompt hook a stat.
 MAX_WATCHED_FOLDERS = 48
 _LOCK_WAIT_SECONDS = 900
 
 
-def add_reading(writer: SegmentWriter, reading: ParsedSkill, body_chars: int | None = None) -> int:
-    skill = reading.skill
+def add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
+    skill = parsed.skill
     text = SkillText(
-        reading.title, skill.description, reading.when_to_use, " ".join(skill.tags), reading.body[:body_chars]
+        parsed.title, skill.description, parsed.when_to_use, " ".join(skill.tags), parsed.body[:body_chars]
     )
     return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text)
 
 
 class Update:
-    """One shelf's new files, built from what changed since its old ones."""
+    """The new files of one index, built from its old ones and the skills that changed."""
 
     def __init__(self, index: RootIndex, policy: Policy, progress: Progress | None) -> None:
-        self._index_of_roots = index
+        self._index = index
         self._policy = policy
         self._progress = progress
         self._registry = format_registry(index.formats)
@@ -53,12 +57,12 @@ class Update:
         self._dead = sorted(set(range(index.base.count if index.base else 0)) - set(self._docs.values()))
         if max(len(changed), len(self._dead) / 4) > max(MAX_HEAD_FILES, len(self._scan.files) // 20):
             self._base_name, self._dead, self._audit_key = os.urandom(4).hex(), [], policy.audit_key
-            self._new_base, changed = self._index(self._scan.files, in_head=False), []
-        self._head = self._index(changed, in_head=True)
+            self._new_base, changed = self._index_files(self._scan.files, in_head=False), []
+        self._head = self._index_files(changed, in_head=True)
         self._head.add(marshal.dumps((self._stamps, self._docs), MARSHAL_VERSION), "", None)
 
     def _keep_unchanged(self) -> list[SkillFile]:
-        old_stamps, old_docs = self._index_of_roots.manifest()
+        old_stamps, old_docs = self._index.manifest()
         changed = []
         for found in self._scan.files:
             doc = old_docs.get(found.path, FIRST_IN_HEAD)
@@ -68,35 +72,30 @@ class Update:
                 changed.append(found)
         return changed
 
-    def _index(self, files: list[SkillFile], *, in_head: bool) -> SegmentWriter:
+    def _index_files(self, files: list[SkillFile], *, in_head: bool) -> SegmentWriter:
         writer = SegmentWriter()
         for done, found in enumerate(files, 1):
             self._stamps[found.path], self._docs[found.path] = stamp_of(found.path, settled=True), NO_DOC
-            if reading := read_skill(found, self._registry):
-                reading.skill.audit = self._policy.audit(reading.body)
-                doc = add_reading(writer, reading)
+            if parsed := read_skill(found, self._registry):
+                parsed.skill.audit = self._policy.audit(parsed.body)
+                doc = add_skill(writer, parsed)
                 self._docs[found.path] = FIRST_IN_HEAD - doc if in_head else doc
             if self._progress:
                 self._progress("Indexing skills", done, len(files) + 1)
         return writer
 
     def _meta(self) -> bytes:
-        roots = [root.path for root in self._index_of_roots.roots]
+        roots = [root.path for root in self._index.roots]
         # A folder that was made but has no SKILL.md yet is the likeliest place for the next skill.
         others = [path for path in self._scan.open_folders if path not in roots][: 20 * MAX_WATCHED_FOLDERS]
         others.sort(key=lambda path: (os.path.dirname(path) not in roots, -_modified(path)))
         watched = [(path, self._stamps[path]) for path in (*roots, *others[:MAX_WATCHED_FOLDERS])]
-        meta = {
-            "identity": self._index_of_roots.identity,
-            "base": self._base_name,
-            "dead": self._dead,
-            "watched": watched,
-        }
+        meta = {"identity": self._index.identity, "base": self._base_name, "dead": self._dead, "watched": watched}
         return marshal.dumps({**meta, "audit": self._audit_key}, MARSHAL_VERSION)
 
     def save(self) -> None:
-        """The head is replaced last, so a kill leaves the old shelf or the new."""
-        path = self._index_of_roots.path
+        """Write the files. The head is replaced last, so a kill leaves the old index or the new."""
+        path = self._index.path
         if self._new_base:
             with Replacement(f"{path}.{self._base_name}", durable=False) as file:
                 self._new_base.write(file)
@@ -110,9 +109,7 @@ class Update:
     def keep_in_memory(self) -> None:
         stream = io.BytesIO()
         self._head.write(stream, self._meta())
-        self._index_of_roots.take(
-            Segment(stream), self._new_base.segment() if self._new_base else self._index_of_roots.base
-        )
+        self._index.use_segments(Segment(stream), self._new_base.segment() if self._new_base else self._index.base)
 
 
 def _modified(path: str) -> float:
@@ -122,10 +119,30 @@ def _modified(path: str) -> float:
         return 0.0
 
 
+def _is_work_for_indexer(index: RootIndex) -> bool:
+    """Whether the index is large, and can be saved."""
+    folder = os.path.dirname(index.path)
+    try:
+        make_directory(folder)
+    except OSError:
+        return False
+    was_large = sum(segment.count for segment in index.segments) > MAX_FILES_INDEXED_HERE
+    return os.access(folder, os.W_OK) and (was_large or len(Scan(index.roots).files) > MAX_FILES_INDEXED_HERE)
+
+
 def update_index(
-    context: Context, index: RootIndex, policy: Policy, *, rebuild: bool, on_disk: bool, progress: Progress | None
+    context: Context,
+    index: RootIndex,
+    policy: Policy,
+    progress: Progress | None = None,
+    indexer: Indexer | None = None,
+    *,
+    rebuild: bool,
+    on_disk: bool = True,
 ) -> None:
-    """Make `shelf` current. If the cache cannot be written, the result serves this run from memory."""
+    """Bring `index` up to date. If the cache cannot be written, the result stays in memory for this run."""
+    if indexer and on_disk and _is_work_for_indexer(index) and indexer(index, rebuild) and index.open():
+        return
     update = None
     if rebuild:
         index.close()

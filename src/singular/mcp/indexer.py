@@ -34,7 +34,7 @@ class Indexer:
         self._free = threading.Lock()
 
     def update(self, index: RootIndex, rebuild: bool) -> bool:
-        """Wait until the shelf's files are up to date. False if the child could not do it."""
+        """Wait until the index's files are up to date. False if the child could not do it."""
         import subprocess
 
         roots = [(root.path, root.layout, root.origin, root.prefix) for root in index.roots]
@@ -70,7 +70,7 @@ def run_child() -> int:
     context = Context(cwd, in_host=in_host)
     index = RootIndex(context, [Root(*root) for root in roots])
     policy = Policy(context.settings, HostSkills(), [], serving=True)
-    update_index(context, index, policy, rebuild=rebuild, on_disk=True, progress=None)
+    update_index(context, index, policy, rebuild=rebuild)
     return 0
 
 

@@ -23,7 +23,7 @@ _NOT_LISTED = ("node_modules", "__pycache__")
 class Bundle:
     """`closed` says why the skill has no bundled files to give."""
 
-    def __init__(self, catalog: ServedSkills, skill: Skill) -> None:
+    def __init__(self, served: ServedSkills, skill: Skill) -> None:
         self._skill = skill
         self._folder = os.path.realpath(os.path.dirname(skill.path))
         self.closed = ""
@@ -33,7 +33,7 @@ class Bundle:
             self.closed = "only a skill in a SKILL.md has them"
         # A skill that is excluded must not be read as a file of the skill around it.
         around = os.path.dirname(skill.path) + os.sep
-        inner = [other for other in catalog.everything if other.excluded and other.path.startswith(around)]
+        inner = [other for other in served.everything if other.excluded and other.path.startswith(around)]
         self._withheld = [_own_place(other) for other in inner if other.path != skill.path and _is_barred(other)]
 
     def names(self) -> tuple[list[str], bool]:

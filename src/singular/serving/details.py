@@ -12,12 +12,12 @@ from singular.skills.skill import Skill
 MAX_NAMESAKES = 20
 
 
-def details(catalog: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
-    definition, bundle = read_definition(skill), Bundle(catalog, skill)
+def details(served: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
+    definition, bundle = read_definition(skill), Bundle(served, skill)
     files, complete = bundle.names()
     namesakes = [
         {"sourcePath": other.path, "folder": other.root.path}
-        for other in catalog.library.named(skill.name)
+        for other in served.library.named(skill.name)
         if other.path != skill.path and (other.shadowed_by or not other.excluded)
     ]
     payload = {

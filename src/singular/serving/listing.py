@@ -1,4 +1,4 @@
-"""Filtering, searching and paging the catalog."""
+"""Filtering, searching and paging the skills."""
 
 from __future__ import annotations
 
@@ -30,13 +30,13 @@ class Query(NamedTuple):
     with_excluded: bool = False
 
 
-def select(catalog: ServedSkills, query: Query) -> list[Skill]:
+def select(served: ServedSkills, query: Query) -> list[Skill]:
     """By name; for a search, the skill of that very name, then the ranker's best, then other substring matches."""
-    root = catalog.root(query.folder) if query.folder.strip() else None
+    root = served.root(query.folder) if query.folder.strip() else None
     if query.folder.strip() and not root:
         return []
     # A host's folder may be registered too, and then has that entry's tags.
-    tagged = {each.path for each in catalog.library.roots if query.folder_tag in each.entry.get("tags", ())}
+    tagged = {each.path for each in served.library.roots if query.folder_tag in each.entry.get("tags", ())}
 
     def accept(skill: Skill) -> bool:
         return (
@@ -48,9 +48,9 @@ def select(catalog: ServedSkills, query: Query) -> list[Skill]:
 
     text = query.search.strip()
     if not text:
-        return list(filter(accept, catalog.everything))
-    ranked = [match.item for match in catalog.library.search(text, limit=MAX_RANKED, accept=accept).matches]
-    containing, folded = list(filter(accept, catalog.containing(text))), text.lower()
+        return list(filter(accept, served.everything))
+    ranked = [match.item for match in served.library.search(text, limit=MAX_RANKED, accept=accept).matches]
+    containing, folded = list(filter(accept, served.containing(text))), text.lower()
     in_name = [skill for skill in containing if folded in skill.name.lower()]
     exact = [skill for skill in in_name if folded == skill.name.lower()]
     return list({(skill.root.rank, skill.path): skill for skill in (*exact, *ranked, *in_name, *containing)}.values())

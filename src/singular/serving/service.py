@@ -1,21 +1,21 @@
-"""The five tools at work, over one catalog that follows the files and the config."""
+"""The five MCP tools, over a library that follows changes to the files and the config."""
 
 from __future__ import annotations
 
 import os
 import threading
 import time
-from collections.abc import Sequence
-from typing import Any, Callable, Union
+from typing import TYPE_CHECKING, Any, Callable, Union
 
 from singular.config.context import Context
-from singular.hosts import host_of_client
-from singular.hosts.claude import CLAUDE
+from singular.config.host_table import DEFAULT_HOST
+from singular.hosts import host_named, host_of_client
 from singular.library.folder_roots import library_roots
+from singular.library.library import Library
+from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS
 from singular.serving.invoke.outcome import Outcome, failure
 from singular.serving.invoke.result_cache import ResultCache
 from singular.serving.listing import Query, page, select
-from singular.serving.quick_library import ShelfIndexer
 from singular.serving.reloading import reload_report
 from singular.serving.served_skills import ServedSkills
 from singular.serving.tool_table import checked_arguments
@@ -25,24 +25,29 @@ from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.text import one_line
 
+if TYPE_CHECKING:
+    from singular.library.root_index_update import Indexer
+
+# Checking every file of a library this small takes a few milliseconds, so each call does it.
+SMALL_LIBRARY = 500
+
 Payload = dict[str, Any]
-# A call that has a script to run is answered with the rest of its work, which needs nothing of the service.
+# A call that runs a script returns a function that finishes the call, and does not need the service's lock.
 Answer = Union[Payload, Callable[[], Payload]]
 
 
 class Service:
-    """`folders` are served besides the configured ones. `detail` takes remarks for whoever is debugging."""
+    """Answers tool calls. `folders` are served besides the configured ones, and `detail` takes debug messages."""
 
-    def __init__(
-        self, context: Context, folders: Sequence[str], detail: Callable[[str], None], indexer: ShelfIndexer
-    ) -> None:
+    def __init__(self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexer) -> None:
         self.context = context
         self._folders = folders
         self._detail = detail
         self._indexer = indexer
         self._lock = threading.Lock()
         self._config_stamp = 0
-        self._catalog: ServedSkills | None = None
+        self._served: ServedSkills | None = None
+        self._checked_at = 0.0
         self._client = ""
         self._results = ResultCache()
         self._stop = threading.Event()
@@ -73,50 +78,78 @@ class Service:
         if stamp != self._config_stamp or not stamp:
             before, self._config_stamp = self.context.settings, stamp
             self.context.reload_settings()
-            # The catalog starts again for a new Settings object, which only a real change is worth.
+            # A new Settings object makes the library open again, so keep the old one if nothing changed.
             if vars(before) == vars(self.context.settings):
                 self.context.settings = before
 
-    def _current(self, *, thoroughly: bool = False, for_search: bool = False, reloading: bool = False) -> ServedSkills:
-        if self._catalog is None:
-            host, folders = host_of_client(self._client), list(self._folders)
-            if host is not CLAUDE:
-                # `add` installs where Claude Code looks, so other hosts get those skills as a library folder.
-                folders += filter(os.path.isdir, [CLAUDE.install_folder(self.context.environment)])
-            self._catalog = ServedSkills(
-                self.context, host=host, extra_folders=folders, serving=True, indexer=self._indexer
-            )
-        self._reported = None
-        self._catalog.keep_current(thoroughly=thoroughly, for_search=for_search, reloading=reloading)
-        return self._catalog
+    def _new_library(self) -> Library:
+        environment, host = self.context.environment, host_of_client(self._client)
+        # A host that does not look where `add` installs gets that folder as a library folder.
+        installed = host_named(DEFAULT_HOST).install_folder(environment)
+        extra = [installed] if installed != host.install_folder(environment) and os.path.isdir(installed) else []
+        return Library(self.context, host, extra_folders=self._folders + extra, serving=True, indexer=self._indexer)
+
+    def _current(self, level: int = ALL_PATHS, *, check_now: bool = False, reloading: bool = False) -> ServedSkills:
+        """The skills as they are now. `level` is for the first call; later ones check every path, when that is due.
+
+        `reloading` also searches the whole project for packages with skills, which can take seconds.
+        """
+        served, self._reported = self._served, None
+        if served is None or served.library.policy.settings is not self.context.settings:
+            return self._serve(self._new_library(), ALL_PATHS if served else level)
+        if check_now or self._is_check_due(served.library):
+            latest = self._new_library()
+            if reloading:
+                latest.find_subprojects()
+            if _sources(latest) != _sources(served.library) or not served.library.is_current():
+                return self._serve(latest, ALL_PATHS)
+            self._checked_at, served.library.is_behind = time.monotonic(), False
+        return served
+
+    def _serve(self, library: Library, level: int) -> ServedSkills:
+        if self._served:
+            self._served.library.close()
+            self._served = None  # If the refresh fails, the next call starts again.
+        library.refresh(level)
+        self._served, self._checked_at = ServedSkills(library), time.monotonic()
+        return self._served
+
+    def _is_check_due(self, library: Library) -> bool:
+        settings, age_ms = self.context.settings, (time.monotonic() - self._checked_at) * 1000
+        if age_ms >= settings["cache.metadataTtlMs"]:
+            return True
+        if not settings["watcher.enabled"]:
+            return False
+        is_cheap_or_old = library.size() <= SMALL_LIBRARY or age_ms >= settings["watcher.debounceMs"]
+        return is_cheap_or_old or library.is_behind or not library.is_current(TOP_FOLDERS)
 
     def _list(self, arguments: Payload) -> Payload:
         query = Query(*(arguments.get(name, "") for name in ("search", "source", "folder", "folderTag")))
         limit = int(arguments["limit"]) if "limit" in arguments else None
         is_search = bool(query.search.strip())
-        skills = select(self._current(for_search=is_search), query)
+        skills = select(self._current(SKILL_FILES if is_search else ALL_PATHS), query)
         return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
 
     def _find(self, arguments: Payload) -> tuple[ServedSkills, Skill]:
         place = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())
-        catalog = self._current()
+        served = self._current()
         try:
-            return catalog, catalog.find(*place)
+            return served, served.find(*place)
         except SingularError:
             # It may have been written since the last full check of a large library.
-            searched = catalog.library
-            if self._current(thoroughly=self.context.settings["watcher.enabled"]).library is searched:
+            latest = self._current(check_now=self.context.settings["watcher.enabled"])
+            if latest is served:
                 raise
-            return catalog, catalog.find(*place)
+            return latest, latest.find(*place)
 
     def _get(self, arguments: Payload) -> Payload:
         from singular.serving.bundled import Bundle
         from singular.serving.details import details
 
-        catalog, skill = self._find(arguments)
+        served, skill = self._find(arguments)
         if arguments.get("file"):
-            return Bundle(catalog, skill).read(arguments["file"])
-        payload = details(catalog, skill, raw=arguments.get("raw", False))
+            return Bundle(served, skill).read(arguments["file"])
+        payload = details(served, skill, raw=arguments.get("raw", False))
         usage.record(self.context, self._session_key, "used", [skill.name])
         return payload
 
@@ -124,7 +157,7 @@ class Service:
         from singular.serving.invoke.plan import plan
         from singular.serving.invoke.runner import Run, perform
 
-        catalog, skill = self._find(arguments)
+        served, skill = self._find(arguments)
         started = time.monotonic()
 
         def report(outcome: Outcome) -> Payload:
@@ -136,7 +169,7 @@ class Service:
             return {"ok": outcome.ok, "output": outcome.output, **error, "durationMs": duration}
 
         try:
-            step = plan(self.context, skill, catalog.usable_named)
+            step = plan(self.context, skill, served.usable_named)
         except SingularError as error:
             self.context.log("warn", "invoke", skill=skill.name, ok=False, error=error.message)
             return report(failure(str(error)))
@@ -155,20 +188,25 @@ class Service:
         }
 
     def _reload(self, arguments: Payload) -> Payload:
-        seen = self._catalog.usable if self._catalog else []
+        seen = self._served.usable if self._served else []
         before = seen if self._reported is None else self._reported
-        catalog = self._current(thoroughly=True, reloading=True)
+        served = self._current(check_now=True, reloading=True)
         if "folder" not in arguments:
-            return reload_report(catalog, before, "")
+            return reload_report(served, before, "")
         # What changed in other folders is left for the next reload to report.
         self._reported = before
-        root = catalog.root(arguments["folder"]) if arguments["folder"].strip() else None
+        root = served.root(arguments["folder"]) if arguments["folder"].strip() else None
         if root is None:
             folder = one_line(arguments["folder"], 200)
             raise SingularError(f'reload: "{folder}" is not a configured folder', "list_folders shows those that are")
         self._reported = [skill for skill in before if skill.root.path != root.path]
-        self._reported += [skill for skill in catalog.usable if skill.root.path == root.path]
-        return reload_report(catalog, before, root.path)
+        self._reported += [skill for skill in served.usable if skill.root.path == root.path]
+        return reload_report(served, before, root.path)
+
+
+def _sources(library: Library) -> object:
+    """A value that changes with the library's roots, and with the host's settings for them."""
+    return [(root.path, root.prefix, root.off) for root in library.roots], library.host_skills.snapshot
 
 
 _TOOLS: dict[str, Callable[[Service, Payload], Answer]] = {

@@ -1,35 +1,47 @@
-"""Finding the skills that have some text in their name or description, which the index's terms cannot."""
+"""A substring search of names and descriptions that needs no listing, for a process that may search only once."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
-from itertools import accumulate
+from collections.abc import Iterator
 
+from singular.library.library import Library
+from singular.search.index.segment import DamagedIndexError, Segment
 from singular.skills.skill import Skill
+
+# Looking up more names than this one by one costs more than listing a large library whole.
+_MAX_LOOKUPS = 1000
 
 
 def searched_text(skill: Skill) -> str:
     return f"{skill.name} {skill.description}".lower()
 
 
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
+def search_records(library: Library, wanted: str) -> list[Skill] | None:
+    """The skills that contain this lowercase ASCII text, by name. None if a listing would do better."""
+    # Word by word, as a record keeps name and description apart and a match may span both.
+    words = sorted(wanted.encode().split(), key=len, reverse=True) or [b""]
+    names = set()
+    try:
+        for index in library.indexes:
+            for segment in index.segments:
+                for doc in _docs_with(segment, words):
+                    names.add(Skill.unpacked(segment.record(doc), index.roots).name)
+                    if len(names) > _MAX_LOOKUPS:
+                        return None
+    except DamagedIndexError:
+        return None
+    candidates = (skill for name in sorted(sorted(names), key=str.casefold) for skill in library.named(name))
+    return [skill for skill in candidates if wanted in searched_text(skill)]
 
 
-class Haystack:
-    """For many searches: the texts of all skills, joined, so that a search is a few scans."""
-
-    def __init__(self, skills: list[Skill]) -> None:
-        texts = [_encoded(searched_text(skill)) for skill in skills]
-        self._skills = skills
-        # No UTF-8 text has this byte, so no match spans two skills.
-        self._joined = b"\xff".join(texts)
-        self._ends = list(accumulate(len(text) + 1 for text in texts))
-
-    def containing(self, text: str) -> list[Skill]:
-        needle, found, position = _encoded(text.lower()), [], 0
-        while self._skills and (position := self._joined.find(needle, position)) >= 0:
-            number = bisect_right(self._ends, position)
-            found.append(self._skills[number])
-            position = self._ends[number]
-        return found
+def _docs_with(segment: Segment, words: list[bytes]) -> Iterator[int]:
+    """The live docs whose record has all the words, in any letter case. The rarest word should come first."""
+    records, ends = segment.records_unchecked()
+    records, position = records.lower(), 0
+    while 0 <= (position := records.find(words[0], position)) < len(records):
+        doc = bisect_right(ends, position)
+        record = records[ends[doc - 1] if doc else 0 : ends[doc]]
+        if doc not in segment.dead and all(map(record.__contains__, words)):
+            yield doc
+        position = ends[doc]

@@ -8,6 +8,8 @@ from typing import Any
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.framework.columns import columns
 from singular.hosts.claude import CLAUDE
+from singular.library.library import Library
+from singular.library.root_index import ALL_PATHS, SKILL_FILES
 from singular.serving.listing import Query, select
 from singular.serving.reloading import faults
 from singular.serving.served_skills import ServedSkills, pattern_warnings
@@ -20,27 +22,28 @@ _WARNINGS_SHOWN = 10
 
 
 def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> tuple[ServedSkills, str]:
-    """The catalog, up to date, and the root that --folder means. A folder that is not registered is read by itself."""
+    """The skills, up to date, and the path of the root that --folder names. An unregistered folder is read alone."""
     context, on_disk, folder = call.context, not call.args.no_cache, call.args.folder
-    catalog = ServedSkills(context, host=CLAUDE, with_inactive=with_inactive, on_disk=on_disk)
+    served = ServedSkills(Library(context, CLAUDE, with_inactive=with_inactive, on_disk=on_disk))
     if folder:
-        is_alias = any(root.entry.get("alias", "").lower() == folder.strip().lower() for root in catalog.library.roots)
+        is_alias = any(root.entry.get("alias", "").lower() == folder.strip().lower() for root in served.library.roots)
         # A path on the command line starts where the command was typed, whatever --cwd says.
         path = context.environment.expand(folder, os.getcwd())
-        if root := catalog.root(folder if is_alias else path):
+        if root := served.root(folder if is_alias else path):
             folder = root.path
         elif os.path.isdir(path):
-            catalog, folder = ServedSkills(context, host=None, extra_folders=[path], on_disk=on_disk), path
+            served, folder = ServedSkills(Library(context, None, extra_folders=[path], on_disk=on_disk)), path
         else:
             raise SingularError(
                 f'--folder "{folder}" is no folder, nor an enabled alias', "see `singular folders list`"
             )
-    catalog.refresh(rebuild=rebuild, for_search=bool(getattr(call.args, "search", "")), progress=call.console.progress)
+    level = SKILL_FILES if getattr(call.args, "search", "") else ALL_PATHS
+    served.library.refresh(level, rebuild=rebuild, progress=call.console.progress)
     for warning in pattern_warnings(context):
         call.console.note(warning)
-    for each in catalog.library.roots if _is_verbose(call) else ():
+    for each in served.library.roots if _is_verbose(call) else ():
         call.console.note(one_line(f"looked in {each.path} ({each.off or each.origin})"))
-    return catalog, folder
+    return served, folder
 
 
 def _is_verbose(call: Call) -> bool:
@@ -52,20 +55,20 @@ def _list(call: Call) -> Result:
     with_excluded = args.all or args.skipped
     if args.limit is not None and args.limit < 1:
         raise UsageError("--limit must be 1 or more")
-    catalog, folder = _open(call, with_inactive=with_excluded)
-    skills = select(catalog, Query(args.search, args.source or "", folder, args.folder_tag, with_excluded))
+    served, folder = _open(call, with_inactive=with_excluded)
+    skills = select(served, Query(args.search, args.source or "", folder, args.folder_tag, with_excluded))
     skills = [skill for skill in skills if skill.excluded] if args.skipped else skills
     shown = skills[: args.limit]
-    for path, problem in catalog.library.problems():
+    for path, problem in served.library.problems():
         call.console.note(f"{path}: {problem}")
     _note_warnings(call, shown, in_full=with_excluded)
     if not with_excluded and not args.search:
         _note_unlisted(
-            call, [skill for skill in catalog.everything if skill.excluded and folder in ("", skill.root.path)]
+            call, [skill for skill in served.everything if skill.excluded and folder in ("", skill.root.path)]
         )
     if args.json:
         return Result("", {"skills": list(map(_row, shown)), "total": len(skills)})
-    return Result(_table(call, shown, len(skills)) if shown else _nothing(call, catalog))
+    return Result(_table(call, shown, len(skills)) if shown else _nothing(call, served))
 
 
 def _row(skill: Skill) -> dict[str, Any]:
@@ -104,10 +107,10 @@ def _table(call: Call, skills: list[Skill], total: int) -> str:
     return "\n\n".join([*sections, count + (f", {len(unused):,} not in use" if unused else "")])
 
 
-def _nothing(call: Call, catalog: ServedSkills) -> str:
+def _nothing(call: Call, served: ServedSkills) -> str:
     if call.args.skipped:
         return "No skill is skipped, excluded or shadowed."
-    if call.args.folder or catalog.library.size():
+    if call.args.folder or served.library.size():
         return "No skill matches."
     return f"No skills. Put some in {call.context.environment.skills_dir}, or run `singular folders add PATH`."
 
@@ -138,16 +141,16 @@ def _get(call: Call) -> Result:
     is_batch = "," in ",".join(args.names)
     if not names or (is_batch and args.file):
         raise UsageError("--file takes one skill" if names else "give a skill's name")
-    catalog, folder = _open(call)
+    served, folder = _open(call)
     source_path = args.source_path and call.context.environment.expand(args.source_path, os.getcwd())
     if args.file:
-        payload = Bundle(catalog, catalog.find(names[0], folder, source_path)).read(args.file)
+        payload = Bundle(served, served.find(names[0], folder, source_path)).read(args.file)
         text = f"{payload['path']} is not text; --json gives it in base64" if "encoding" in payload else ""
         return Result(text or payload["content"].removesuffix("\n"), payload, verbatim=True)
     found, errors = [], []
     for name in names:
         try:
-            found.append(details(catalog, catalog.find(name, folder, source_path), raw=True))
+            found.append(details(served, served.find(name, folder, source_path), raw=True))
         except SingularError as error:
             if not is_batch:
                 raise
@@ -165,9 +168,9 @@ def _skill_text(payload: dict[str, Any]) -> str:
 
 
 def _rescan(call: Call, *, rebuild: bool) -> Result:
-    catalog, folder = _open(call, rebuild=rebuild)
-    errors = faults(catalog, folder)
-    own = [skill for skill in catalog.everything if folder in ("", skill.root.path)]
+    served, folder = _open(call, rebuild=rebuild)
+    errors = faults(served, folder)
+    own = [skill for skill in served.everything if folder in ("", skill.root.path)]
     loaded = sum(not skill.excluded for skill in own)
     lines = [f"{'Indexed' if rebuild else 'Loaded'} {counted(loaded, 'skill')}."]
     lines += [one_line(f"Could not use {error['path']}: {error['message']}") for error in errors]
