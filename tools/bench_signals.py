@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from corpus import read_prompts, typical_ids
 from routing_suites import name_of, segment_of, skill_texts
+from singular.routing import threshold
 from singular.search.rank import ranking, retrieval, scoring
 from singular.search.text import query
 
@@ -22,7 +23,7 @@ SIGNALS = {
     "spelling": [(retrieval, "MAX_CORRECTIONS", 0)],
     "wording": [(ranking, "request_log_odds", lambda text: 0.0)],
     "passages": [(ranking, "passages", lambda lines: [])],
-    "runners-up": [(ranking, "CLOSE", 0), (ranking, "NARROWING", 0)],
+    "runners-up": [(threshold, "MARGIN", 0), (threshold, "NARROWING", 0)],
 }
 
 
@@ -30,12 +31,12 @@ def percent(hits):
     return f"{100 * sum(hits) / len(hits):.0f}" if hits else "-"
 
 
-def figures(rows, segment):
-    results = [(set(row["gold"]), ranking.rank(row["prompt"], [segment], name_of, limit=3).matches) for row in rows]
-    asking = [(gold, matches) for gold, matches in results if gold]
-    hits = [percent([any(m.item in gold for m in matches[:top]) for gold, matches in asking]) for top in (1, 3)]
-    shown = percent([any(m.shown and m.item in gold for m in matches) for gold, matches in asking])
-    silent = percent([not any(m.shown for m in matches) for gold, matches in results if not gold])
+def rates(rows, segment):
+    results = [(set(row["gold"]), ranking.rank(row["prompt"], [segment], name_of, limit=3)) for row in rows]
+    asking = [(gold, ranked) for gold, ranked in results if gold]
+    hits = [percent([any(m.item in gold for m in ranked.matches[:top]) for gold, ranked in asking]) for top in (1, 3)]
+    shown = percent([any(m.item in gold for m in threshold.confident_matches(ranked)) for gold, ranked in asking])
+    silent = percent([not threshold.confident_matches(ranked) for gold, ranked in results if not gold])
     return f"hit {hits[0]}/{hits[1]} shown {shown} silent {silent}"
 
 
@@ -50,7 +51,7 @@ def main():
         with ExitStack() as stack:
             for change in changes:
                 stack.enter_context(patch.object(*change))
-            results = [f"{suite}: {figures(read_prompts(data, suite), segment)}" for suite, segment in suites.items()]
+            results = [f"{suite}: {rates(read_prompts(data, suite), segment)}" for suite, segment in suites.items()]
         print(f"without {signal}:", " | ".join(results), flush=True)
 
 

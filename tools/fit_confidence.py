@@ -17,9 +17,10 @@ from scipy import optimize, sparse, special
 
 from corpus import read_prompts, typical_ids
 from routing_suites import PACKAGE, keep_only, name_of, other_ids, own_rows, segment_of, skill_texts, small_library
+from singular.routing.threshold import close_to_best
 from singular.search.rank import request_odds
-from singular.search.rank.confidence import THRESHOLDS, evidence
-from singular.search.rank.ranking import Reading, Search
+from singular.search.rank.confidence import THRESHOLDS, features_of
+from singular.search.rank.ranking import QueryResult, Search, matches_of
 from singular.search.text.fields import SkillText
 from singular.search.text.terms import term_hash
 
@@ -112,10 +113,10 @@ def examples(data, tables):
     """The wording of each prompt is judged by a table that was fitted without it."""
     for group, row, segment in trials(data):
         search = Search([segment], name_of)
-        reading = Reading(search, search.query(row["prompt"]))
+        result = QueryResult(search, search.query(row["prompt"]))
         log_odds = request_odds.request_log_odds(row["prompt"], tables[fold_of(row)])
-        features = evidence(reading.query, reading.leaders[0], log_odds, search.skills) if reading.leaders else {}
-        helped = any(fit.name in row["gold"] for fit in reading.worth_showing())
+        features = features_of(result.query, result.leaders[0], log_odds, search.skills) if result.leaders else {}
+        helped = any(match.item in row["gold"] for match in close_to_best(matches_of(search, result, 3)))
         # In so large a library some skill fits any real request, whichever one its author had in mind.
         helped = helped or (group == "pool" and bool(row["gold"]))
         yield Example(group, fold_of(row), bool(row["gold"]), helped, features)

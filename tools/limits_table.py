@@ -22,7 +22,7 @@ ROWS = [
     ("Packages with skills", "library.project.subprojects.MAX_SUBPROJECTS", "", "the search stops, with its cause"),
     ("A hook's event, prompt included", "hooks.main.MAX_EVENT_BYTES", "bytes", "nothing is added"),
     ("Config, pins, install records, a lock", "system.json_files.MAX_JSON_BYTES", "bytes", "refused"),
-    ("A `--batch` or `eval` file", "commands.framework.json_lines.MAX_INPUT_BYTES", "bytes", "refused"),
+    ("A `--batch` or `eval` file", "commands.framework.prompt_files.MAX_INPUT_BYTES", "bytes", "refused"),
     ("A reference", "trust.references.MAX_REFERENCE_CHARS", "characters", "refused"),
     ("A third-party skill", "trust.tree.MAX_TREE_BYTES", "bytes", "refused"),
     ("Its files", "trust.tree.MAX_FILES", "", "refused"),

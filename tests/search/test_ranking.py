@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from singular.routing.threshold import confident_matches, why_unsure
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.search.rank.ranking import rank
 
@@ -35,11 +36,12 @@ def fillers(count):
 
 def shown(prompt, library, **options):
     library = segment(library) if isinstance(library, list) else library
-    return [match.item for match in rank(prompt, [library], name_of, **options).matches if match.shown]
+    return [match.item for match in confident_matches(rank(prompt, [library], name_of, **options))]
 
 
 def summary(ranking):
-    return [(match.item, round(match.score, 6), round(match.confidence, 6), match.shown) for match in ranking.matches]
+    confident = confident_matches(ranking)
+    return [(m.item, round(m.score, 6), round(m.confidence, 6), m in confident) for m in ranking.matches]
 
 
 TINY = [SkillText(row["id"], row["description"]) for row in rows("tiny-skills")]
@@ -65,7 +67,7 @@ def test_one_generic_word_is_not_enough(others, description):
 def test_a_word_does_not_match_inside_another(others):
     library = segment([*fillers(others), SkillText("key", "Rotates a key"), SkillText("log", "Reads a log")])
     ranking = rank("restyle the keyboard dialog", [library], name_of)
-    assert (ranking.matches, ranking.silence) == ([], "no skill shares a word with the prompt")
+    assert (ranking.matches, why_unsure(ranking)) == ([], "no skill shares a word with the prompt")
 
 
 @sizes
@@ -164,7 +166,7 @@ def test_a_larger_limit_only_adds_matches():
 @given(st.text(st.characters(exclude_categories=())) | st.lists(st.sampled_from(["tide", "```", "\n", " ", "7", ". "])))
 def test_any_prompt_gets_a_hint_or_a_reason(prompt):
     ranking = rank("".join(prompt), [LIBRARY], name_of)
-    assert bool(ranking.silence) != any(match.shown for match in ranking.matches)
+    assert confident_matches(ranking) or why_unsure(ranking)
     assert all(0 <= match.confidence <= 1 for match in ranking.matches)
 
 

@@ -1,11 +1,9 @@
-import math
 import unicodedata
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.search import logarithms
 from singular.search.text.fields import SkillText, split_body, split_summary
 from singular.search.text.spelling import corrected
 from singular.search.text.stemmer import stem
@@ -95,9 +93,3 @@ def test_a_body_is_cut_into_occasions_prose_and_code():
     body = "Intro\n## When to use\nstorms\n## When not to use\ncalm\n```sh\n# When to use\nsail\n```\n"
     occasions, prose, code = split_body(body)
     assert "storms" in occasions and "calm" in prose and "sail" in code and "sail" not in occasions + prose
-
-
-@pytest.mark.parametrize("value", [0.007, 0.5, 1, 2, 250])
-def test_logarithms_agree_with_math(value):
-    assert logarithms.log(value) == pytest.approx(math.log(value), abs=1e-6)
-    assert logarithms.exp(-value) == pytest.approx(math.exp(-value))

@@ -7,25 +7,21 @@ import io
 import json
 import os
 import sys
-from typing import Any
 
 from singular.config.context import Context
-from singular.hooks.main import HOOKS, run_handler
-from singular.hooks.turn import Turn
+from singular.config.host_table import DEFAULT_HOST
+from singular.hooks.turn import HOOKS, Turn
+from singular.hosts import host_named, routing_hosts
+from singular.hosts.events import HookEvent
 from singular.system.errors import SingularError
 from singular.system.text import visible
 
 
-def _event(name: str, text: str) -> dict[str, Any]:
-    events: dict[str, dict[str, Any]] = {
-        "session": {"source": "startup"},
-        "prompt": {"prompt": text},
-        "expand": {"command_name": "singular:singular", "command_args": text},
-        "agent": {"tool_name": "Agent", "tool_input": {"prompt": text}},
-        "read": {"tool_name": "Read", "tool_input": {"file_path": text}},
-        "skill": {"tool_name": "Skill", "tool_input": {"skill": text}},
-    }
-    return events.get(name, {})
+def _event(text: str) -> HookEvent:
+    """An event that has `text` in whichever field a hook reads."""
+    event = HookEvent()
+    event.prompt = event.command_line = event.task = event.read_path = event.used_skill = text
+    return event
 
 
 def dry_run(words: list[str]) -> int:
@@ -34,7 +30,7 @@ def dry_run(words: list[str]) -> int:
     parser.add_argument("text", nargs="*", help="the prompt, task, path or /singular arguments")
     parser.add_argument("--dry-run", action="store_true", required=True)
     parser.add_argument("--cwd", metavar="DIR", help="act as if started in this project folder")
-    parser.add_argument("--host", choices=("claude", "codex"), default="claude")
+    parser.add_argument("--host", choices=[host.name for host in routing_hosts()], default=DEFAULT_HOST)
     parser.add_argument("--json", action="store_true", help="print the reply as the host would get it")
     args = parser.parse_intermixed_args(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -45,9 +41,12 @@ def dry_run(words: list[str]) -> int:
     except SingularError as error:
         print(visible(f"singular: {error}"), file=sys.stderr)
         return 1
-    turn = Turn(context, _event(args.name, " ".join(args.text)), args.host, dry_run=True)
-    run_handler(args.name, turn)
-    lines = [*turn.for_user, *turn.for_model, *(f"{key}: {json.dumps(value)}" for key, value in turn.specific.items())]
+    turn = Turn(context, host_named(args.host), args.name, _event(" ".join(args.text)), dry_run=True)
+    turn.run()
+    written = turn.host.write_reply(args.name, turn.event, turn.reply)
+    others = {**written.get("hookSpecificOutput", {}), "hookEventName": None, "additionalContext": None}
+    lines = [*turn.reply.for_user, *turn.reply.for_model]
+    lines += [f"{key}: {json.dumps(value)}" for key, value in others.items() if value]
     text = "\n".join(lines) or f"[singular] (nothing added: {turn.silence})"
-    print(json.dumps(turn.reply(HOOKS[args.name][0])) if args.json else visible(text))
+    print(json.dumps(written) if args.json else visible(text))
     return 0

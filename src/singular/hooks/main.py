@@ -6,24 +6,20 @@ import os
 import sys
 
 from singular.config.context import Context
-from singular.hooks.turn import Turn
+from singular.hooks.turn import HOOKS, Turn
+from singular.hosts import host_of_event, routing_host
+from singular.hosts.events import Reply
 from singular.system import quick_json
 from singular.system.errors import SingularError
+from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-# name: (the host's event, the handler's module, the handler)
-HOOKS = {
-    "session": ("SessionStart", "session_start", "on_session_start"),
-    "prompt": ("UserPromptSubmit", "prompt", "on_prompt"),
-    "expand": ("UserPromptExpansion", "slash", "on_slash_command"),
-    "subagent": ("SubagentStart", "subagents", "on_subagent_start"),
-    "agent": ("PreToolUse", "subagents", "on_agent_call"),
-    "read": ("PreToolUse", "tool_use", "on_read"),
-    "skill": ("PostToolUse", "tool_use", "on_skill_used"),
-}
+    from singular.hosts.events import HookEvent
+    from singular.hosts.host import Host
+
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 
 
@@ -35,16 +31,14 @@ def main(words: list[str]) -> int:
     # launch.sh tells by a reply that a real Python ran.
     output = "{}" if "--always-reply" in words else ""
     try:
-        event = quick_json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
-        if isinstance(event, dict) and event.get("hook_event_name", HOOKS[words[0]][0]) == HOOKS[words[0]][0]:
-            reply = _answer(words, event)
-            output = quick_json.dumps(reply) if reply else output
+        reply = _answer(words)
+        output = quick_json.dumps(reply) if reply else output
     finally:
         _finish(output)
 
 
 def _finish(output: str) -> NoReturn:
-    """Whatever happened, the prompt goes on; and the interpreter's clean-up would add a tenth to the time."""
+    """Print and exit with 0, whatever happened. The interpreter's own clean-up would add a tenth to the time."""
     try:
         sys.stdout.buffer.write(output.encode())
         sys.stdout.buffer.flush()
@@ -52,51 +46,57 @@ def _finish(output: str) -> NoReturn:
         os._exit(0)
 
 
-def _answer(words: list[str], event: dict[str, Any]) -> dict[str, Any]:
-    name, cwd = words[0], event.get("cwd")
-    if not isinstance(cwd, str) or not cwd:
-        if name == "subagent":
-            return {}  # This process's own folder may not be the project.
-        cwd = None
+def _answer(words: list[str]) -> dict[str, Any]:
+    hook, host, refusal = words[0], None, ""
     try:
-        context = _context(cwd, name, event)
+        host = _host_flag(words)
     except SingularError as error:
-        # With no state directory there is no way to say it once, so it is not said on prompts.
-        stop = {"continue": False} if name == "expand" else {}
-        return {**stop, "systemMessage": f"[singular] {error}"} if name in ("session", "expand") else {}
-    # Codex also runs the plugin as it is, and only its events have a turn_id.
-    host = "codex" if "codex" in words or "turn_id" in event else "claude"
-    turn = Turn(context, event, host)
+        refusal = f"no skills are being routed: {error}"
+        print(f"singular: {refusal}", file=sys.stderr, flush=True)
+    payload = quick_json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
+    if not isinstance(payload, dict):
+        return {}
+    host = host or host_of_event(payload)
+    event = host.read_event(hook, payload)
+    # For a subagent, this process's own folder may not be the project.
+    if not event or (hook == "subagent" and not event.cwd):
+        return {}
+    try:
+        context = _context(hook, event)
+    except SingularError as error:
+        # With no state folder there is no way to say it once, so it is not said on prompts.
+        reply = Reply()
+        reply.for_user, reply.stops_prompt = [f"{TAG} {error}"] * (hook in ("session", "expand")), hook == "expand"
+        return host.write_reply(hook, event, reply)
+    from_doctor = payload.get("singular_trial") is True
+    turn = Turn(context, host, hook, event, dry_run=from_doctor, from_doctor=from_doctor)
     if "--remember-python" in words:
         from singular.hooks.interpreter import remember_python
 
         remember_python(context.environment)
-    run_handler(name, turn)
-    return turn.reply(HOOKS[name][0])
+    if refusal:
+        turn.tell_once(refusal)
+    else:
+        turn.run()
+    return host.write_reply(hook, event, turn.reply)
 
 
-def _context(cwd: str | None, name: str, event: dict[str, Any]) -> Context:
-    context = Context(cwd, in_host=True)
-    if name == "session" or context.environment.from_project.ignored:
+def _host_flag(words: list[str]) -> Host | None:
+    """The host given as `--host NAME` or `--host=NAME`. Importing argparse would double the hook's time."""
+    for word, following in zip(words, [*words[1:], ""]):
+        flag, equals, value = word.partition("=")
+        if flag == "--host":
+            return routing_host(value if equals else following)
+    return None
+
+
+def _context(hook: str, event: HookEvent) -> Context:
+    context = Context(event.cwd or None, in_host=True)
+    if hook == "session" or context.environment.from_project.ignored:
         from singular.state import variable_records
 
-        if event.get("source") == "startup" and variable_records.forget_ignored(context.environment):
-            context = Context(cwd, in_host=True)
+        if event.is_startup and variable_records.forget_ignored(context.environment):
+            context = Context(event.cwd or None, in_host=True)
         variable_records.note_ignored(context.environment, os.environ)
         variable_records.note_state_dir(context.environment)
     return context
-
-
-def run_handler(name: str, turn: Turn) -> None:
-    """What the handler had added to the reply before a failure is kept."""
-    _, module, handler = HOOKS[name]
-    try:
-        getattr(__import__(f"singular.hooks.{module}", fromlist=[handler]), handler)(turn)
-    except (SingularError, OSError) as error:
-        turn.context.log("warn", f"hook {name} failed", error=type(error).__name__)
-        turn.tell_once(str(error))
-    except Exception as error:
-        from singular.system.log import crash_report
-
-        turn.context.log("error", f"hook {name} crashed", **crash_report(error))
-        turn.tell_once("internal error in a hook; `singular doctor` shows where, so that you can report it")

@@ -1,89 +1,113 @@
-"""UserPromptSubmit: name the skills that fit, or add nothing."""
+"""The prompt hook: call `route`, give and record its decision, and start the jobs that keep the indexes fresh."""
 
 from __future__ import annotations
 
+import os
 import time
 
-from singular.hosts import host_named
 from singular.library.library import Library
-from singular.routing.decision import Decision, decide, mark_of, slash_command, why_skipped
+from singular.routing.decision import Request
+from singular.routing.route import route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
+from singular.state.history import HistoryEvent
+from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
-
     from singular.hooks.turn import Turn
+    from singular.remote.catalogue.remote_index import RemoteIndex
+    from singular.routing.decision import Decision
 
-STACK_MARK = "stack"
 # One new session in this many starts a clean-up, for hosts that send no SessionStart.
-_TIDY_ONE_IN = 256
+_CLEAN_UP_ONE_IN = 256
 
 
 def on_prompt(turn: Turn) -> None:
     started = time.monotonic()
-    context, settings, prompt = turn.context, turn.context.settings, turn.text("prompt")
-    report_config_problems(turn)
-    if turn.session.is_new and turn.session.key and int(turn.session.key, 16) % _TIDY_ONE_IN == 0:
+    context, settings, prompt = turn.context, turn.context.settings, turn.event.prompt
+    if turn.history.key and not turn.history.events and int(turn.history.key, 16) % _CLEAN_UP_ONE_IN == 0:
         turn.start_job("tidy", pause_seconds=10)
+    turn.report_config_problems()
     turn.silence = why_skipped(prompt, settings)
     if turn.silence:
         if settings["mode"] != "off" and (command := slash_command(prompt)):
             _record_typed_skill(turn, command)
         return
-    library, decision = route(turn, prompt, turn.session)
-    if decision.hint:
-        _add_stack_line(turn, library, len(decision.hint))
-        turn.for_model.append(decision.hint)
-        turn.session.mark(*map(mark_of, decision.shown))
-    if (settings["mode"] != "local" or settings["pinnedSkills"]) and not turn.is_trial:
-        from singular.hooks import third_party
+    request, decision = decide(turn, prompt)
+    if settings["mode"] == "auto" and not turn.from_doctor:
+        _warn_of_auto(turn)
+    try:
+        if decision.loads:
+            _load(turn, request, decision)
+    finally:
+        # A failed load must not cost the hints.
+        turn.give(*decision.items)
+    if decision.remote_index:
+        _refresh_catalogue(turn, decision.remote_index, decision)
+    words = {"words": decision.terms[:100]} if settings["logging.promptWords"] else {}
+    milliseconds = round(1000 * (time.monotonic() - started))
+    context.log("info", "prompt", chars=len(prompt), named=decision.shown, ms=milliseconds, **words)
 
-        third_party.on_prompt(turn, typed_text(prompt), library, decision)
-    words = {"words": decision.ranking.terms[:100]} if settings["logging.promptWords"] and decision.ranking else {}
-    named, milliseconds = [skill.name for skill in decision.shown], round(1000 * (time.monotonic() - started))
-    context.log("info", "prompt", chars=len(prompt), named=named, ms=milliseconds, **words)
 
-
-def route(
-    turn: Turn, prompt: str, named_before: Container[str] = (), *, for_subagent: bool = False
-) -> tuple[Library, Decision]:
-    library = Library(turn.context, host_named(turn.host))
+def decide(turn: Turn, prompt: str, *, for_subagent: bool = False) -> tuple[Request, Decision]:
+    """Route a prompt against the index as it is, and count the hints for `stats`."""
+    library = Library(turn.context, turn.host)
     library.open_with_deadline(prompt)
-    decision = decide(prompt, library, turn.context.settings, named_before, for_subagent=for_subagent)
+    options = {"installed_only": turn.from_doctor, "for_subagent": for_subagent}
+    request = Request(prompt, turn.context, turn.host, library, turn.history, ranked=0, **options)
+    decision = route(request)
     turn.silence = decision.silence
     if library.is_behind:
-        turn.start_job("index", turn.host)
-    record_usage(turn, "named", [skill.name for skill in decision.shown])
-    return library, decision
+        turn.start_job("index", turn.host.name)
+    turn.record_usage("named", decision.shown)
+    return request, decision
 
 
-def record_usage(turn: Turn, event: str, names: list[str]) -> None:
-    if names and not turn.dry_run:
-        from singular.state.usage import record
+def _load(turn: Turn, request: Request, decision: Decision) -> None:
+    from singular.routing.loads import fill_loads
 
-        record(turn.context, turn.session.key, event, names)
-
-
-def report_config_problems(turn: Turn) -> None:
-    for notice in () if turn.is_trial else turn.context.environment.notices:
-        turn.tell_once(notice)
-    for problem in turn.context.settings.problems:
-        turn.tell_once(f"{problem}. Until that is mended, only installed skills are routed.")
+    fill_loads(request, decision, "inline" if turn.dry_run else "job")
+    for problem in decision.problems:
+        turn.tell_once(problem)
+    for load in decision.loads:
+        if load.log and not turn.dry_run:
+            turn.context.log("info", "load", **load.log)
 
 
-def _add_stack_line(turn: Turn, library: Library, hint_chars: int) -> None:
-    """SessionStart gives this line; a session that missed it gets it with its first hint."""
-    line = library.project.stack_line
-    if line and STACK_MARK not in turn.session and len(line) + hint_chars < turn.context.settings["contextBudgetChars"]:
-        turn.for_model.append(line)
-        turn.session.mark(STACK_MARK)
+def _warn_of_auto(turn: Turn) -> None:
+    marker = turn.context.environment.state_path(".auto-mode-warned")
+    if not os.path.exists(marker):
+        turn.tell_once(
+            "Warning: the mode is auto, so third-party text that you have not read is loaded without asking, and it "
+            "can try to steer the model (prompt injection). `/singular mode suggest` turns that off."
+        )
+        try:
+            if not turn.dry_run:
+                open(marker, "wb").close()
+        except OSError:
+            pass
+
+
+def _refresh_catalogue(turn: Turn, index: RemoteIndex, decision: Decision) -> None:
+    """Start the catalogue job if it is due, or if this prompt has technology words or audits to look up."""
+    is_due = index.is_due()
+    if not is_due and (index.is_waiting or turn.context.settings["offline"]):
+        return
+    from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
+    from singular.system.cache import PAUSE_SECONDS
+
+    words = index.unsearched(tech_words(typed_text(turn.event.prompt))[:MAX_WORDS_PER_PROMPT])
+    if turn.dry_run and words:
+        turn.reply.for_user.append(f"{TAG} These words would be sent to the registry: {', '.join(words)}")
+    unaudited = [one.reference for one in decision.candidates if not one.source and one.audit == "unknown"]
+    if (wanted := words + index.unsearched(unaudited)) or is_due:
+        turn.start_job("catalogue", *wanted, pause_seconds=PAUSE_SECONDS)
 
 
 def _record_typed_skill(turn: Turn, command: str) -> None:
-    """A typed /name raises no Skill tool call. Only an indexed name is recorded, as anything else is prompt text."""
-    library = Library(turn.context, host_named(turn.host))
+    """Count a typed /name, which raises no tool call. Only an indexed name is kept, as anything else is prompt text."""
+    library = Library(turn.context, turn.host)
     library.open_with_deadline(read_new_skills=False)
-    if any(not skill.turned_off for skill in library.named(command)):
-        record_usage(turn, "used", [command])
-        turn.session.mark(f"skill:{command}")
+    if skill := next((skill for skill in library.named(command) if not skill.turned_off), None):
+        turn.record_usage("used", [command])
+        turn.history.add(HistoryEvent("used", command, skill.root.path))

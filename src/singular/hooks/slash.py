@@ -1,4 +1,4 @@
-"""UserPromptExpansion: answer `/singular` here, with no shell, and with no model call unless a skill is loaded."""
+"""The hook that answers `/singular`, with no shell, and with no model call unless a skill is loaded."""
 
 from __future__ import annotations
 
@@ -27,15 +27,12 @@ class _ChatConsole(Console):
 
 
 def on_slash_command(turn: Turn) -> None:
-    if turn.text("command_name") not in ("singular:singular", "singular") or turn.text("command_source") not in (
-        "plugin",
-        "",
-    ):
+    if turn.event.command_line is None:
         return
     # Set first, so that even a crash costs no model call.
-    turn.general["continue"] = False
+    turn.reply.stops_prompt = True
     turn.context.longest_lock_wait = min(turn.context.settings["totalBudgetMs"] / 1000, _MAX_LOCK_SECONDS)
-    line, console = turn.text("command_args").strip(), _ChatConsole()
+    line, console = turn.event.command_line.strip(), _ChatConsole()
     try:
         result = _run(turn, line, console)
     except parsing.HelpWanted as wanted:
@@ -47,10 +44,10 @@ def on_slash_command(turn: Turn) -> None:
     text = "\n".join(filter(None, [*console.notes, result.text, "" if line else "\n" + overview(in_chat=True)]))
     if len(text) > MAX_ANSWER_CHARS:
         text = f"{text[:MAX_ANSWER_CHARS]}\n… (run the command in a terminal for the rest)"
-    turn.for_user.append(text)
+    turn.reply.for_user.append(text)
     if result.for_model:
-        del turn.general["continue"]
-        turn.for_model.append(result.for_model)
+        turn.reply.stops_prompt = False
+        turn.reply.for_model.append(result.for_model)
 
 
 def _run(turn: Turn, line: str, console: Console) -> Result:
@@ -68,7 +65,7 @@ def _run(turn: Turn, line: str, console: Console) -> Result:
     invocation.args.text = text
     if turn.dry_run and (command.name in ("add", "remove") or getattr(invocation.args, "mode", None)):
         return Result(f"[singular] This would run `singular {shlex.join(words)}`; a dry run changes nothing.")
-    result = parsing.run(invocation, turn.context, console, turn.text("session_id"))
+    result = parsing.run(invocation, turn.context, console, turn.event.session_id)
     return result._replace(text=json.dumps(result.data)) if invocation.args.json and result.data is not None else result
 
 

@@ -1,31 +1,45 @@
-"""The model's own tool calls: counting the skills that it uses, and letting it read the store."""
+"""The hooks on the model's own tool calls: counting the skills that it uses, and letting it read the store."""
 
 from __future__ import annotations
 
-from singular.hooks.prompt import record_usage
+import os
+
+from singular.state.history import HistoryEvent
+from singular.system.paths import is_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from singular.config.context import Context
     from singular.hooks.turn import Turn
 
 
 def on_skill_used(turn: Turn) -> None:
     turn.silence = "this hook only counts"
-    response = turn.event.get("tool_response")
-    # The response has the skill's own name, where the model may have written an alias.
-    name = (response.get("commandName") if isinstance(response, dict) else None) or turn.tool_input().get("skill")
-    if isinstance(name, str) and name.isprintable() and turn.context.settings["mode"] != "off":
-        name = name.lstrip("/")
-        record_usage(turn, "used", [name])
-        if not turn.text("agent_id"):
-            turn.session.mark(f"skill:{name}")
+    name = turn.event.used_skill.lstrip("/")
+    if name and name.isprintable() and turn.context.settings["mode"] != "off":
+        turn.record_usage("used", [name])
+        if not turn.event.in_subagent:
+            turn.history.add(HistoryEvent("used", name))
 
 
 def on_read(turn: Turn) -> None:
-    from singular.hooks import third_party
-
     turn.silence = "the file is not in the store"
-    path = turn.tool_input().get("file_path")
-    if turn.text("tool_name") == "Read" and isinstance(path, str) and third_party.may_read(turn.context, path):
-        turn.specific["permissionDecision"] = "allow"
-        turn.specific["permissionDecisionReason"] = "a sanitized document of a skill that Singular loaded"
+    if _is_stored_document(turn.context, turn.event.read_path):
+        turn.reply.allowed_because = "a sanitized document of a skill that Singular loaded"
+
+
+def _is_stored_document(context: Context, path: str) -> bool:
+    """Whether `path` is a real file of a loaded skill inside the store, as this version's sanitizer wrote it."""
+    from singular.remote.installed.sanitizer_version import FOLDER_KEY_CHARS, versioned_key
+
+    state = os.path.realpath(context.environment.state_dir)
+    store, trees = os.path.join(state, "store"), os.path.join(state, "trees")
+    if "\0" in path or not os.path.isabs(path) or not os.path.isdir(trees):
+        return False
+    real = os.path.realpath(path)
+    # A host may resolve `..` before or after links, so both readings have to agree.
+    if real != os.path.realpath(os.path.normpath(path)) or not is_within(real, store) or not os.path.isfile(real):
+        return False
+    # A project can point SINGULAR_HOME at the parent of any folder that happens to be called `store`.
+    digest = real[len(store) + 1 :].split(os.sep)[0].removesuffix(".files.txt").rpartition("-")[2]
+    return any(versioned_key(name)[:FOLDER_KEY_CHARS] == digest for name in os.listdir(trees))

@@ -1,69 +1,89 @@
-"""One run of a hook: the event that came in, and the reply that is put together."""
+"""One run of a hook: the event that came in, its handler, and the reply that is put together."""
 
 from __future__ import annotations
 
-from singular.routing.decision import MAX_CONTEXT_UNITS
-from singular.state.history import TOLD, Session
+from singular.hosts.events import Reply
+from singular.state.history import History, HistoryEvent
 from singular.system.cache import short_key
-from singular.system.text import TAG, utf16_length, visible
+from singular.system.errors import SingularError
+from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from singular.config.context import Context
+    from singular.hosts.events import HookEvent
+    from singular.hosts.host import Host
+    from singular.routing.decision import Item
+
+# hook: (the module of its handler, the handler)
+HOOKS = {
+    "session": ("session_start", "on_session_start"),
+    "prompt": ("prompt", "on_prompt"),
+    "expand": ("slash", "on_slash_command"),
+    "subagent": ("subagents", "on_subagent_start"),
+    "agent": ("subagents", "on_agent_call"),
+    "read": ("tool_use", "on_read"),
+    "skill": ("tool_use", "on_skill_used"),
+}
 
 
 class Turn:
-    """In a dry run nothing is remembered and no job is started. `silence` says why nothing was added."""
+    """One run of a hook. A dry run records nothing and starts no job. `silence` says why nothing was added.
 
-    def __init__(self, context: Context, event: dict[str, Any], host: str, *, dry_run: bool = False) -> None:
-        self.context = context
-        self.event = event
-        self.host = host
-        # `doctor` runs the hook for real. That must not show up in `stats`, and any message counts as a failure.
-        self.is_trial = event.get("singular_trial") is True
-        self.dry_run = dry_run or self.is_trial
-        self.session = Session(context.environment, self.text("session_id"))
-        self.starts_session = False
+    `from_doctor` marks a real run that `doctor` started. It must not show in `stats`, and any message fails the check.
+    """
+
+    def __init__(
+        self, context: Context, host: Host, hook: str, event: HookEvent, *, dry_run: bool, from_doctor: bool = False
+    ) -> None:
+        self.context, self.host, self.hook, self.event = context, host, hook, event
+        self.dry_run, self.from_doctor = dry_run, from_doctor
+        self.history = History(context.environment, event.session_id)
+        self.reply = Reply()
         self.silence = ""
-        self.for_model: list[str] = []
-        self.for_user: list[str] = []
-        # Further keys of the reply, and of its hookSpecificOutput.
-        self.general: dict[str, Any] = {}
-        self.specific: dict[str, Any] = {}
 
-    def text(self, key: str) -> str:
-        value = self.event.get(key)
-        return value if isinstance(value, str) else ""
+    def run(self) -> None:
+        """Run the hook's handler. What it had added to the reply before a failure is kept."""
+        module, handler = HOOKS[self.hook]
+        try:
+            getattr(__import__(f"singular.hooks.{module}", fromlist=[handler]), handler)(self)
+        except (SingularError, OSError) as error:
+            self.context.log("warn", f"hook {self.hook} failed", error=type(error).__name__)
+            self.tell_once(str(error))
+        except Exception as error:
+            from singular.system.log import crash_report
 
-    def tool_input(self) -> dict[str, Any]:
-        value = self.event.get("tool_input")
-        return value if isinstance(value, dict) else {}
+            self.context.log("error", f"hook {self.hook} crashed", **crash_report(error))
+            self.tell_once("internal error in a hook; `singular doctor` shows where, so that you can report it")
 
-    @property
-    def room(self) -> int:
-        """How many more UTF-16 units the host would pass to the model whole."""
-        return MAX_CONTEXT_UNITS - sum(utf16_length(text) + 1 for text in self.for_model)
+    def give(self, *items: Item) -> None:
+        """Add `items` to the reply and to the history."""
+        self.reply.for_model += [item.for_model for item in items if item.for_model]
+        self.reply.for_user += [item.for_user for item in items if item.for_user]
+        self.history.add(*[event for item in items for event in item.events])
 
     def tell_once(self, message: str) -> None:
-        """Tell the user of a lasting fault once a session; where that cannot be remembered, at its start."""
-        mark = TOLD + short_key(message)
-        if mark not in self.session and (self.session.mark(mark) or self.starts_session):
-            self.for_user.append(f"{TAG} {message}")
+        """Tell the user of a lasting fault once a session; where that cannot be recorded, at the session's start."""
+        key = short_key(message)
+        if not self.history.ever(key, "told") and (
+            self.history.add(HistoryEvent("told", key)) or self.hook == "session"
+        ):
+            self.reply.for_user.append(f"{TAG} {message}")
+
+    def report_config_problems(self) -> None:
+        for notice in () if self.from_doctor else self.context.environment.notices:
+            self.tell_once(notice)
+        for problem in self.context.settings.problems:
+            self.tell_once(f"{problem}. Until that is fixed, only installed skills are routed.")
+
+    def record_usage(self, event: str, names: list[str]) -> None:
+        if names and not self.dry_run:
+            from singular.state.usage import record
+
+            record(self.context, self.history.key, event, names)
 
     def start_job(self, name: str, *arguments: str, pause_seconds: float = 0.0) -> None:
         if not self.dry_run:
             from singular.state.jobs import start_job
 
             start_job(self.context, name, *arguments, pause_seconds=pause_seconds)
-
-    def reply(self, event_name: str) -> dict[str, Any]:
-        reply, specific = dict(self.general), dict(self.specific)
-        if self.for_user:
-            reply["systemMessage"] = visible("\n".join(self.for_user))
-        if self.for_model:
-            specific["additionalContext"] = "\n".join(self.for_model)
-        if specific:
-            reply["hookSpecificOutput"] = {"hookEventName": event_name, **specific}
-        return reply

@@ -20,7 +20,7 @@ HOOK_EVENTS = (
 )
 
 
-class Event:
+class HookEvent:
     """What a host tells a hook. A field that does not apply to the event keeps its default."""
 
     session_id = cwd = ""
@@ -44,12 +44,11 @@ class Reply:
         self.for_user: list[str] = []
         # The prompt was answered here, and goes to no model.
         self.stops_prompt = False
-        # The new input of the tool call, or the reason for allowing the call without a question.
-        self.tool_input: dict[str, Any] | None = None
-        self.allowed_because = ""
+        # The task that a subagent gets instead, and the reason for allowing a read without a question.
+        self.new_task = self.allowed_because = ""
 
 
-def read_event(name: str | None, payload: dict[str, Any]) -> Event | None:
+def read_event(name: str | None, payload: dict[str, Any]) -> HookEvent | None:
     if not name or payload.get("hook_event_name", name) != name:
         return None
 
@@ -57,7 +56,7 @@ def read_event(name: str | None, payload: dict[str, Any]) -> Event | None:
         value = holder.get(key)
         return value if isinstance(value, str) else ""
 
-    event = Event()
+    event = HookEvent()
     event.session_id, event.cwd, event.prompt = text("session_id"), text("cwd"), text("prompt")
     event.in_subagent = bool(text("agent_id"))
     event.is_startup, event.is_context_reset = text("source") == "startup", text("source") in ("compact", "clear")
@@ -72,9 +71,11 @@ def read_event(name: str | None, payload: dict[str, Any]) -> Event | None:
     return event
 
 
-def write_reply(name: str, reply: Reply) -> dict[str, Any]:
+def write_reply(name: str, event: HookEvent, reply: Reply) -> dict[str, Any]:
     general: dict[str, Any] = {"continue": False} if reply.stops_prompt else {}
-    specific: dict[str, Any] = {"updatedInput": reply.tool_input} if reply.tool_input else {}
+    specific: dict[str, Any] = {}
+    if reply.new_task:
+        specific["updatedInput"] = {**(event.tool_input or {}), "prompt": reply.new_task}
     if reply.allowed_because:
         specific.update(permissionDecision="allow", permissionDecisionReason=reply.allowed_because)
     if reply.for_user:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from singular.config.environment import Environment
-    from singular.hosts.events import Event, Reply
+    from singular.hosts.events import HookEvent, Reply
     from singular.skills.skill import Root, Skill
 
 # Claude Code and Codex show the model only a preview of hook output over this many UTF-16 units.
@@ -91,13 +91,13 @@ class Host:
         """The folder in which the host finds an installed skill: the user's, or that of `project`."""
         return os.path.join(project or environment.home, ".agents", "skills")
 
-    def read_event(self, hook: str, payload: dict[str, Any]) -> Event | None:
+    def read_event(self, hook: str, payload: dict[str, Any]) -> HookEvent | None:
         """Translate what the host sent to a hook. None if it is another hook's event."""
         return read_event(dict(self.hook_events).get(hook), payload)
 
-    def write_reply(self, hook: str, reply: Reply) -> dict[str, Any]:
+    def write_reply(self, hook: str, event: HookEvent, reply: Reply) -> dict[str, Any]:
         """The JSON object that gives `reply` to the host."""
-        return write_reply(dict(self.hook_events)[hook], reply)
+        return write_reply(dict(self.hook_events)[hook], event, reply)
 
     def instruction(self, skill: Skill, *, for_subagent: bool) -> str:
         """How a hint tells the model to use `skill`, with `{name}` and `{path}` to fill in."""

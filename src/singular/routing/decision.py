@@ -1,123 +1,118 @@
-"""What one prompt is told. The prompt hook, the subagent hook, `route` and `eval` all decide here."""
+"""The input and the output of `route`."""
 
 from __future__ import annotations
 
-import os
-
-from singular.routing.typed_text import typed_text
-from singular.system import quick_json
-from singular.system.text import TAG, one_line, utf16_length
+from singular.state.history import HistoryEvent
+from singular.system.text import utf16_length
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Sequence
 
-    from singular.config.settings import Settings
+    from singular.config.context import Context
+    from singular.hosts.host import Host
     from singular.library.library import Library
-    from singular.search.rank.ranking import Ranking
+    from singular.remote.catalogue.candidates import Candidate
+    from singular.remote.catalogue.remote_index import RemoteIndex
+    from singular.search.rank.ranking import Match, Ranking
     from singular.skills.skill import Skill
+    from singular.state.history import History
 
-MAX_DESCRIPTION_CHARS = 200
-# A host shows the model only a preview of hook output over 10,000 UTF-16 units.
-MAX_CONTEXT_UNITS = 10_000
-_MIN_DESCRIPTION_CHARS = 40
-# With these replaced, a description cannot leave its quotes, open a tag or pose as our own line.
-_DEFUSED = str.maketrans('"[]<>［］', "'()‹›()")
+
+class Request:
+    """One prompt and all that its decision depends on. `library` is open, and holds what is known of the project.
+
+    `ranked` asks for at least that many matches, to explain the decision. `installed_only` leaves out third-party
+    skills. `for_subagent` means that the prompt is a subagent's task: it sees none of the conversation.
+    """
+
+    def __init__(
+        self,
+        prompt: str,
+        context: Context,
+        host: Host,
+        library: Library,
+        history: History,
+        *,
+        ranked: int = 0,
+        installed_only: bool = False,
+        for_subagent: bool = False,
+    ) -> None:
+        self.prompt, self.context, self.host, self.library, self.history = prompt, context, host, library, history
+        self.ranked, self.installed_only, self.for_subagent = ranked, installed_only, for_subagent
+
+
+class Item:
+    """One thing that a prompt is given: text for the model, a line for the user, and the events to record."""
+
+    for_model = for_user = ""
+    events: Sequence[HistoryEvent] = ()
+
+
+class StackLine(Item):
+    """The project's stack, for a conversation that has not had it."""
+
+    def __init__(self, text: str) -> None:
+        self.for_model, self.events = text, [HistoryEvent("stack")]
+
+
+class Hint(Item):
+    """The name of an installed skill, and how to use it."""
+
+    def __init__(self, skill: Skill, text: str, *, for_subagent: bool) -> None:
+        self.skill, self.for_model = skill, text
+        self.events = [HistoryEvent("subagent" if for_subagent else "hint", skill.name, skill.root.path)]
+
+
+class Suggestion(Item):
+    """The reference of a third-party skill that the user may want to load."""
+
+    def __init__(self, reference: str, for_model: str, for_user: str) -> None:
+        self.reference, self.for_model, self.for_user = reference, for_model, for_user
+        self.events = [HistoryEvent("suggested", reference)]
+
+
+class Load(Item):
+    """A third-party skill to put in the context: an entry of `pinnedSkills`, or the `candidate` that `auto` chose.
+
+    It has no text until routing/loads.py has filled it in, since that may take a fetch. `log` then describes it.
+    """
+
+    def __init__(self, reference: str, candidate: Candidate | None = None) -> None:
+        self.reference, self.candidate = reference, candidate
+        self.log: dict[str, str] = {}
 
 
 class Decision:
-    """`hint` names `shown`. `is_confident` holds also when the fitting skill was named earlier in the session."""
+    """What a prompt is given, in order, and why.
 
-    __slots__ = ("hint", "is_confident", "ranking", "shown", "silence")
+    `silence` says why there is no hint. `candidates` are the third-party skills that fit, suggested now or earlier,
+    and `remote_index` is where they were looked for, if they were. `problems` are messages about loads.
+    """
 
     def __init__(self, silence: str = "", ranking: Ranking[Skill] | None = None) -> None:
-        self.ranking = ranking
-        self.shown: list[Skill] = []
-        self.hint = ""
+        self.items: list[Item] = []
         self.silence = silence
-        self.is_confident = False
+        self.terms = ranking.terms if ranking else []
+        self.matches: list[Match[Skill]] = ranking.matches if ranking else []
+        self.candidates: list[Candidate] = []
+        self.remote_index: RemoteIndex | None = None
+        self.problems: list[str] = []
 
+    @property
+    def shown(self) -> list[str]:
+        """The names of the installed skills that are hinted."""
+        return [item.skill.name for item in self.items if isinstance(item, Hint)]
 
-def slash_command(prompt: str) -> str:
-    """The name of the slash command that the prompt is, or "". A path such as /tmp or /etc/hosts is none."""
-    words = typed_text(prompt)[:300].split(None, 1)
-    is_command = words and words[0][0] == "/" and "/" not in words[0][1:] and not os.path.isdir(words[0])
-    return words[0][1:] if is_command else ""
+    @property
+    def loads(self) -> list[Load]:
+        return [item for item in self.items if isinstance(item, Load)]
 
+    @property
+    def text(self) -> str:
+        """All that the model is told."""
+        return "\n".join([item.for_model for item in self.items if item.for_model])
 
-def why_skipped(prompt: str, settings: Settings) -> str:
-    if settings["mode"] == "off":
-        return "the mode is off"
-    if slash_command(prompt):
-        return "the prompt is a slash command"
-    return "" if typed_text(prompt) else "the prompt is empty, or the host's own and not typed"
-
-
-def decide(
-    prompt: str,
-    library: Library,
-    settings: Settings,
-    named_before: Container[str] = (),
-    *,
-    ranked: int = 0,
-    for_subagent: bool = False,
-) -> Decision:
-    """`named_before` holds a session's marks. `ranked` asks for that many matches, to explain the decision."""
-    if skipped := why_skipped(prompt, settings):
-        return Decision(skipped)
-    most = settings["maxLocalSkills"]
-    ranking = library.search(
-        typed_text(prompt),
-        limit=max(most, ranked, 1),
-        accept=lambda skill: skill.root.confirmed and not library.policy.is_muted(skill),
-        stack=library.project.stack_words,
-    )
-    decision = Decision(ranking.silence, ranking)
-    fitting = [match.item for match in ranking.matches if match.shown]
-    decision.is_confident = bool(fitting)
-    new = [skill for skill in fitting[:most] if mark_of(skill) not in named_before]
-    room = min(settings["contextBudgetChars"], MAX_CONTEXT_UNITS // 2)
-    lines = []
-    for skill in new:
-        line = _hint_line(skill, room, for_subagent)
-        if not line:
-            break
-        lines.append(line)
-        decision.shown.append(skill)
-        room -= utf16_length(line) + 1
-    decision.hint = "\n".join(lines)
-    if fitting and not lines:
-        no_room = "contextBudgetChars leaves no room for a hint" if new else "it was named earlier in this session"
-        decision.silence = no_room if most else "maxLocalSkills is 0"
-    return decision
-
-
-def mark_of(skill: Skill) -> str:
-    return f"skill:{skill.name}"
-
-
-def _quoted(text: str) -> str:
-    """A name or path exactly, as a JSON string in which only what could mislead is escaped."""
-    escaped = (
-        quick_json.dumps(character)[1:-1] if character in '"\\' or not character.isprintable() else character
-        for character in text
-    )
-    quoted = '"' + "".join(escaped).replace("<", "\\u003c") + '"'
-    return quoted.replace("[", "\\u005b") if TAG[:-1] in quoted.lower() else quoted
-
-
-def _hint_line(skill: Skill, room: int, for_subagent: bool) -> str:
-    """The hint for one skill, with as much of its description as fits; "" if not even the instruction does."""
-    name = _quoted(skill.name)
-    if skill.by_file:
-        action = f"read {_quoted(skill.path)} before you start, and follow it"
-    else:
-        action = f"call the Skill tool with skill {name} before you start"
-        action += f" (if you have no such tool, read {_quoted(skill.path)})" if for_subagent else ""
-    line = f"{TAG} The skill {name} may fit this request. If it does, {action}."
-    for limit in (MAX_DESCRIPTION_CHARS, MAX_DESCRIPTION_CHARS // 2, _MIN_DESCRIPTION_CHARS):
-        description = one_line(skill.description[: 10 * limit], limit).translate(_DEFUSED)
-        described = f'{line} Its description: "{description}"'
-        if description and utf16_length(described) <= room:
-            return described
-    return line if utf16_length(line) <= room else ""
+    def room(self, limit: int) -> int:
+        """How many of `limit` UTF-16 units are left."""
+        return limit - sum([utf16_length(item.for_model) + 1 for item in self.items if item.for_model])

@@ -1,50 +1,94 @@
-"""What one conversation has been told already, as a set of marks such as "skill:pdf"."""
+"""The history of one conversation: what it was told and which skills it used, in order. It holds no prompt text.
+
+Its file in cache/sessions/ has a line for each event: `kind:subject`, the skill's root and the time, with tabs between.
+"""
 
 from __future__ import annotations
+
+import time
 
 from singular.system.cache import short_key
 from singular.system.files import append_line, read_bytes, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from singular.config.environment import Environment
 
-TOLD = "told:"
+    # With the subject that each kind has.
+    Kind = Literal[
+        "hint",  # a skill's name
+        "subagent",  # a skill's name, in a hint to a subagent
+        "used",  # a skill's name
+        "suggested",  # a reference
+        "loaded",  # a reference
+        "pinned",  # an entry of `pinnedSkills` that was loaded or refused
+        "stack",  # none: the stack line was given
+        "told",  # the key of a message to the user
+        "reset",  # none: the model lost its context
+    ]
+
 MAX_SESSION_BYTES = 256 * 1024
 
 
-class Session:
-    """Marks are appended, so parallel hooks need no lock. With no id, as in a dry run, nothing is stored."""
+class HistoryEvent:
+    """One thing that happened in a conversation. `root` is the folder that an installed skill was found in."""
+
+    __slots__ = ("kind", "root", "subject", "time")
+
+    def __init__(self, kind: Kind, subject: str = "", root: str = "") -> None:
+        self.kind = kind
+        self.subject = _field(subject)
+        self.root = _field(root)
+        self.time = int(time.time())
+
+
+class History:
+    """The events of one conversation, oldest first. With no session id it starts empty, and nothing is stored."""
 
     def __init__(self, environment: Environment, session_id: str = "") -> None:
         self.key = short_key(session_id) if session_id else ""
         self._path = environment.cache_path("sessions", self.key) if session_id else ""
+        self.events: list[HistoryEvent] = []
         try:
-            content = read_bytes(self._path, MAX_SESSION_BYTES)
+            lines = read_bytes(self._path, MAX_SESSION_BYTES).decode("utf-8", "replace").split("\n")
         except OSError as error:
-            content = b""
-            if not isinstance(error, FileNotFoundError):
+            lines = []
+            if self._path and not isinstance(error, FileNotFoundError):
                 remove_file(self._path)
-        self.is_new = not content
-        self._marks = set(content.decode("utf-8", "replace").split("\n"))
+        for line in lines:
+            kind, _, rest = line.partition(":")
+            *fields, seconds = rest.split("\t")
+            # Any other line was cut short by a full disk.
+            if len(fields) == 2 and seconds.isdecimal() and len(seconds) < 20:
+                self.events.append(HistoryEvent(kind, *fields))  # type: ignore[arg-type]
+                self.events[-1].time = int(seconds)
 
-    def __contains__(self, mark: object) -> bool:
-        return mark in self._marks
+    def in_context(self, subject: str, *kinds: Kind) -> bool:
+        """Whether an event of one of these kinds is still in the model's context."""
+        for event in reversed(self.events):
+            if event.kind == "reset":
+                break
+            if event.kind in kinds and event.subject == subject:
+                return True
+        return False
 
-    def mark(self, *marks: str) -> bool:
-        """Remember `marks`. False if they could not be stored."""
-        self._marks.update(marks)
-        if self._path and marks:
+    def ever(self, subject: str, kind: Kind) -> bool:
+        """Whether there is such an event, before or after the model lost its context."""
+        return any(event.kind == kind and event.subject == subject for event in self.events)
+
+    def add(self, *events: HistoryEvent) -> bool:
+        """Record `events` in one append, so that parallel hooks need no lock. False if they could not be stored."""
+        self.events += events
+        if self._path and events:
             try:
-                # The leading break keeps a torn last line from swallowing these marks.
-                append_line(self._path, "\n" + "\n".join(marks))
+                # The leading line break keeps a torn last line from swallowing the first event.
+                append_line(self._path, "".join([f"\n{e.kind}:{e.subject}\t{e.root}\t{e.time}" for e in events]))
             except OSError:
                 return False
         return True
 
-    def forget(self) -> None:
-        """The model has lost its context. The user has not, so what they were told stays marked."""
-        told = [mark for mark in self._marks if mark.startswith(TOLD)]
-        self._marks.clear()
-        remove_file(self._path)
-        self.mark(*told)
+
+def _field(text: str) -> str:
+    return text.replace("\t", " ").replace("\n", " ")

@@ -7,13 +7,14 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
 from singular.commands.framework.columns import columns
-from singular.commands.framework.json_lines import json_lines, read_input
-from singular.commands.framework.opening import HOST, library_as_routed
+from singular.commands.framework.opening import HOST, library_as_routed, request_for
+from singular.commands.framework.prompt_files import json_lines, read_input
 from singular.library.library import Library
-from singular.routing.decision import Decision, decide
+from singular.routing.decision import Decision, Suggestion
+from singular.routing.evaluate import RANKED
+from singular.routing.loads import fill_loads
+from singular.routing.route import route
 from singular.system.errors import SingularError, UsageError
-
-RANKED = 10
 
 
 def _route(call: Call) -> Result:
@@ -26,15 +27,23 @@ def _route(call: Call) -> Result:
     if prompt == "-" and call.console.in_terminal:
         prompt = read_input(call.context, "-")
     library = library_as_routed(call, args.folder, args.host, prompt)
-    decision = decide(prompt, library, call.context.settings, ranked=RANKED)
-    if not args.why and not args.json and not decision.hint:
+    request = request_for(call, library, prompt)
+    decision = route(request)
+    fill_loads(request, decision, "never")
+    for problem in decision.problems:
+        call.console.note(problem)
+    if not args.why and not args.json and not decision.text:
         call.console.note(f"no hint: {decision.silence}")
-    return Result(_explained(decision, library) if args.why else decision.hint, _details(decision, library))
+    return Result(_explained(decision, library) if args.why else decision.text, _details(decision, library))
 
 
 def _names(decision: Decision) -> dict[str, list[str]]:
-    ranked = [match.item.name for match in decision.ranking.matches[:RANKED]] if decision.ranking else []
-    return {"ranked": ranked, "shown": [skill.name for skill in decision.shown]}
+    return {
+        "ranked": [match.item.name for match in decision.matches[:RANKED]],
+        "shown": decision.shown,
+        "suggested": [item.reference for item in decision.items if isinstance(item, Suggestion)],
+        "loads": [load.reference for load in decision.loads],
+    }
 
 
 def _batch(call: Call) -> Result:
@@ -46,8 +55,9 @@ def _batch(call: Call) -> Result:
     library = library_as_routed(call, call.args.folder, call.args.host)
     lines = []
     for done, (number, row) in enumerate(rows, 1):
-        decision = decide(row["prompt"], library, call.context.settings, ranked=RANKED)
-        lines.append(json.dumps({"id": row.get("id", number), **_names(decision)}))
+        decision = route(request_for(call, library, row["prompt"]))
+        names = {key: value for key, value in _names(decision).items() if value or key in ("ranked", "shown")}
+        lines.append(json.dumps({"id": row.get("id", number), **names}))
         call.console.progress("Routing", done, len(rows))
     return Result("\n".join(lines))
 
@@ -59,16 +69,16 @@ def _details(decision: Decision, library: Library) -> dict[str, Any]:
             "path": match.item.path,
             "score": round(match.score, 2),
             "confidence": round(match.confidence, 3),
-            "shown": match.item in decision.shown,
+            "shown": match.item.name in decision.shown,
             "terms": {term: round(part, 2) for term, part in match.terms},
         }
-        for match in (decision.ranking.matches[:RANKED] if decision.ranking else [])
+        for match in decision.matches[:RANKED]
     ]
     return {
         **_names(decision),
-        "context": decision.hint,
+        "context": decision.text,
         "silence": decision.silence or None,
-        "terms": decision.ranking.terms if decision.ranking else [],
+        "terms": decision.terms,
         "stack": library.project.stack,
         "matches": matches,
     }
@@ -77,7 +87,10 @@ def _details(decision: Decision, library: Library) -> dict[str, Any]:
 def _explained(decision: Decision, library: Library) -> str:
     details = _details(decision, library)
     lines = [
-        decision.hint or f"Silent: {decision.silence}",
+        *filter(
+            None,
+            [decision.text, decision.silence and f"{'No hint' if decision.text else 'Silent'}: {decision.silence}"],
+        ),
         "",
         "Terms: " + (", ".join(details["terms"][:60]) or "none"),
     ]

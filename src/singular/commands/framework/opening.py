@@ -9,6 +9,9 @@ from singular.commands.framework.call import Argument, Call
 from singular.config.host_table import DEFAULT_HOST
 from singular.hosts import routing_host, routing_hosts
 from singular.library.library import Library
+from singular.routing.decision import Request
+from singular.routing.evaluate import RANKED
+from singular.state.history import History
 from singular.system.errors import SingularError
 
 HOST = Argument(
@@ -33,3 +36,11 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAU
     for path, problem in library.problems():
         call.console.note(f"{path}: {problem}")
     return library
+
+
+def request_for(call: Call, library: Library, prompt: str, *, installed_only: bool = False) -> Request:
+    """The request that the prompt hook would make in a new session, with enough matches to explain its decision."""
+    context, host = call.context, routing_host(call.args.host)
+    return Request(
+        prompt, context, host, library, History(context.environment), ranked=RANKED, installed_only=installed_only
+    )

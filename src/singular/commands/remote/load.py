@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Call, Result, flag
 from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, network_for
-from singular.remote.actions.hook_loads import TYPED, HookLoad, budget_deadline
-from singular.remote.actions.loading import load
+from singular.remote.actions.hook_loads import HookLoad, budget_deadline
+from singular.remote.actions.loading import TYPED, load
 from singular.remote.resolve import obtain
-from singular.state.history import Session
+from singular.state.history import History, HistoryEvent
 from singular.system.errors import UsageError
 from singular.trust.references import exact_reference, parse_reference
 
@@ -27,7 +27,7 @@ def _load(call: Call) -> Result:
     if call.console.in_terminal:
         message = loaded.message(None) if args.full else loaded.message()
         return Result(message, loaded.as_json(message), verbatim=True)
-    Session(context.environment, call.session_id).mark(*loaded.marks)
+    History(context.environment, call.session_id).add(HistoryEvent("loaded", loaded.record.reference))
     return Result(loaded.notice(), for_model=loaded.message())
 
 

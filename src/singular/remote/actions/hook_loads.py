@@ -8,44 +8,35 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Literal
 
 from singular.config.context import Context
-from singular.remote.actions.loading import Loaded
+from singular.remote.actions.loading import TYPED, Loaded, TemporaryError
 from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.remote_index import settings_stamp
-from singular.remote.failures import UnavailableError
 from singular.remote.installed.installs import INSTALLS_FILE
 from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared
 from singular.remote.installed.store import TREES_FOLDER
-from singular.remote.records import UNKNOWN, Fetched, SkillVersion, record_from
+from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.remote.resolve import enforce_gates, pinned_record
 from singular.remote.sources.registry import Registry
 from singular.state.layout import keyed_path
 from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.errors import SingularError
-from singular.system.files import LockBusyError
 from singular.trust.references import Reference
 
-# Who wants a load: `/singular load`, `pinnedSkills`, or the `auto` mode.
-TYPED, PINNED, AUTO = "typed", "pinned", "auto"
+# What is done about a skill that is not on this machine: a job fetches and pins it, this process fetches it and pins
+# nothing, or nobody fetches it.
+Fetching = Literal["job", "inline", "never"]
 _POLL_SECONDS = 0.01
 _NO_ROOM = "free some space or correct the permissions; `singular doctor` checks both"
 # The hook began at least as long ago as it has been computing.
 _STARTED = time.monotonic() - time.process_time()
 
 
-class PassingError(SingularError):
-    """A load failed for a reason that may pass: the skill was not refused, and is not known to be gone."""
-
-
-class UnfinishedError(PassingError):
-    """The job goes on, and a later load will find its work."""
-
-
-def may_pass(error: SingularError) -> bool:
-    return isinstance(error, (PassingError, UnavailableError, LockBusyError))
+class UnfinishedError(TemporaryError):
+    """A load is not ready yet. Its job goes on, and a later load will find its work."""
 
 
 def budget_deadline(context: Context, most_seconds: float) -> float:
@@ -53,26 +44,21 @@ def budget_deadline(context: Context, most_seconds: float) -> float:
     return _STARTED + 0.9 * min(float(context.settings["totalBudgetMs"]) / 1000, most_seconds)
 
 
-def is_muted(context: Context, record: SkillVersion) -> bool:
-    """By any of its names, some of which the catalogue may not have known."""
-    from singular.remote.catalogue.candidates import silenced
-
-    return bool(silenced(context.settings, record.parsed.repository, record.names, unasked=True))
-
-
-def may_load_unasked(context: Context, record: SkillVersion) -> bool:
-    return not record.source and record.audit != UNKNOWN and not is_muted(context, record)
-
-
 class HookLoad:
-    """Making one starts its job if it needs one, so that several loads share one wait.
+    """One load that a hook waits for. It starts its job when it is made, so that several loads share one wait.
 
     Unless it was typed, a load waits only in the prompts that come right after its start, and one that has failed is
-    not tried again for a while. A dry run starts no job: it does the work itself, and pins nothing.
+    not tried again for a while.
     """
 
     def __init__(
-        self, context: Context, reference: Reference, wanted_by: str, *, update: bool = False, dry_run: bool = False
+        self,
+        context: Context,
+        reference: Reference,
+        wanted_by: str,
+        fetching: Fetching = "job",
+        *,
+        update: bool = False,
     ) -> None:
         self._context, self._reference, self._wanted_by = context, reference, wanted_by
         self._network = NetworkBudget(context)
@@ -82,7 +68,9 @@ class HookLoad:
             return
         settings = context.settings
         request = {"reference": reference, "by": wanted_by, "update": update, "local": settings["mode"] == "local"}
-        if dry_run:
+        if fetching == "never":
+            raise UnfinishedError(f"{reference} is not on this machine yet, and the hook would fetch it first")
+        if fetching == "inline":
             from singular.remote.actions.load_job import carry_out
 
             self._ready = carry_out(context, request, settings["totalBudgetMs"] / 1000, pins=False)
@@ -91,16 +79,16 @@ class HookLoad:
         key = repr([request, settings_stamp(context), settings["caBundle"]])
         self._path = keyed_path(context.environment, LOADS_FOLDER, key)
         entry = read_value(self._path)
-        is_standing = wanted_by != TYPED and "record" not in entry and is_recent(entry.get("at", 0), PAUSE_SECONDS)
+        is_recent_try = wanted_by != TYPED and "record" not in entry and is_recent(entry.get("at", 0), PAUSE_SECONDS)
         # One that came after the hook had ended would otherwise never be seen.
         self._last_failure = entry.get("message", "") if wanted_by == TYPED else ""
         self._update = update
-        if not is_standing:
+        if not is_recent_try:
             entry = {"at": time.time(), "request": request}
             write_value(self._path, entry)
             # An earlier outcome must not be taken for this one's.
             if read_value(self._path).get("at", 0) < entry["at"] - 1:
-                raise PassingError(f"{os.path.dirname(self._path)} cannot be written", _NO_ROOM)
+                raise TemporaryError(f"{os.path.dirname(self._path)} cannot be written", _NO_ROOM)
         self._asked_at = time.monotonic() - (time.time() - entry["at"])
         self._has_job = "request" not in entry or self._start_job()
 
@@ -111,15 +99,15 @@ class HookLoad:
         for text in outcome["notes"]:
             note(text)
         if "record" not in outcome:
-            raise (PassingError if outcome["mayPass"] else SingularError)(outcome["message"], outcome["next"])
+            raise (TemporaryError if outcome["mayPass"] else SingularError)(outcome["message"], outcome["next"])
         self._network = NetworkBudget(self._context)  # The job has asked the registry since.
         record = enforce_gates(self._network, Fetched(record_from(outcome["record"]), []), ask=False).record
         if loaded := self._loaded(record):
             return loaded
-        raise PassingError(f"the documents of {record.reference} could not be kept", _NO_ROOM)
+        raise TemporaryError(f"the documents of {record.reference} could not be kept", _NO_ROOM)
 
     def files_behind(self, loaded: Loaded) -> list[str]:
-        """With the settings, these decide what this load gives."""
+        """The files that, with the settings, decide what this load gives."""
         state_path = self._context.environment.state_path
         records = [
             state_path(PINS_FILE),

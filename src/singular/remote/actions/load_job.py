@@ -6,8 +6,7 @@ import time
 from typing import Any, Callable
 
 from singular.config.context import Context
-from singular.remote.actions.hook_loads import AUTO, TYPED, PassingError, may_load_unasked, may_pass
-from singular.remote.actions.loading import Loaded, load
+from singular.remote.actions.loading import AUTO, TYPED, Loaded, TemporaryError, is_temporary, load, may_load_unasked
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import TIMED_OUT, UnavailableError
 from singular.remote.installed.prepared import prepare
@@ -29,14 +28,14 @@ def run(context: Context, key: str) -> None:
     request, notes = read_value(path).get("request"), list[str]()
     if not request:
         return
-    # This stands after a bug, which the caller then logs.
+    # This is the outcome after a bug, which the caller then logs.
     outcome = _failure(SingularError("internal error in a load", "`singular doctor` shows where"))
     try:
         outcome = {"record": carry_out(context, request, FETCH_SECONDS, notes.append).record.as_json()}
     except SingularError as error:
         outcome = _failure(error)
     except OSError as error:
-        outcome = _failure(PassingError(describe_os_error(error)))
+        outcome = _failure(TemporaryError(describe_os_error(error)))
     finally:
         write_value(path, {**outcome, "at": time.time(), "notes": notes})
     sweep_work_folders(context.environment)
@@ -74,4 +73,4 @@ def carry_out(
 
 
 def _failure(error: SingularError) -> dict[str, Any]:
-    return {"message": error.message, "next": error.next_step, "mayPass": may_pass(error)}
+    return {"message": error.message, "next": error.next_step, "mayPass": is_temporary(error)}

@@ -5,32 +5,59 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from singular.config.context import Context
+from singular.hosts.host import OUTPUT_LIMIT
 from singular.remote.budget import NetworkBudget
+from singular.remote.failures import UnavailableError
 from singular.remote.installed.pins import pin
 from singular.remote.installed.prepared import Prepared, prepare
-from singular.remote.records import Fetched, SkillVersion
-from singular.routing.decision import MAX_CONTEXT_UNITS
+from singular.remote.records import UNKNOWN, Fetched, SkillVersion
+from singular.system.errors import SingularError
+from singular.system.files import LockBusyError
 from singular.system.text import TAG, utf16_length
 from singular.trust.references import Reference
 from singular.trust.tree import SKILL_FILE
 
 # Enough for our own lines and the opening of the skill.
 MIN_ROOM = 2000
+# Who wants a load: `/singular load`, `pinnedSkills`, or the `auto` mode.
+TYPED, PINNED, AUTO = "typed", "pinned", "auto"
+
+
+class TemporaryError(SingularError):
+    """A load failed for a reason that may pass: the skill was not refused, and is not known to be gone."""
+
+
+def is_temporary(error: SingularError) -> bool:
+    return isinstance(error, (TemporaryError, UnavailableError, LockBusyError))
+
+
+def is_muted(context: Context, record: SkillVersion) -> bool:
+    """Whether the skill is muted under any of its names, some of which the catalogue may not have known."""
+    from singular.remote.catalogue.candidates import silenced
+
+    return bool(silenced(context.settings, record.parsed.repository, record.names, unasked=True))
+
+
+def may_load_unasked(context: Context, record: SkillVersion) -> bool:
+    return not record.source and record.audit != UNKNOWN and not is_muted(context, record)
 
 
 def load(network: NetworkBudget, reference: Reference, skill: Fetched, *, update: bool = False) -> Loaded:
-    """`skill` is what the resolver gave for `reference`."""
+    """Store and pin `skill`, which is what the resolver gave for `reference`."""
     prepared = prepare(network.context, skill)
     pin(network.context, reference, skill, move=update)
     return Loaded(skill.record, prepared)
 
 
 class Loaded:
+    """A skill whose sanitized documents are in the store, and the words that announce it."""
+
     def __init__(self, record: SkillVersion, documents: Prepared) -> None:
         self.record, self.documents, self.folder = record, documents, documents.folder
 
-    def message(self, room: int | None = MAX_CONTEXT_UNITS) -> str:
-        """At most `room` UTF-16 units, or everything."""
+    def message(self, room: int | None = OUTPUT_LIMIT) -> str:
+        """The text for the model: at most `room` UTF-16 units, or with None all of it."""
         text, lines = self.documents.whole_text() if room is None else self.documents.opening, self.documents.lines
         head, end = self._head(room), f"\n</{self.documents.tag}>"
         if room is None or utf16_length(head + text + end) <= room:
@@ -43,16 +70,11 @@ class Loaded:
         return head + opening + end + self._rest(opening.count("\n") + 1, lines)
 
     @property
-    def marks(self) -> list[str]:
-        """What a session that has this skill should remember."""
-        return [f"loaded:{self.record.reference}", f"suggested:{self.record.reference}"]
-
-    @property
     def for_log(self) -> dict[str, str]:
         return {"ref": self.record.reference, "version": self.record.short_version, "via": self.record.source}
 
     def notice(self) -> str:
-        """For the user."""
+        """The line for the user."""
         record, documents = self.record, self.documents
         remarks = [f"{len(documents.withheld):,} withheld"] if documents.withheld else []
         remarks += documents.changes.get(SKILL_FILE, [])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from singular.config.settings import Settings
     from singular.library.library import Library
     from singular.search.index.segment import Segment
-    from singular.search.rank.ranking import Match
+    from singular.search.rank.ranking import Match, Ranking
     from singular.trust.gates import Rejection
 
 # Ten times the installs adds this to a score: enough to order equals, too little to buy a match.
@@ -28,7 +28,10 @@ _STRICTER = {"eager": "normal", "normal": "quiet", "quiet": "quiet"}
 
 
 class Candidate:
-    """`commit` and `description` are empty until its SKILL.md has been read. `folder` is where it would install."""
+    """A skill in the catalogue. `folder` is where it would install.
+
+    `commit` and `description` are empty until its SKILL.md has been read.
+    """
 
     __slots__ = ("audit", "checked", "commit", "description", "folder", "installs", "names", "reference", "source")
 
@@ -85,7 +88,7 @@ def silenced(settings: Settings, repository: str, names: Iterable[str], *, unask
 
 
 class Chooser:
-    """`unasked` is false for a search, which lists muted skills too."""
+    """Ranks the catalogue's skills that may be offered. `unasked` is false for a search, which lists muted ones too."""
 
     def __init__(
         self, context: Context, library: Library, segments: Sequence[Segment], *, unasked: bool = True
@@ -95,9 +98,10 @@ class Chooser:
         self._gates = Gates(context.settings)
         self._dropped = dropped_candidates(context.environment)
 
-    def ranked(
-        self, prompt: str, limit: int, accept: Callable[[Candidate], bool] | None = None
-    ) -> list[Match[Candidate]]:
+    def ranked(self, query: str, limit: int) -> list[Match[Candidate]]:
+        return self.by_popularity(self.rank(query, limit).matches)
+
+    def rank(self, prompt: str, limit: int, accept: Callable[[Candidate], bool] | None = None) -> Ranking[Candidate]:
         def admit(segment: Segment, doc: int) -> Candidate | None:
             candidate = Candidate.unpacked(segment.record(doc))
             return None if (accept and not accept(candidate)) or self.rejection(candidate) else candidate
@@ -105,7 +109,11 @@ class Chooser:
         stack, sensitivity = self._library.project.stack_words, self._context.settings["sensitivity"]
         if sum([segment.count for segment in self._segments]) > LARGE_CATALOGUE:
             sensitivity = _STRICTER[sensitivity]
-        matches = rank(prompt, self._segments, admit, stack=stack, sensitivity=sensitivity, limit=limit).matches
+        return rank(prompt, self._segments, admit, stack=stack, sensitivity=sensitivity, limit=limit)
+
+    @staticmethod
+    def by_popularity(matches: list[Match[Candidate]]) -> list[Match[Candidate]]:
+        """`matches` in the order of their scores, adjusted for installs."""
         return sorted(matches, key=lambda match: -match.score - _POPULARITY * log10(1 + (match.item.installs or 0)))
 
     def rejection(self, candidate: Candidate) -> Rejection | None:
@@ -122,7 +130,7 @@ class Chooser:
         return ("installed", "already installed locally") if self._is_installed(candidate) else None
 
     def original(self, folder: str) -> Candidate | None:
-        """Of namesakes, the one from the user's own source, and otherwise the most installed."""
+        """Of skills with one folder name, the one from the user's own source, and otherwise the most installed."""
         records = (segment.record(doc) for segment in self._segments for doc in segment.keyed(folder))
         allowed = [candidate for candidate in map(Candidate.unpacked, records) if not self._own_rejection(candidate)]
         return max(allowed, key=lambda one: float("inf") if one.source else one.installs or 0, default=None)

@@ -43,7 +43,7 @@ def open_segment(environment: Environment, name: str) -> Segment | None:
 
 
 class RemoteIndex:
-    """`segments` holds those with anything to rank. `is_whole` is false if one is missing, damaged or out of date."""
+    """The catalogue's index. `is_whole` is false if one of its segments is missing, damaged or out of date."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -59,7 +59,7 @@ class RemoteIndex:
 
     @property
     def is_waiting(self) -> bool:
-        """The last refresh did not finish, and the next is not due yet."""
+        """Whether the last refresh did not finish, and the next is not due yet."""
         return bool(self._state.get("unfinished")) and is_recent(self._state["ran"], PAUSE_SECONDS)
 
     def is_due(self) -> bool:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from singular.config.context import Context
 from singular.config.environment import Environment
+from singular.hosts.host import OUTPUT_LIMIT
 from singular.remote.installed.sanitizer_version import versioned_key
 from singular.remote.installed.store import documents_folder, keep_documents
 from singular.remote.records import Fetched, SkillVersion
-from singular.routing.decision import MAX_CONTEXT_UNITS
 from singular.system.cache import read_value, write_value
 from singular.system.errors import SingularError
 from singular.trust.tree import SKILL_FILE, File
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from singular.trust.sanitizer import Sanitized
 
 DOCUMENTS_FOLDER = "documents"
-# A document this large is also kept by itself, for a skill's next version and for a store that has to heal.
+# A document this large is also kept by itself, for a skill's next version and for repairing the store.
 _LARGE_DOCUMENT_BYTES = 32 * 1024
 _SUMMARY_FORMAT = 1
 _LOCK_SECONDS = 600
@@ -50,14 +50,14 @@ class Prepared:
             return file.read().decode("utf-8", "replace").rstrip("\n")
 
     def stamps(self) -> list[int]:
-        """These change with any write to a document."""
+        """Numbers that change with any write to a document."""
         statuses = (os.lstat(f"{self.folder}/{path}") for path in self.paths)
         stamps = [number for one in statuses for number in (one.st_size, one.st_mtime_ns, one.st_ctime_ns)]
         return [*stamps, os.lstat(self.listing).st_size]  # Its times say when it was last used.
 
 
 def already_prepared(environment: Environment, record: SkillVersion) -> Prepared | None:
-    """None unless this sanitizer wrote the documents, and nothing has touched them since. It reads none of them."""
+    """The stored documents, if this sanitizer wrote them and nothing has touched them since. None is read."""
     path = _summary_path(environment, record)
     summary = read_value(path)
     try:
@@ -92,7 +92,7 @@ def _sanitize_and_store(environment: Environment, skill: Fetched) -> Prepared:
         "paths": list(documents.texts),
         "withheld": documents.withheld,
         "changes": documents.changes,
-        "opening": text[: MAX_CONTEXT_UNITS + 1],
+        "opening": text[: OUTPUT_LIMIT + 1],
         "lines": text.count("\n") + 1,
         "tag": WRAPPER_TAG,
     }
@@ -121,12 +121,12 @@ def _sanitized_once(environment: Environment, file: File) -> Sanitized:
 
 
 def _summary_path(environment: Environment, record: SkillVersion) -> str:
-    key = versioned_key(f"summary {_SUMMARY_FORMAT} {MAX_CONTEXT_UNITS} {record.parsed.skill} {record.content_hash}")
+    key = versioned_key(f"summary {_SUMMARY_FORMAT} {OUTPUT_LIMIT} {record.parsed.skill} {record.content_hash}")
     return environment.cache_path(DOCUMENTS_FOLDER, key)
 
 
 def _mark_used(*paths: str) -> None:
-    """The clean-up goes by this."""
+    """Note the time of use, which the clean-up goes by."""
     for path in paths:
         try:
             os.utime(path)

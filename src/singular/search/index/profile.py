@@ -5,9 +5,9 @@ from __future__ import annotations
 import marshal
 from _operator import itemgetter
 from _struct import pack
+from math import log
 
 from singular.search.index.segment import IN_SUMMARY, MARSHAL_VERSION, STRENGTH_STEP
-from singular.search.logarithms import log
 from singular.search.text.fields import SkillText, split_body, split_summary
 from singular.search.text.terms import pair_hashes, stems, term_hashes
 from singular.search.text.word_table import WORDS, topic

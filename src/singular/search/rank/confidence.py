@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from singular.search.logarithms import exp, log
+from math import exp, log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ WEIGHTS = {
 }  # fmt: skip
 
 
-def evidence(query: Query, fit: Fit, request_log_odds: float, skills: int) -> dict[str, float]:
-    """No sign compares the skill with its rivals, so a copy of it cannot lower the confidence."""
+def features_of(query: Query, fit: Fit, request_log_odds: float, skills: int) -> dict[str, float]:
+    """The model's features. None compares the skill with its rivals, so a copy of it cannot lower the confidence."""
     length = log(query.mass + 3)
     # Bounded, so that wording can neither make a match nor undo a plain one.
     wording = min(max(request_log_odds, -3), 1.5)

@@ -1,14 +1,14 @@
-"""Ranks the docs of some segments against a prompt, and decides which are sure enough to name."""
+"""Ranks the docs of some segments against a prompt, with a score and a confidence for each."""
 
 from __future__ import annotations
 
-from _operator import attrgetter
+from _operator import attrgetter, mul
+from math import exp
 
 from singular.search.index.segment import STRENGTH_STEP
-from singular.search.logarithms import exp
-from singular.search.rank.confidence import THRESHOLDS, confidence, evidence
+from singular.search.rank.confidence import THRESHOLDS, confidence, features_of
 from singular.search.rank.request_odds import request_log_odds
-from singular.search.rank.retrieval import DOC_MASK, POSTINGS_PER_TERM, Finder
+from singular.search.rank.retrieval import DOC_MASK, POSTINGS_PER_TERM, Retriever
 from singular.search.rank.scoring import Fit, topic_weight
 from singular.search.text.query import Query, ends_of, passages, typed_lines
 from singular.search.text.terms import stems
@@ -26,12 +26,10 @@ else:
     T = None
     Generic = {T: object}
 
-# How many candidates are scored in full, and how many of the best may be shown.
+# How many candidates are scored in full, and how many of the best are compared by topic before the first is chosen.
 SHORTLIST = 20
-MAX_SHOWN = 3
-# A runner-up is shown beside the best skill if it scores within this of it: less, the surer the best one is.
-CLOSE, NARROWING = 2.8, 1.4
-# A prompt of several passages is read whole and then by its likeliest passage, so each reading has to be surer.
+LEADERS = 3
+# A prompt of several passages is read whole and then by its likeliest passage, so each needs more confidence.
 MULTI_PASSAGE_PENALTY = 0.72
 # A prompt counts in full if this much of it is not code.
 TYPED_SHARE = 0.6
@@ -39,50 +37,59 @@ _NAME, _SCORE = attrgetter("name"), attrgetter("score")
 
 
 class Match(Generic[T]):
-    __slots__ = ("confidence", "item", "score", "shown", "terms")
+    """One ranked doc. `terms` are those that add most to its score, and `is_ruled_out` is as in `Fit`."""
 
-    def __init__(self, item: T, score: float, confidence: float, shown: bool, terms: list[tuple[str, float]]) -> None:
+    __slots__ = ("_topic", "confidence", "is_ruled_out", "item", "score", "terms")
+
+    def __init__(self, item: T, score: float, confidence: float = 0.0, fit: Fit | None = None) -> None:
         self.item = item
         self.score = score
         self.confidence = confidence
-        self.shown = shown
-        self.terms = terms
+        self.terms = fit.best_terms() if fit else []
+        self.is_ruled_out = bool(fit and fit.is_ruled_out)
+        self._topic = fit.topic if fit else ()
+
+    def resembles(self, other: Match[T]) -> bool:
+        """Whether the two skills are copies, or nearly."""
+        return bool(sum(map(mul, self._topic, other._topic)) > 0.96 * 65536)
 
 
 class Ranking(Generic[T]):
-    __slots__ = ("matches", "silence", "terms")
+    """The best matches, best first, with the query's terms and the confidence that its sensitivity asks for."""
 
-    def __init__(self, matches: list[Match[T]], terms: list[str], silence: str) -> None:
+    __slots__ = ("matches", "terms", "threshold")
+
+    def __init__(self, matches: list[Match[T]], terms: list[str], threshold: float) -> None:
         self.matches = matches
         self.terms = terms
-        self.silence = silence
+        self.threshold = threshold
 
 
 class Search(Generic[T]):
-    """One prompt's access to a library. `admit` is asked once at most about each doc."""
+    """The docs of some segments, as one prompt searches them. `admit` is asked once at most about each doc."""
 
-    __slots__ = ("_admit", "_items", "finder", "skills", "stack")
+    __slots__ = ("_admit", "_items", "retriever", "skills", "stack")
 
     def __init__(
         self, segments: Sequence[Segment], admit: Callable[[Segment, int], T | None], stack: Sequence[str] = ()
     ) -> None:
-        self.finder = Finder(segments)
+        self.retriever = Retriever(segments)
         self.skills = sum([segment.count - len(segment.dead) for segment in segments])
         self.stack = frozenset(stems(" ".join(stack)))
         self._admit = admit
         self._items: dict[int, T | None] = {}
 
     def query(self, text: str) -> Query:
-        return Query(text, self.finder.terms(text))
+        return Query(text, self.retriever.terms(text))
 
     def item(self, candidate: int) -> T | None:
         if candidate not in self._items:
-            self._items[candidate] = self._admit(self.finder.segments[candidate >> 24], candidate & DOC_MASK)
+            self._items[candidate] = self._admit(self.retriever.segments[candidate >> 24], candidate & DOC_MASK)
         return self._items[candidate]
 
     def fits(self, query: Query) -> Iterator[Fit]:
         """The admitted docs of the shortlist, best first. One that is turned away gives its place to the next."""
-        scores = self.finder.scores(query)
+        scores = self.retriever.scores(query)
         waiting = sorted(scores, key=scores.__getitem__)
         for_topic = topic_weight(self.skills)
         shortlist: list[Fit] = []
@@ -90,7 +97,7 @@ class Search(Generic[T]):
         while shortlist or (waiting and places):
             while waiting and len(shortlist) < places:
                 candidate = waiting.pop()
-                profile = self.finder.segments[candidate >> 24].profile(candidate & DOC_MASK)
+                profile = self.retriever.segments[candidate >> 24].profile(candidate & DOC_MASK)
                 shortlist.append(Fit(query, candidate, profile, self.stack, for_topic))
             # Of equal scores, the name that sorts first wins.
             shortlist.sort(key=_NAME)
@@ -108,14 +115,14 @@ class Search(Generic[T]):
         odds = {part: request_log_odds(part) for part in parts[:12] + parts[-12:]}
         likely = sorted(odds, key=odds.__getitem__)[-2:]
         queries = [self.query(part) for part in dict.fromkeys(likely + ends)]
-        return max(queries, key=lambda query: self._promise(query) + odds[query.text])
+        return max(queries, key=lambda query: self._rough_score(query) + odds[query.text])
 
-    def _promise(self, query: Query) -> float:
-        best = max(self.finder.scores(query, 16).values(), default=-1e9)
+    def _rough_score(self, query: Query) -> float:
+        best = max(self.retriever.scores(query, 16).values(), default=-1e9)
         return float(best * STRENGTH_STEP / (query.mass + 3) ** 0.5)
 
 
-class Reading:
+class QueryResult:
     """The prompt, or one passage of it, with its best few skills and the confidence in the first."""
 
     __slots__ = ("confidence", "features", "leaders", "others", "query")
@@ -123,20 +130,12 @@ class Reading:
     def __init__(self, search: Search[T], query: Query) -> None:
         self.query = query
         self.others = search.fits(query)
-        self.leaders = sorted([fit for _, fit in zip(range(MAX_SHOWN), self.others)], key=_SCORE, reverse=True)
+        self.leaders = sorted([fit for _, fit in zip(range(LEADERS), self.others)], key=_SCORE, reverse=True)
         self.features: dict[str, float] = {}
         self.confidence = 0.0
         if self.leaders:
-            self.features = evidence(query, self.leaders[0], request_log_odds(query.text), search.skills)
-            self.confidence = 0.0 if self.leaders[0].is_refused(query) else confidence(self.features)
-
-    def worth_showing(self) -> list[Fit]:
-        shown: list[Fit] = []
-        for fit in self.leaders:
-            is_close = fit.score >= self.leaders[0].score - CLOSE + NARROWING * self.confidence
-            if is_close and not fit.is_refused(self.query) and not any(map(fit.resembles, shown)):
-                shown.append(fit)
-        return shown
+            self.features = features_of(query, self.leaders[0], request_log_odds(query.text), search.skills)
+            self.confidence = 0.0 if self.leaders[0].is_ruled_out else confidence(self.features)
 
 
 def rank(
@@ -148,18 +147,16 @@ def rank(
     sensitivity: str = "normal",
     limit: int = 10,
 ) -> Ranking[T]:
-    """The best `limit` docs that `admit` lets in, best first. What is shown does not depend on `limit`."""
+    """The best `limit` docs that `admit` lets in, best first. A larger `limit` only adds matches."""
     threshold = THRESHOLDS[sensitivity]
     search = Search(segments, admit, stack)
-    reading = _best_reading(search, ends_of(prompt), threshold)
-    shown = reading.worth_showing() if reading.confidence >= threshold else []
-    matches = _matches(search, reading, shown, limit)
-    return Ranking(matches, list(reading.query.weights), "" if shown else _why_silent(reading, threshold))
+    result = _best_result(search, ends_of(prompt), threshold)
+    return Ranking(matches_of(search, result, limit), list(result.query.weights), threshold)
 
 
-def _best_reading(search: Search[T], text: str, threshold: float) -> Reading:
-    """The whole prompt, unless only one passage of it is sure of a skill."""
-    whole = Reading(search, search.query(text))
+def _best_result(search: Search[T], text: str, threshold: float) -> QueryResult:
+    """The whole prompt, unless only one passage of it is confident of a skill."""
+    whole = QueryResult(search, search.query(text))
     lines = typed_lines(text)
     # Pasted code shares words with many skills, and asks for none of them.
     whole.confidence *= min(1.0, sum(map(len, lines)) / (len(text) + 1) / TYPED_SHARE)
@@ -169,22 +166,21 @@ def _best_reading(search: Search[T], text: str, threshold: float) -> Reading:
     whole.confidence *= MULTI_PASSAGE_PENALTY
     if whole.confidence >= threshold:
         return whole
-    passage = Reading(search, search.likeliest_passage(parts))
+    passage = QueryResult(search, search.likeliest_passage(parts))
     passage.confidence *= MULTI_PASSAGE_PENALTY
     return passage if passage.confidence >= threshold else whole
 
 
-def _matches(search: Search[T], reading: Reading, shown: list[Fit], limit: int) -> list[Match[T]]:
-    fits = reading.leaders + [fit for _, fit in zip(range(limit - len(reading.leaders)), reading.others)]
+def matches_of(search: Search[T], result: QueryResult, limit: int) -> list[Match[T]]:
+    fits = result.leaders + [fit for _, fit in zip(range(limit - len(result.leaders)), result.others)]
     matches: list[Match[T]] = []
     for fit in fits[:limit]:
         if (item := search.item(fit.candidate)) is not None:
             score = min(fit.score, matches[-1].score) if matches else fit.score
-            sureness = reading.confidence * exp(score - fits[0].score)
-            matches.append(Match(item, score, sureness, fit in shown, fit.best_terms()))
+            matches.append(Match(item, score, result.confidence * exp(score - fits[0].score), fit))
     if len(matches) == SHORTLIST < limit:
         # A long list goes on in the first stage's order.
-        scores = search.finder.scores(reading.query, max(POSTINGS_PER_TERM, 2 * limit))
+        scores = search.retriever.scores(result.query, max(POSTINGS_PER_TERM, 2 * limit))
         for fit in fits:
             scores.pop(fit.candidate, None)
         last, best = matches[-1].score, max(scores.values(), default=1.0)
@@ -192,15 +188,5 @@ def _matches(search: Search[T], reading: Reading, shown: list[Fit], limit: int) 
             if len(matches) == limit:
                 break
             if (item := search.item(candidate)) is not None:
-                matches.append(Match(item, last + scores[candidate] / best - 1, 0.0, False, []))
+                matches.append(Match(item, last + scores[candidate] / best - 1))
     return matches
-
-
-def _why_silent(reading: Reading, threshold: float) -> str:
-    if not reading.query.weights:
-        return "the prompt has no word to match on"
-    if not reading.leaders:
-        return "no skill shares a word with the prompt"
-    if reading.leaders[0].is_refused(reading.query):
-        return "the best match says that it is not for this"
-    return f"confidence in the best match is {int(reading.confidence * 100) / 100:.2f}, and {threshold:.2f} is needed"

@@ -19,8 +19,8 @@ MAX_CORRECTIONS = 4
 DOC_MASK = 0xFFFFFF
 
 
-class Finder:
-    """Serves one prompt. A candidate is `segment's place << 24 | doc`."""
+class Retriever:
+    """Reads the postings for one prompt. A candidate is `segment's place << 24 | doc`."""
 
     __slots__ = ("_corrections", "_postings", "segments")
 
@@ -30,7 +30,7 @@ class Finder:
         self._corrections: dict[str, str] = {}
 
     def terms(self, text: str) -> list[str]:
-        """The terms of `text`, with slips mended in words that neither the table nor any skill knows."""
+        """The terms of `text`, with typos corrected in words that neither the table nor any skill knows."""
         terms = stems(text)
         for term in terms:
             if len(self._corrections) >= MAX_CORRECTIONS:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import marshal
 from _operator import mul
+from math import log
 
 from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP
-from singular.search.logarithms import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,19 +20,20 @@ ON_TOPIC = 0.45
 
 
 def topic_weight(skills: int) -> float:
-    """In a large library every candidate is on topic, and similarity only favours the vaguest."""
+    """The weight of topic. In a large library every candidate is on topic, and similarity only favours the vaguest."""
     return float(TOPIC * (150 / max(skills, 150)) ** 0.6)
 
 
 class Fit:
     """How one skill fits a query. `terms` and `pairs` hold what each shared one adds; `in_summary` is a weight.
 
+    `is_ruled_out` says that the query has more in common with the skill's "not for" clauses than with what it is for.
     Comparing topics is the slow part, so `score` assumes the best until `compare_topics` has been called.
     """
 
     __slots__ = (
-        "candidate", "in_summary", "is_final", "is_named", "name", "pairs", "refused", "score", "similarity",
-        "summary_mass", "terms", "topic",
+        "candidate", "in_summary", "is_final", "is_named", "is_ruled_out", "name", "pairs", "score",
+        "similarity", "summary_mass", "terms", "topic",
     )  # fmt: skip
 
     def __init__(self, query: Query, candidate: int, profile: bytes, stack: frozenset[str], for_topic: float) -> None:
@@ -40,11 +41,11 @@ class Fit:
         self.candidate = candidate
         self.name: str = name
         self.summary_mass: float = summary_mass
-        self.refused: str = refused
         self.topic = memoryview(topic).cast("b")
         self.similarity = ON_TOPIC
         self.is_final = False
         self._match(query, terms, pairs, marks)
+        self.is_ruled_out = sum([query.weights.get(term, 0) for term in refused.split()]) > self.in_summary
         unsaid = sum([weight for term, weight in name_weights.items() if term not in query.weights])
         self.is_named = bool(name_weights) and not unsaid
         from_terms, from_pairs = sum(self.terms.values()), sum(self.pairs.values())
@@ -79,14 +80,6 @@ class Fit:
             if first in self.terms and second in self.terms and (offset := pairs.find(key)) % 4 == 0:
                 weight = (query.weights[first] + query.weights[second]) / 2
                 self.pairs[f"{first} {second}"] = weight * marks[(len(terms) + offset) // 4] * STRENGTH_STEP
-
-    def is_refused(self, query: Query) -> bool:
-        """Whether the query has more in common with the skill's "not for" clauses than with what it is for."""
-        return sum([query.weights.get(term, 0) for term in self.refused.split()]) > self.in_summary
-
-    def resembles(self, other: Fit) -> bool:
-        """Whether the two skills are copies, or nearly."""
-        return bool(sum(map(mul, self.topic, other.topic)) > 0.96 * 65536)
 
     def best_terms(self) -> list[tuple[str, float]]:
         return sorted([*self.terms.items(), *self.pairs.items()], key=lambda part: -part[1])[:6]

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 from singular.config.context import Context
 from singular.config.host_table import HOST_VARIABLES
+from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
-from singular.routing.decision import decide
+from singular.routing.decision import Request
+from singular.routing.route import route
 from singular.setup.doctor.findings import FAIL, OK, Finding
 from singular.setup.programs import ProgramError, find_program, output_of, passed_on
+from singular.state.history import History
 from singular.system.text import one_line
 
 # How many skills are tried in the search for a prompt that is sure of a hint.
@@ -31,8 +34,11 @@ class Sample(NamedTuple):
 def sample_for(context: Context, library: Library) -> Sample:
     for skill in [skill for skill in library.listing() if not skill.excluded][:_SKILLS_TRIED]:
         prompt = one_line(f"use {skill.name}: {skill.description}", 300)
-        if context.settings["mode"] != "off" and (shown := decide(prompt, library, context.settings, ()).shown):
-            return Sample(prompt, shown[0].name)
+        request = Request(
+            prompt, context, library.host or CLAUDE, library, History(context.environment), installed_only=True
+        )
+        if shown := route(request).shown:
+            return Sample(prompt, shown[0])
     return Sample()
 
 

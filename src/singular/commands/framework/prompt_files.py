@@ -1,28 +1,50 @@
-"""Reading the prompts that `singular eval` scores: JSON lines or a JSON list, ours or skill-creator's."""
+"""Reading the files of prompts that `route --batch` and `eval` take, with errors that name the line."""
 
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+import re
+import sys
+from typing import Any
 
-from singular.commands.framework.json_lines import json_lines
+from singular.config.context import Context
+from singular.routing.evaluate import Labelled
 from singular.system.errors import SingularError, UsageError
+from singular.system.json_files import json_error_cause
 
+MAX_INPUT_BYTES = 64 * 1024 * 1024
 _SHAPES = 'an entry is {"prompt": "…", "gold": ["skill"]} or {"query": "…", "should_trigger": true}'
 
 
-class Labelled(NamedTuple):
-    """With no `gold`, the prompt wants silence: about `unwanted` if that is set, and otherwise altogether."""
+def read_input(context: Context, name: str) -> str:
+    """The text of a file that the user named; `-` is standard input."""
+    with open(sys.stdin.fileno() if name == "-" else context.environment.expand(name, "."), "rb") as file:
+        data = file.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise SingularError(f"{name} is larger than the limit of {MAX_INPUT_BYTES:,} bytes", "split it")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SingularError(f"{name} is not UTF-8 text", "save it as UTF-8") from None
 
-    id: object
-    prompt: str
-    gold: tuple[str, ...]
-    kind: str = ""
-    unwanted: str = ""
+
+def json_lines(text: str, name: str) -> list[tuple[int, Any]]:
+    """Each value with its line number. Blank lines are passed over."""
+    values = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        try:
+            if line.strip():
+                values.append((number, json.loads(line)))
+        except (ValueError, RecursionError) as error:
+            # The line's own number is given, so the position that json reports within it is left out.
+            cause = json_error_cause(error) if isinstance(error, ValueError) else "it is nested too deeply"
+            cause = re.split(r" at line |: line ", cause)[0]
+            raise SingularError(f"{name}, line {number}, is not JSON: {cause}", "put one object on each line") from None
+    return values
 
 
 def labelled_prompts(text: str, file_name: str, skill: str) -> list[Labelled]:
-    """`skill` is the one that `should_trigger` speaks of."""
+    """Parse JSON lines or a JSON list, ours or skill-creator's. `skill` is the one that `should_trigger` means."""
     entries = _entries(text, file_name)
     if not entries:
         raise SingularError(f"{file_name} holds no prompts", _SHAPES)

@@ -1,0 +1,99 @@
+"""`route`: the one function that decides what a prompt is given. The hooks, `route`, `eval` and `doctor` all call it.
+
+It writes nothing, starts nothing and uses no network; its caller prints or records the result.
+"""
+
+from __future__ import annotations
+
+import os
+
+from singular.routing.decision import Decision, Hint, Load, StackLine
+from singular.routing.hints import hint_text
+from singular.routing.threshold import confident_matches, why_unsure
+from singular.routing.typed_text import typed_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from singular.config.settings import Settings
+    from singular.routing.decision import Request
+    from singular.search.rank.ranking import Ranking
+    from singular.skills.skill import Skill
+
+
+def route(request: Request) -> Decision:
+    settings = request.context.settings
+    if skipped := why_skipped(request.prompt, settings):
+        return Decision(skipped)
+    ranking = _rank_installed(request)
+    fitting = [match.item for match in confident_matches(ranking)]
+    decision = Decision("" if fitting else why_unsure(ranking), ranking)
+    # Half of what the host passes on is kept for loads.
+    budget = min(settings["contextBudgetChars"], request.host.output_limit // 2)
+    if fitting:
+        _add_hints(request, decision, fitting, budget)
+    if request.for_subagent:
+        return decision
+    _add_stack_line(request, decision)
+    if not request.installed_only:
+        pinned = dict.fromkeys(settings["pinnedSkills"])
+        decision.items += [Load(entry) for entry in pinned if not request.history.in_context(entry, "pinned")]
+        if not fitting and _wants_suggestions(request):
+            from singular.routing.suggestions import add_suggestions
+
+            add_suggestions(request, decision, budget)
+    return decision
+
+
+def why_skipped(prompt: str, settings: Settings) -> str:
+    """Why a prompt is not routed at all, or "". The hook asks this before it opens the library."""
+    if settings["mode"] == "off":
+        return "the mode is off"
+    if slash_command(prompt):
+        return "the prompt is a slash command"
+    return "" if typed_text(prompt) else "the prompt is empty, or the host's own and not typed"
+
+
+def slash_command(prompt: str) -> str:
+    """The name of the slash command that the prompt is, or "". A path such as /tmp or /etc/hosts is none."""
+    words = typed_text(prompt)[:300].split(None, 1)
+    is_command = words and words[0][0] == "/" and "/" not in words[0][1:] and not os.path.isdir(words[0])
+    return words[0][1:] if is_command else ""
+
+
+def _rank_installed(request: Request) -> Ranking[Skill]:
+    """Rank the skills that the user's rules allow a hint to name."""
+    library = request.library
+    return library.search(
+        typed_text(request.prompt),
+        limit=max(request.context.settings["maxLocalSkills"], request.ranked, 1),
+        accept=lambda skill: skill.root.confirmed and not library.policy.is_muted(skill),
+        stack=library.project.stack_words,
+    )
+
+
+def _add_hints(request: Request, decision: Decision, fitting: list[Skill], budget: int) -> None:
+    """Name those of `fitting` that the model does not know of yet, while the budget lasts."""
+    most, for_subagent = request.context.settings["maxLocalSkills"], request.for_subagent
+    new = [one for one in fitting[:most] if for_subagent or not request.history.in_context(one.name, "hint", "used")]
+    for skill in new:
+        if not (text := hint_text(skill, request.host, decision.room(budget), for_subagent=for_subagent)):
+            break
+        decision.items.append(Hint(skill, text, for_subagent=for_subagent))
+    if not decision.items:
+        cause = "contextBudgetChars leaves no room for a hint" if new else "it was named earlier in this session"
+        decision.silence = cause if most else "maxLocalSkills is 0"
+
+
+def _add_stack_line(request: Request, decision: Decision) -> None:
+    """Give the stack line with the first hint, to a conversation that did not get it at its start."""
+    line = request.library.project.stack_line if decision.items else ""
+    fits = len(line) + len(decision.text) < request.context.settings["contextBudgetChars"]
+    if line and fits and not request.history.in_context("", "stack"):
+        decision.items.insert(0, StackLine(line))
+
+
+def _wants_suggestions(request: Request) -> bool:
+    settings = request.context.settings
+    has_catalogue = settings["mode"] != "local" and (settings["sources"] or not settings["offline"])
+    is_long = len(typed_text(request.prompt)) >= settings["minPromptChars"]
+    return bool(has_catalogue and settings["maxCandidates"] and is_long)
