@@ -26,7 +26,7 @@ from singular.remote.sources.registered import (
     source_from,
     url_problem,
 )
-from singular.remote.sources.snapshots import snapshot_path, take_snapshot
+from singular.remote.sources.snapshots import PACKS_FOLDER, snapshot_path, take_snapshot
 from singular.remote.sources.well_known import INDEX_FILES
 from singular.system.errors import SingularError, UsageError
 from singular.system.files import Replacement, open_regular, remove_abandoned, remove_file
@@ -184,5 +184,5 @@ def _remove_unused(context: Context, sources: list[Source]) -> None:
     used = {snapshot_path(context.environment, source) for source in _valid(context.settings["sources"])}
     for path in {snapshot_path(context.environment, source) for source in sources} - used:
         remove_file(path)
-    if os.path.isdir(folder := context.environment.state_path("packs")):
+    if os.path.isdir(folder := context.environment.state_path(PACKS_FOLDER)):
         remove_abandoned(folder)

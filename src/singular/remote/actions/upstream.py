@@ -21,7 +21,7 @@ from singular.remote.sources.registered import GIT, INDEX, registered_sources
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
 from singular.trust.inspection import inspect_folder
-from singular.trust.references import Reference, parse_reference
+from singular.trust.references import parse_reference
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import SKILL_FILE, File, file_hashes, is_text
 
@@ -87,14 +87,13 @@ def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
 
 def _foreign_upstream(network: NetworkBudget, skill: ForeignSkill) -> Fetched:
     """Another tool's lock is no more trusted than ours: only GitHub's allowlisted owners and sources are asked."""
-    for source in registered_sources(network.context):
-        if _place(source.url) == _place(skill.origin) and source.kind == INDEX:
-            return obtain(network, parse_reference(f"{source.repository}@{skill.name}"), update=True)
-    sources = (one for one in registered_sources(network.context) if _place(one.url) == _place(skill.origin))
+    sources = [one for one in registered_sources(network.context) if _place(one.url) == _place(skill.origin)]
+    if index := next((source for source in sources if source.kind == INDEX), None):
+        return obtain(network, parse_reference(f"{index.repository}@{skill.name}"), update=True)
     git_source = next((source for source in sources if source.kind == GIT), None)
     if not git_source and not _place(skill.origin).startswith(_place(GITHUB) + "/"):
         raise SingularError(f"{skill.origin or 'its source'} is neither allowlisted nor a registered source")
-    reference: Reference = parse_reference(git_source.repository if git_source else _place(skill.origin))
+    reference = parse_reference(git_source.repository if git_source else _place(skill.origin))
     enforce(reference, network.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
     skills = GitSkills(network, reference._replace(place="", commit=""), git_source, skill.branch)
     return skills.fetch((skill.path is not None and skills.at(skill.path)) or skills.find(skill.name))

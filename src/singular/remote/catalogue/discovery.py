@@ -19,9 +19,9 @@ from singular.remote.dropped import dropped_candidates, dropped_path
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import UNKNOWN
-from singular.remote.sources.registered import registered_sources
+from singular.remote.sources.registered import PACK, registered_sources
 from singular.remote.sources.registry import Registry, Row
-from singular.remote.sources.snapshots import is_stale, snapshot_path, take_snapshot
+from singular.remote.sources.snapshots import snapshot_path, take_snapshot
 from singular.search.index.segment import Segment
 from singular.skills.frontmatter import decode
 from singular.state.layout import keyed_path
@@ -65,20 +65,20 @@ def run(context: Context, arguments: list[str]) -> None:
         if discovery.record_run():
             remove_file(context.environment.cache_path("jobs", "catalogue"))
     problem = discovery.registry.problem or discovery.prefetcher.problem
-    shared = [] if network.forbidden_by else words
-    context.log(
-        "info", "catalogue", skills=len(discovery.candidates), shared=shared, problem=problem and problem.message
-    )
+    skills, shared = len(discovery.candidates), [] if network.forbidden_by else words
+    context.log("info", "catalogue", skills=skills, shared=shared, problem=problem and problem.message)
 
 
 def refresh_sources(network: NetworkBudget) -> Segment | None:
     """A source that cannot be read keeps its last copy. A job tries it once in each `cacheTtlHours`."""
     sources, changed = registered_sources(network.context), False
     for source in sources:
-        tried = keyed_path(network.context.environment, "texts", snapshot_path(network.context.environment, source))
+        path = snapshot_path(network.context.environment, source)
+        tried = keyed_path(network.context.environment, "texts", path)
+        is_fresh = os.path.exists(path) and is_recent(os.path.getmtime(path), network.ttl_seconds)
         may_ask = not network.forbidden_by or os.path.isabs(source.url)
         waiting = not network.in_terminal and is_recent(read_value(tried).get("at", 0), network.ttl_seconds)
-        if may_ask and not waiting and is_stale(network, source):
+        if source.kind != PACK and may_ask and not waiting and not is_fresh:
             try:
                 take_snapshot(network, source)
                 changed = True
@@ -127,16 +127,11 @@ class Discovery:
         for repository, group in self._by_repository().items():
             self.registry.audit_together(repository, [candidate.skill for candidate in group])
         self._apply_audits()
-        unsure_first = sorted(
-            self.candidates.values(), key=lambda one: (one.reference not in urgent, one.audit != UNKNOWN)
-        )
-        self.audit(unsure_first, own_audits)
+        ordered = sorted(self.candidates.values(), key=lambda one: (one.reference not in urgent, one.audit != UNKNOWN))
+        self.audit(ordered, own_audits)
         texts = self._read_texts() if self._network.context.settings["prefetch"] else {}
-        segment = public_index(
-            self._network, [(one, texts.get(key, "")) for key, one in sorted(self.candidates.items())]
-        )
         write_value(self._found_path, dict(sorted(self._found.items(), key=lambda e: -e[1]["at"])[:MAX_FOUND_ROWS]))
-        return segment
+        return public_index(self._network, [(one, texts.get(key, "")) for key, one in sorted(self.candidates.items())])
 
     def audit(self, candidates: Sequence[Candidate], most: int) -> None:
         due = (one for one in candidates if self.registry.needs_own_audit(one.repository, one.skill))
@@ -182,12 +177,10 @@ class Discovery:
         return groups
 
     def _apply_audits(self) -> None:
-        for repository, group in self._by_repository().items():
-            verdicts = self.registry.known_audits(repository, [candidate.skill for candidate in group])
-            for candidate in group:
-                candidate.audit = verdicts[candidate.skill]
-                if rejection := candidate.rejection(self._network.gates):
-                    self._reject(candidate.reference, rejection)
+        for candidate in list(self.candidates.values()):
+            candidate.audit, _ = self.registry.known_audit(candidate.repository, candidate.skill)
+            if rejection := candidate.rejection(self._network.gates):
+                self._reject(candidate.reference, rejection)
 
     def _read_texts(self) -> dict[str, str]:
         texts, groups, pins = {}, self._by_repository(), Pins(self._network.context).records

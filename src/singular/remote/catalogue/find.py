@@ -64,6 +64,10 @@ def search(network: NetworkBudget, library: Library, query: str, limit: int) -> 
     return Findings(matches, rejected, discovery.registry.problem, "" if network.forbidden_by else sent)
 
 
+def _candidates_in(segment: Segment | None) -> list[Candidate]:
+    return [Candidate.unpacked(record) for record in segment.records()] if segment else []
+
+
 def _public_words(network: NetworkBudget, query: str, private: Segment | None, discovery: Discovery) -> list[str]:
     """The query's keywords, less any that a private source uses and that are not known to be public."""
     words = [word for word in dict.fromkeys(re.findall(r"\w+", query.lower())) if stems(word)][:MAX_QUERY_WORDS]
@@ -72,9 +76,7 @@ def _public_words(network: NetworkBudget, query: str, private: Segment | None, d
         # With no copy of a source, any word may be one of its own.
         return [word for word in words if tech_words(word) == [word]]
     names = [f"{source.name} {source.url} {' '.join(source.owners)}" for source in sources]
-    names += [
-        f"{one.reference} {one.description}" for one in map(Candidate.unpacked, private.records() if private else [])
-    ]
+    names += [f"{one.reference} {one.description}" for one in _candidates_in(private)]
     # These may be newer than the copy, or hidden by their author.
     records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
     names += [f"{record.reference} {' '.join(record.names)}" for record in records if record.source]
@@ -103,12 +105,13 @@ def _rejected(
         original = reference and entry.gate == "allowlist" and chooser.original(install_folder(reference.skill))
         rejected.append(entry._replace(reason=f"{entry.reason}; fork of {original.reference}") if original else entry)
     listed = {(match.item.reference, match.item.source) for match in matches}
-    for one in [*map(Candidate.unpacked, private.records() if private else []), *discovery.candidates.values()]:
-        rejection = None if (one.reference, one.source) in listed else chooser.rejection(one)
-        if not rejection and one.reference in found and (one.reference, one.source) not in listed:
-            rejection = None if name_overlap(query, one.skill) else ("relevance", "it does not match the query")
-        if rejection:
+    for one in [*_candidates_in(private), *discovery.candidates.values()]:
+        if (one.reference, one.source) in listed:
+            continue
+        if rejection := chooser.rejection(one):
             rejected.append(Rejected(one.reference, *rejection))
+        elif one.reference in found and not name_overlap(query, one.skill):
+            rejected.append(Rejected(one.reference, "relevance", "it does not match the query"))
 
     def is_far(entry: Rejected) -> bool:
         return entry.reference not in found and not name_overlap(query, entry.reference.partition("@")[2])

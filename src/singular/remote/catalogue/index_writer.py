@@ -9,7 +9,8 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_stamp
 from singular.remote.installed.pins import Pins
-from singular.remote.sources.registered import Source, registered_sources
+from singular.remote.records import Fetched
+from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.snapshots import open_snapshot
 from singular.search.index.segment import DamagedIndexError, Segment
 from singular.search.index.segment_writer import SegmentWriter, SkillText
@@ -67,29 +68,27 @@ def _write(network: NetworkBudget, name: str, meta: bytes, candidates: Iterable[
 
 
 def _source_candidates(network: NetworkBudget) -> Iterator[tuple[Candidate, str]]:
-    seen: set[str] = set()
-    sources = registered_sources(network.context)
+    """Each skill of the registered sources with its SKILL.md. The first source that has a reference supplies it."""
+    sources, seen = registered_sources(network.context), set()
     for source in sources:
+        others = {"", *(other.name for other in sources)} - {source.name}
         try:
-            yield from _candidates_of(network, source, seen, {"", *(other.name for other in sources)})
+            snapshot, pins = open_snapshot(network, source), Pins(network.context).records
+            for done, entry in enumerate(snapshot.entries, 1):
+                network.progress(f"Indexing {source.name}", done, len(snapshot.entries))
+                record, pinned = entry.record, pins.get(entry.record.reference)
+                # Loading it would give the pinned content, so this source must not be named as its supplier.
+                pinned_elsewhere = pinned and pinned.source in others and pinned.content_hash != record.content_hash
+                if record.reference not in seen and not pinned_elsewhere:
+                    seen.add(record.reference)
+                    yield _candidate(snapshot.fetch(entry))
         except SingularError as error:
             network.note(str(error))
 
 
-def _candidates_of(
-    network: NetworkBudget, source: Source, seen: set[str], live: set[str]
-) -> Iterator[tuple[Candidate, str]]:
-    snapshot, pins = open_snapshot(network, source), Pins(network.context).records
-    for done, entry in enumerate(snapshot.entries, 1):
-        network.progress(f"Indexing {source.name}", done, len(snapshot.entries))
-        record, pinned = entry.record, pins.get(entry.record.reference)
-        # Loading it would give the pinned content, so this source must not be named as its supplier.
-        taken = pinned and pinned.source in live - {source.name} and pinned.content_hash != record.content_hash
-        if record.reference in seen or taken:
-            continue
-        seen.add(record.reference)
-        candidate = Candidate(record.reference, install_folder(record.parsed.skill), record.installs, source.name)
-        candidate.names, candidate.commit = list(record.names), record.commit
-        candidate.audit, candidate.checked = record.audit, record.checked
-        document = skill_file(snapshot.fetch(entry).files)
-        yield candidate, decode(document.data)[:MAX_RANKED_CHARS] if document else ""
+def _candidate(skill: Fetched) -> tuple[Candidate, str]:
+    record, document = skill.record, skill_file(skill.files)
+    candidate = Candidate(record.reference, install_folder(record.parsed.skill), record.installs, record.source)
+    candidate.names, candidate.commit = list(record.names), record.commit
+    candidate.audit, candidate.checked = record.audit, record.checked
+    return candidate, decode(document.data)[:MAX_RANKED_CHARS] if document else ""

@@ -12,21 +12,13 @@ import zlib
 from collections.abc import Iterator, Sequence
 
 from singular.system.errors import SingularError
+from singular.trust import tree
 from singular.trust.inspection import unwritable
 from singular.trust.sanitizer import sanitize_line
-from singular.trust.tree import (
-    EXECUTABLE,
-    MAX_FILES,
-    MAX_TREE_BYTES,
-    REGULAR,
-    SKILL_FILE,
-    File,
-    check_size,
-    skill_file,
-)
+from singular.trust.tree import File
 
 # The files, and room for their headers and padding.
-MAX_ARCHIVE_BYTES = MAX_TREE_BYTES + 4096 * MAX_FILES
+MAX_ARCHIVE_BYTES = tree.MAX_TREE_BYTES + 4096 * tree.MAX_FILES
 # What the standard library raises for a damaged archive. RuntimeError is an encrypted or unknown kind of entry.
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OSError)
 
@@ -52,8 +44,8 @@ def read_archive(data: bytes, what: str) -> list[File]:
         raise SingularError(f"{what} is truncated or not a valid archive") from None
     if findings := unwritable(files):
         raise SingularError(f"{what} holds {findings[0]}")
-    if not skill_file(files):
-        raise SingularError(f"{what} has no {SKILL_FILE} at its top")
+    if not tree.skill_file(files):
+        raise SingularError(f"{what} has no {tree.SKILL_FILE} at its top")
     return files
 
 
@@ -70,7 +62,7 @@ def is_special(member: zipfile.ZipInfo) -> bool:
 
 
 def _file(name: str, mode: int, data: bytes) -> File:
-    return File(name.removeprefix("./"), EXECUTABLE if mode & 0o111 else REGULAR, data)
+    return File(name.removeprefix("./"), tree.EXECUTABLE if mode & 0o111 else tree.REGULAR, data)
 
 
 def _link(what: str, name: str) -> SingularError:
@@ -80,12 +72,12 @@ def _link(what: str, name: str) -> SingularError:
 def _tar_files(data: bytes, what: str) -> Iterator[File]:
     with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
         plain = stream.read(MAX_ARCHIVE_BYTES + 1)
-    check_size(what, 0, len(plain) if len(plain) > MAX_ARCHIVE_BYTES else 0)
+    tree.check_size(what, 0, len(plain) if len(plain) > MAX_ARCHIVE_BYTES else 0)
     count = size = 0
     with tarfile.open(fileobj=io.BytesIO(plain), mode="r:", encoding="utf-8") as archive:
         for position, member in enumerate(archive):
             count, size = count + member.isfile(), size + abs(member.size)
-            check_size(what, max(count, position // 4), size)
+            tree.check_size(what, max(count, position // 4), size)
             if not member.isdir():
                 content = archive.extractfile(member) if member.isfile() else None
                 if content is None:
@@ -103,7 +95,7 @@ def _zip_files(data: bytes, what: str) -> Iterator[File]:
         if min((member.header_offset for member in archive.infolist()), default=0):
             raise zipfile.BadZipFile("it does not start with its first file")
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-        check_size(what, len(members), sum(member.file_size for member in members))
+        tree.check_size(what, len(members), sum(member.file_size for member in members))
         for member in members:
             if is_special(member):
                 raise _link(what, member.filename)

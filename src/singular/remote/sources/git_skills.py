@@ -10,29 +10,21 @@ from functools import cached_property
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import NOT_FOUND, NoSuchSkillError, UnavailableError
 from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, github_url
-from singular.remote.sources import repository_layout
+from singular.remote.sources import repository_layout as layout
 from singular.remote.sources.registered import Source
 from singular.remote.sources.repository_layout import RepoSkill
 from singular.remote.transport.repository import Entry, open_repository
 from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
+from singular.trust import tree
 from singular.trust.references import Reference
-from singular.trust.tree import (
-    EXECUTABLE,
-    MAX_DOCUMENT_BYTES,
-    MAX_TREE_BYTES,
-    REGULAR,
-    SKILL_FILE,
-    SUBMODULE,
-    File,
-    check_size,
-    content_hash,
-)
+from singular.trust.tree import MAX_DOCUMENT_BYTES, MAX_TREE_BYTES, SKILL_FILE, File, check_size, content_hash
 
 MAX_SKILLS_IN_REPOSITORY = 10_000
 # With more skills than this, a folder named like the skill is tried before every SKILL.md is fetched.
 _FEW_SKILLS = 24
 _BATCH_BYTES = 8 * 1024 * 1024
+_FILE_MODES = (tree.REGULAR, tree.EXECUTABLE)
 _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING)(?:\.md|\.txt)?", re.I)
 
 
@@ -61,18 +53,16 @@ class GitSkills:
     @cached_property
     def _folders(self) -> list[str]:
         """Where the skills are, in the order of the search."""
-        files = (path for path, entry in self._tree.items() if entry.mode in (REGULAR, EXECUTABLE))
+        files = (path for path, entry in self._tree.items() if entry.mode in _FILE_MODES)
         folders = [posixpath.dirname(path) for path in files if posixpath.basename(path) == SKILL_FILE]
         if len(folders) > MAX_SKILLS_IN_REPOSITORY:
             raise SingularError(f"{self._repository.name} has more than {MAX_SKILLS_IN_REPOSITORY:,} skills")
         if self.folder:
-            return repository_layout.outermost(
-                [folder for folder in folders if f"{folder}/".startswith(f"{self.folder}/")]
-            )
+            return layout.outermost([folder for folder in folders if f"{folder}/".startswith(f"{self.folder}/")])
         if "" in folders and any(skill.proper for skill in self._described([""])):
             return [""]
-        manifests = dict(self._read([path for path in repository_layout.MANIFESTS if path in self._tree]))
-        return repository_layout.search_order(folders, manifests) + ([""] if "" in folders else [])
+        manifests = dict(self._read([path for path in layout.MANIFESTS if path in self._tree]))
+        return layout.search_order(folders, manifests) + ([""] if "" in folders else [])
 
     @cached_property
     def listing(self) -> list[RepoSkill]:
@@ -80,16 +70,16 @@ class GitSkills:
 
     def offered(self) -> list[RepoSkill]:
         """All but those that their author hid, which have to be asked for by name."""
-        return [skill for skill in repository_layout.distinct(self.listing) if not skill.internal]
+        return [skill for skill in layout.distinct(self.listing) if not skill.internal]
 
     def find(self, wanted: str) -> RepoSkill:
         """With no name, the only skill that there is."""
         if wanted and len(self._folders) > _FEW_SKILLS:
-            likely = [folder for folder in self._folders if repository_layout.closeness(wanted, "", folder) is not None]
+            likely = [folder for folder in self._folders if layout.closeness(wanted, "", folder) is not None]
             if same := [skill for skill in self._described(likely) if skill.proper and skill.id == wanted.lower()]:
                 return same[0]
-        only = repository_layout.distinct(self.listing) if self._folders == [self.folder] else self.offered()
-        skill = repository_layout.choose(wanted, self.listing) if wanted else only[0] if len(only) == 1 else None
+        only = layout.distinct(self.listing) if self._folders == [self.folder] else self.offered()
+        skill = layout.choose(wanted, self.listing) if wanted else only[0] if len(only) == 1 else None
         if skill:
             return skill
         place = f"this repository ({self._repository.name})"
@@ -153,7 +143,7 @@ class GitSkills:
     @cached_property
     def _licence(self) -> list[str]:
         named = (entry for path, entry in self._tree.items() if _LICENCE.fullmatch(path))
-        return [entry.blob for entry in named if entry.mode in (REGULAR, EXECUTABLE)][:1]
+        return [entry.blob for entry in named if entry.mode in _FILE_MODES][:1]
 
     def _entries(self, skills: Sequence[RepoSkill]) -> dict[str, dict[str, Entry]]:
         folders: dict[str, dict[str, Entry]] = {skill.path: {} for skill in skills}
@@ -165,18 +155,15 @@ class GitSkills:
 
     def _described(self, folders: Sequence[str]) -> list[RepoSkill]:
         texts = self._read([posixpath.join(folder, SKILL_FILE) for folder in folders])
-        return [
-            repository_layout.listed(posixpath.dirname(path), decode(data), self._reference.repo)
-            for path, data in texts
-        ]
+        return [layout.listed(posixpath.dirname(path), decode(data), self._reference.repo) for path, data in texts]
 
     def _read(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """A file that is over the limit reads as empty here, and is refused by name if it is then asked for."""
-        blobs = {path: self._tree[path].blob for path in paths if self._tree[path].mode in (REGULAR, EXECUTABLE)}
+        blobs = {path: self._tree[path].blob for path in paths if self._tree[path].mode in _FILE_MODES}
         sizes = self._repository.sizes(blobs.values())
         contents = self._repository.read(blob for blob, size in sizes.items() if size <= MAX_DOCUMENT_BYTES)
         return ((path, contents.get(blob, b"")) for path, blob in blobs.items())
 
 
 def _blobs(entries: dict[str, Entry]) -> list[str]:
-    return [entry.blob for entry in entries.values() if entry.mode != SUBMODULE]
+    return [entry.blob for entry in entries.values() if entry.mode != tree.SUBMODULE]

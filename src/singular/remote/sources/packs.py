@@ -19,14 +19,8 @@ from typing import IO, Any, NamedTuple
 
 from singular.remote.budget import NetworkBudget
 from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, record_from
-from singular.remote.sources.archives import (
-    DAMAGE,
-    MAX_ARCHIVE_BYTES,
-    is_special,
-    read_archive,
-    read_member,
-    write_archive,
-)
+from singular.remote.sources import archives
+from singular.remote.sources.archives import MAX_ARCHIVE_BYTES
 from singular.remote.sources.repository_layout import listed
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system import quick_json
@@ -99,7 +93,7 @@ class Pack:
             raise self._refusal(f"is larger than the limit of {MAX_PACK_BYTES >> 20:,} MB")
         try:
             self._zip = zipfile.ZipFile(stream)
-        except DAMAGE:
+        except archives.DAMAGE:
             raise self._refusal("is truncated, or not a zip file") from None
         self._members = {member.filename: member for member in self._checked_members()}
         self.entries = [self._entry(entry, source) for entry in self._index()]
@@ -111,7 +105,7 @@ class Pack:
         data, what = self._read(entry.member, MAX_ARCHIVE_BYTES), f"{self._what}: {entry.member}"
         if f"sha256:{hashlib.sha256(data).hexdigest()}" != entry.digest:
             raise self._refusal(f"was altered: the digest of {entry.member} does not match")
-        files = read_archive(data, what)
+        files = archives.read_archive(data, what)
         check_claim(entry.record, files, what)
         return Fetched(entry.record, files, self._read(entry.licence, MAX_NOTICE_BYTES) if entry.licence else b"")
 
@@ -152,7 +146,7 @@ class Pack:
             name = member.orig_filename
             if why := unsafe_path(name.removesuffix("/")) or ("occurs twice" if name.lower() in seen else ""):
                 raise self._refusal(f"holds an unsafe path: {name} {why}")
-            if is_special(member):
+            if archives.is_special(member):
                 raise self._refusal(f"holds {name}: a link or special file")
             if member.file_size > MAX_ARCHIVE_BYTES:
                 raise self._refusal(f"holds {name}, whose size is over the limit of {MAX_ARCHIVE_BYTES >> 20} MB")
@@ -192,8 +186,8 @@ class Pack:
         if member.file_size > limit:
             raise self._refusal(f"holds {name}, whose size is over the limit of {limit:,} bytes")
         try:
-            return read_member(self._zip, member)
-        except DAMAGE:
+            return archives.read_member(self._zip, member)
+        except archives.DAMAGE:
             raise self._refusal(f"was altered or damaged: {name} cannot be read") from None
 
     def _refusal(self, reason: str) -> SingularError:
@@ -226,7 +220,7 @@ class PackWriter:
             raise SingularError(f"{record.reference} has no SKILL.md within the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
         fields = split_frontmatter(decode(document.data)).fields
         name = slug(record.parsed.skill)[:56].rstrip("-")
-        archive = write_archive(skill.files)
+        archive = archives.write_archive(skill.files)
         url = f"{name}-{hashlib.sha256(archive).hexdigest()[:16]}.tar.gz"
         details = {**record.identity(), **record.registry_stats(), "license": _line(fields.get("license"))}
         if skill.notice:

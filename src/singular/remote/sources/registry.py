@@ -85,15 +85,14 @@ class Registry:
         listed = among(self.catalogue_of(owner, ask=ask and len(self._memory.looked_up) > _FEW_LOOKUPS))
         return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
 
-    def audit(self, repository: str, skill: str) -> str:
-        """The worse verdict of the two routes, since either may be closed or a day behind."""
+    def audit(self, repository: str, skill: str) -> None:
+        """Ask both audit endpoints at once, since either may be closed or a day behind."""
         import threading
 
         second = threading.Thread(target=self.audit_together, args=(repository, [skill]), daemon=True)
         second.start()
         self.audit_alone(repository, skill)
         second.join()
-        return self.known_audits(repository, [skill])[skill]
 
     def needs_own_audit(self, repository: str, skill: str) -> bool:
         return not self._is_fresh(self._read(f"audit {repository}/{skill}"))
@@ -124,16 +123,12 @@ class Registry:
             known.update({skill: {"at": time.time(), "verdict": verdicts.get(skill, UNKNOWN)} for skill in batch})
             self._write(key, skills=known)
 
-    def known_audits(self, repository: str, skills: Sequence[str]) -> dict[str, str]:
-        together = self._read(f"audits {repository}").get("skills", {})
-        entries = {skill: (self._read(f"audit {repository}/{skill}"), together.get(skill, {})) for skill in skills}
-        return {skill: worst([entry.get("verdict", UNKNOWN) for entry in pair]) for skill, pair in entries.items()}
-
-    def date_of_audit(self, repository: str, skill: str) -> str:
-        """The day, in UTC, on which either route last answered; "" if neither has."""
-        together = self._read(f"audits {repository}").get("skills", {}).get(skill, {})
-        moment = max(together.get("at", 0), self._read(f"audit {repository}/{skill}").get("at", 0))
-        return time.strftime("%Y-%m-%d", time.gmtime(moment)) if moment else ""
+    def known_audit(self, repository: str, skill: str) -> tuple[str, float]:
+        """The worse cached verdict of the two endpoints, and when either last answered (0 if neither has)."""
+        batched = self._read(f"audits {repository}").get("skills", {}).get(skill, {})
+        single = self._read(f"audit {repository}/{skill}")
+        verdict = worst([batched.get("verdict", UNKNOWN), single.get("verdict", UNKNOWN)])
+        return verdict, max(batched.get("at", 0), single.get("at", 0))
 
     def files_read(self) -> list[str]:
         """The cache files that this command has looked for."""
@@ -221,24 +216,22 @@ class Registry:
         return keyed_path(self._network.context.environment, "registry", f"{self._test_override} {key}")
 
 
-def registry_ids(record: SkillVersion) -> list[str]:
-    """The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name."""
-    ids = [record.parsed.skill, slug(record.parsed.skill), slug(record.path.rpartition("/")[2])[:100]]
-    return list(dict.fromkeys(filter(None, ids)))
-
-
 def with_registry_stats(network: NetworkBudget, record: SkillVersion, *, ask: bool) -> SkillVersion:
     """Without `ask`, only what is cached. What the record knew stays where the registry now says nothing."""
-    registry, repository, ids = Registry(network), record.parsed.repository, registry_ids(record)
-    known = [registry.audit(repository, one) for one in ids] if ask else registry.known_audits(repository, ids).values()
-    audit = worst(list(known))
+    registry, repository, skill = Registry(network), record.parsed.repository, record.parsed.skill
+    # The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name.
+    ids = list(dict.fromkeys(filter(None, [skill, slug(skill), slug(record.path.rpartition("/")[2])[:100]])))
+    for one in ids if ask else ():
+        registry.audit(repository, one)
+    verdicts, moments = zip(*(registry.known_audit(repository, one) for one in ids))
+    audit = worst(verdicts)
     counts = (registry.installs(repository, one, ask=ask and audit != "fail") for one in ids)
     installs = next((count for count in counts if count is not None), record.installs)
     if registry.problem and (audit == UNKNOWN or installs is None):
         network.note(f"{registry.problem.message}, so figures may be unknown")
     if ask and audit == "fail" and network.gates.registry_stats(None, audit):
         drop_candidate(network.context.environment, record.reference)
-    checked = max(record.checked, *(registry.date_of_audit(repository, one) for one in ids))
+    checked = max(record.checked, time.strftime("%Y-%m-%d", time.gmtime(max(moments))) if any(moments) else "")
     return record._replace(installs=installs, audit=record.audit if audit == UNKNOWN else audit, checked=checked)
 
 

@@ -5,16 +5,15 @@ It is what gets ranked, and what a hook loads from when it lacks the credentials
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 
 from singular.config.environment import Environment
 from singular.remote.budget import NetworkBudget
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.packs import Pack, PackEntry, PackWriter
-from singular.remote.sources.registered import GIT, PACK, Source
+from singular.remote.sources.registered import GIT, Source
 from singular.remote.sources.repository_layout import closeness
-from singular.system.cache import is_recent, short_key
+from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.files import Replacement, open_regular
 from singular.trust.references import Reference, parse_reference
@@ -31,11 +30,6 @@ class _OpenSnapshots(dict[tuple[str, str], Pack]):
 def snapshot_path(environment: Environment, source: Source) -> str:
     key = source.sha256[:32] or short_key(f"{source.name} {source.kind} {source.url}")
     return environment.state_path(PACKS_FOLDER, f"{key}.zip")
-
-
-def is_stale(network: NetworkBudget, source: Source) -> bool:
-    path = snapshot_path(network.context.environment, source)
-    return source.kind != PACK and not (os.path.exists(path) and is_recent(os.path.getmtime(path), network.ttl_seconds))
 
 
 def open_snapshot(network: NetworkBudget, source: Source) -> Pack:
@@ -122,9 +116,7 @@ def _live_skills(network: NetworkBudget, source: Source) -> Iterator[Fetched | S
         from singular.remote.sources.well_known import WellKnownIndex
 
         index = WellKnownIndex(network, source)
-        if not index.has_digests:
-            network.note(f"{source.name}: its index is of the older form, which has no digests to check")
-        total, skills = len(index), index.fetch_all()
+        total, skills = len(index.entries), index.fetch_all()
     for done, skill in enumerate(skills, 1):
         network.progress(f"Reading {source.name}", done, total)
         yield skill

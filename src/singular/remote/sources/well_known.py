@@ -47,23 +47,22 @@ class WellKnownIndex:
         self._network, self._source = network, source
         self._local = os.path.isabs(source.url)
         index = self._find_index()
-        self.has_digests = "$schema" in index
-        if self.has_digests and index["$schema"] != SCHEMA:
+        self._has_digests = "$schema" in index
+        if self._has_digests and index["$schema"] != SCHEMA:
             raise SingularError(f"the index at {source.url} has an unknown $schema", "a newer Singular may know it")
         if "singular" in index:
             require_known_version(index, f"the index at {source.url}")
-        self._entries: list[Any] = index["skills"]
-        if len(self._entries) > MAX_PACK_SKILLS:
+        self.entries: list[Any] = index["skills"]
+        if len(self.entries) > MAX_PACK_SKILLS:
             raise SingularError(f"the index at {source.url} has more skills than the limit of {MAX_PACK_SKILLS:,}")
-        if not self.has_digests and not all(map(_is_valid_old_entry, self._entries)):
+        if not self._has_digests and not all(map(_is_valid_old_entry, self.entries)):
             raise SingularError(f"the index at {source.url} has a bad entry, which voids an index of the older form")
-
-    def __len__(self) -> int:
-        return len(self._entries)
 
     def fetch_all(self) -> Iterator[Fetched | SingularError]:
         """A bad entry is skipped. A server that has gone away ends it all."""
-        for entry in self._entries:
+        if not self._has_digests:
+            self._network.note(f"{self._source.name}: its index is of the older form, which has no digests to check")
+        for entry in self.entries:
             try:
                 yield self._fetch(entry)
             except SingularError as error:
@@ -73,18 +72,18 @@ class WellKnownIndex:
 
     def fetch(self, record: SkillVersion) -> Fetched:
         """What the index now has in the place of `record`, which came from it."""
-        for entry in filter(lambda entry: isinstance(entry, dict), self._entries):
+        for entry in filter(lambda entry: isinstance(entry, dict), self.entries):
             ours = entry.get("singular")
             if ours.get("ref") == record.reference if isinstance(ours, dict) else entry.get("name") == record.path:
                 return self._fetch(entry)
-        names = (str(entry.get("name")) for entry in self._entries if isinstance(entry, dict))
+        names = (str(entry.get("name")) for entry in self.entries if isinstance(entry, dict))
         raise NoSuchSkillError(record.parsed.skill, self._source.name, sorted(filter(_NAME.fullmatch, names)))
 
     def _fetch(self, entry: Any) -> Fetched:
         name = entry.get("name") if isinstance(entry, dict) else None
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise SingularError(f'the entry "{sanitize_line(str(name), 80)}" has no valid name')
-        files = self._checked_files(entry, name) if self.has_digests else self._listed_files(entry, name)
+        files = self._verified_files(entry, name) if self._has_digests else self._listed_files(entry, name)
         if "singular" in entry:
             try:
                 record = record_from(entry["singular"])
@@ -97,7 +96,7 @@ class WellKnownIndex:
             record = SkillVersion(reference, skill.name, content_hash(files), self._source.url, path=name)
         return Fetched(record._replace(source=self._source.name), files)
 
-    def _checked_files(self, entry: dict[str, Any], name: str) -> list[File]:
+    def _verified_files(self, entry: dict[str, Any], name: str) -> list[File]:
         if entry.get("type") not in ("skill-md", "archive") or not isinstance(entry.get("url"), str):
             raise SingularError(f"the entry {name} has no valid type and url")
         data = self._download(entry["url"], name)
@@ -131,10 +130,9 @@ class WellKnownIndex:
                 continue
             if isinstance(index, dict) and isinstance(index.get("skills"), list):
                 return index
+        detail = " ".join(dict.fromkeys(details))
         next_step = "check the URL; an index has to be readable with no credentials"
-        raise UnavailableError(
-            NOT_FOUND, f"a valid {INDEX_FILE} at {base}", " ".join(dict.fromkeys(details)), next_step
-        )
+        raise UnavailableError(NOT_FOUND, f"a valid {INDEX_FILE} at {base}", detail, next_step)
 
     def _download(self, link: str, name: str) -> bytes:
         try:

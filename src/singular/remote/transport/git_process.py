@@ -7,6 +7,7 @@ import re
 import subprocess
 import threading
 import time
+import weakref
 
 from singular.config.processes import kill_tree, locate_program, minimal_environment, path_variables
 from singular.remote.budget import NetworkBudget
@@ -73,6 +74,8 @@ _CAUSES = (
 )
 # What git says of a SHA-256 repository, and the two things that one too old to know the format says.
 _OTHER_HASH = r"mismatched algorithms|extensions? found:\s+objectformat|protocol error: unexpected '[0-9a-f]{64}"
+# What `git --version` printed. A command has one environment, but may use several budgets.
+_versions: weakref.WeakKeyDictionary[object, str] = weakref.WeakKeyDictionary()
 
 
 def is_older(reported: str, wanted: tuple[int, int]) -> bool:
@@ -117,8 +120,9 @@ class Git:
         os.makedirs(os.path.join(self._folder, "objects", "pack"))
         self._write("HEAD", b"ref: refs/heads/none\n")
         self._write("config", b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
-        version = sanitize_line(self.run("--version").decode("utf-8", "replace"), 60)
-        if is_older(version, OLDEST_GIT):
+        if environment not in _versions:
+            _versions[environment] = sanitize_line(self.run("--version").decode("utf-8", "replace"), 60)
+        if is_older(version := _versions[environment], OLDEST_GIT):
             needed = f"{or_newer(OLDEST_GIT)} is needed to reach {what}, and {self.program} is {version}"
             raise SingularError(needed, "update git, or use a pack")
         self.fetches_parts = not is_older(version, PARTIAL_FETCH_GIT)

@@ -132,28 +132,20 @@ class Repository:
     def tree(self, commit: str) -> dict[str, Entry]:
         """Every path at `commit`, without the files' contents where the server can leave them out."""
         if commit not in self._trees:
-            try:
-                _fetch(self._git, [commit], [["--depth=1", "--filter=blob:none"], ["--depth=1"]])
-            except UnavailableError as error:
-                self._fetch_everything(error)
+            self._fetch_objects([commit], [["--depth=1", "--filter=blob:none"], ["--depth=1"]])
             entries: dict[str, Entry] = {}
             for line in self._git.run("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
                 details, _, path = line.decode("utf-8", "replace").partition("\t")
                 mode, _, blob = details.split()
                 entries[path] = Entry(int(mode, 8), blob)
             self._trees[commit] = entries
-            self._count_present()
         return self._trees[commit]
 
     def sizes(self, blobs: Iterable[str], limit: int = MAX_FETCH_BYTES) -> dict[str, int]:
         """Fetch these blobs, in one request of at most `limit` bytes, and give their sizes."""
         wanted = set(blobs)
         if missing := wanted.difference(self._sizes):
-            try:
-                _fetch(self._git, sorted(missing), [["--filter=blob:none"]], limit)
-            except UnavailableError as error:
-                self._fetch_everything(error)
-            self._count_present()
+            self._fetch_objects(sorted(missing), [["--filter=blob:none"]], limit)
         if not wanted.issubset(self._sizes):
             raise UnavailableError(BROKEN, self.name, "(it did not send the files that were asked for)")
         return {blob: self._sizes[blob] for blob in wanted}
@@ -169,14 +161,15 @@ class Repository:
             position = start + self._sizes[blob] + 1
         return contents
 
-    def _fetch_everything(self, error: UnavailableError) -> None:
-        """For a server that sends only whole branches."""
-        if error.state != BROKEN:
-            raise error
-        self._git = self._connect()
-        _fetch(self._git, _ALL_REFS, [[]])
-
-    def _count_present(self) -> None:
+    def _fetch_objects(self, wanted: Sequence[str], attempts: list[list[str]], limit: int = MAX_FETCH_BYTES) -> None:
+        """Fetch `wanted`, or everything from a server that sends only whole branches, and note the blobs' sizes."""
+        try:
+            _fetch(self._git, wanted, attempts, limit)
+        except UnavailableError as error:
+            if error.state != BROKEN:
+                raise
+            self._git = self._connect()
+            _fetch(self._git, _ALL_REFS, [[]])
         listing = self._git.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check").decode()
         rows = map(str.split, listing.splitlines())
         self._sizes = {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
