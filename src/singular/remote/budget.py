@@ -69,8 +69,8 @@ class NetworkBudget(ExitStack):
             raise UnavailableError(TIMED_OUT, what)
         return min(left, most_seconds)
 
-    def company_authorities(self) -> str:
-        """The path in `caBundle`. A relative one starts at the config file, never at the project."""
+    def ca_bundle(self) -> str:
+        """The CA file in `caBundle`, or "". A relative path starts at the config file, never at the project."""
         given, environment = self.context.settings["caBundle"], self.context.environment
         path = environment.expand(given, environment.state_dir) if given else ""
         if path and not os.path.isfile(path):

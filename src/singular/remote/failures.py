@@ -1,4 +1,4 @@
-"""Why a skill could not be had. Each cause has its own words, so that none is mistaken for "no such skill"."""
+"""The errors of fetching a skill. Each cause has its own message, so that none is mistaken for "no such skill"."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from singular.system.errors import SingularError
 OFFLINE, RATE_LIMITED, TIMED_OUT, PRIVATE, NOT_FOUND = "offline", "rate-limited", "timed-out", "private", "not-found"
 BROKEN, TOO_LARGE = "broken", "too-large"
 
-_WORDS = {
+_MESSAGES = {
     OFFLINE: ("offline: cannot reach {}", "check the network, or use a pack (`singular sources add FILE`)"),
     RATE_LIMITED: ("{} is rate-limited", "try again later"),
     TIMED_OUT: ("{} timed out", "try again; a terminal waits longer than a hook"),
@@ -30,14 +30,14 @@ _NEXT_STEPS = {
 
 class UnavailableError(SingularError):
     def __init__(self, state: str, what: str, detail: str = "", next_step: str = "") -> None:
-        words, usual_step = _WORDS[state]
-        super().__init__(words.format(what) + (f" {detail}" if detail else ""), next_step or usual_step)
+        message, usual_step = _MESSAGES[state]
+        super().__init__(message.format(what) + (f" {detail}" if detail else ""), next_step or usual_step)
         self.state = state
         self.detail = detail
 
 
 class NoSuchSkillError(SingularError):
-    """The place answered, and the skill is not in it."""
+    """The repository or source was read, and does not hold the skill."""
 
     def __init__(self, skill: str, place: str, present: list[str], form: str = "owner/repo@skill") -> None:
         listed = ", ".join(present[:20]) + (f" and {len(present) - 20:,} more" if len(present) > 20 else "")
@@ -49,7 +49,7 @@ class NoSuchSkillError(SingularError):
 
 
 class RefusedError(SingularError):
-    """A gate said no."""
+    """A gate, such as the allowlist or the audit, rejected the skill."""
 
     def __init__(self, reference: object, rejection: tuple[str, str]) -> None:
         self.gate, reason = rejection

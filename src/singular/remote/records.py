@@ -1,4 +1,4 @@
-"""What identifies one version of a third-party skill. Pins, installs, locks and packs all store this."""
+"""The record that identifies one version of a third-party skill. Pins, installs, locks and packs all store it."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ def is_hash(value: object) -> bool:
 
 
 class SkillVersion(NamedTuple):
-    """`origin` is where it was first fetched. `source` is the registered source that supplied it, "" for GitHub.
+    """One version of a skill, with where it came from and its registry stats as of the date `checked`.
 
-    `commit` is "" for a skill from no repository, and `branch` for the default one. `checked` dates the figures.
+    `origin` is the URL that it was first fetched from. `source` is the registered source that supplied it, or "" for
+    GitHub. `commit` is "" for a skill from no repository, and `branch` is "" for the default branch.
     """
 
     reference: str
@@ -50,7 +51,7 @@ class SkillVersion(NamedTuple):
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Everything that the skill answers to."""
+        """Every name that can refer to the skill: its id, its frontmatter name and its folder."""
         return self.parsed.skill, self.name, self.path.rpartition("/")[2] or self.name
 
     @property
@@ -70,7 +71,7 @@ class SkillVersion(NamedTuple):
         return describe_stats(self.installs, self.audit, self.source, self.checked)
 
     def identity(self) -> dict[str, Any]:
-        """What is the same on every machine."""
+        """The stored keys that are the same on every machine."""
         return {
             "ref": self.reference,
             "name": self.name,
@@ -89,7 +90,7 @@ class SkillVersion(NamedTuple):
 
 
 class Fetched(NamedTuple):
-    """`notice` is the licence file of the repository around the skill."""
+    """A skill's record and files. `notice` is the licence file of its repository."""
 
     record: SkillVersion
     files: list[File]
@@ -116,7 +117,7 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
 
 
 def record_from(entry: Any) -> SkillVersion:
-    """A ValueError names the key that is wrong."""
+    """Parse a stored record. Raises a ValueError that names the invalid key."""
     if not isinstance(entry, dict):
         raise ValueError("it must be an object in braces")
     values: list[Any] = []

@@ -29,7 +29,7 @@ def _find(call: Call) -> Result:
     library = library_as_routed(call)
     with network_for(call, _CHAT_SECONDS) as network:
         findings = search(network, library, query, call.args.limit)
-    # Offline by choice, the sources are all that there is, and so the answer is whole.
+    # With `offline` set, only the registered sources count, so the answer is complete.
     problem = None if settings["offline"] and settings["sources"] else findings.problem
     if problem and not findings.matches and not call.args.json:
         raise problem

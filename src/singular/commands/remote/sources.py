@@ -20,7 +20,7 @@ from singular.system.text import counted
 _EXAMPLES = 5
 
 
-def _described(network: NetworkBudget, source: Source) -> dict[str, Any]:
+def _as_json(network: NetworkBudget, source: Source) -> dict[str, Any]:
     try:
         references = sorted({entry.record.reference for entry in open_snapshot(network, source).entries})
     except SingularError as error:
@@ -30,7 +30,7 @@ def _described(network: NetworkBudget, source: Source) -> dict[str, Any]:
 
 def _list(call: Call) -> Result:
     with network_for(call) as network:
-        entries = [_described(network, source) for source in registered_sources(call.context)]
+        entries = [_as_json(network, source) for source in registered_sources(call.context)]
     if not entries:
         return Result("No sources. `singular sources add URL|FILE` registers one.", {"sources": []})
     rows = [[one["name"], one["type"], len(one["skills"]), ", ".join(one["owners"]), one["url"]] for one in entries]
@@ -45,7 +45,7 @@ def _add(call: Call) -> Result:
     known = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
     with network_for(call) as network:
         source = add_source(network, url, [args.type] if args.type else kinds, args.name or "", args.sha256 or "")
-        data = _described(network, source)
+        data = _as_json(network, source)
         offered = {entry.record.reference: entry.record for entry in reversed(open_snapshot(network, source).entries)}
         trusted = [owner for owner in source.owners if owner in network.gates.owners]
     differing = (one for one in known if offered.get(one.reference, one).content_hash != one.content_hash)

@@ -59,20 +59,20 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
 
 
 def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sha256: str) -> Source:
-    """Adding a source again reads it afresh. So does a new pack under the same path or `name`."""
+    """Register a source, trying each of `kinds`. One with the same URL, or a pack with that `name`, is replaced."""
     if name and not NAME.fullmatch(name):
         raise UsageError("--name must be up to 64 lower-case letters, digits, dots and hyphens")
     if sha256 and kinds != [PACK]:
         raise UsageError("--sha256 is for a pack file")
     broken = None
     for kind in kinds:
-        source = Source(name or _free_name(network.context, url, kind), kind, url)
+        source = Source(name or _default_name(network.context, url, kind), kind, url)
         try:
             source = _import_pack(network, source, sha256) if kind == PACK else _snapshot(network, source)
             break
         except UnavailableError as error:
             if kind == kinds[-1] or error.state not in (NOT_FOUND, PRIVATE, BROKEN):
-                # That an index came damaged says more than that its server has no git repository.
+                # A damaged index is a more useful error than that its server has no git repository.
                 raise broken or error from None
             broken = error if error.state == BROKEN else None
     try:
@@ -86,7 +86,7 @@ def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sh
 
 
 def remove_source(network: NetworkBudget, given: str) -> list[str]:
-    """The names that were removed. It takes a name or a URL, and works on an entry that is not valid too."""
+    """Remove the sources with this name or URL, even invalid ones, and return their names."""
     spellings = (given, given.rstrip("/"), network.context.environment.expand(given))
     with editing_config(network.context) as config:
         entries = config["sources"]
@@ -97,13 +97,13 @@ def remove_source(network: NetworkBudget, given: str) -> list[str]:
             known = ", ".join(str(entry.get("name")) for entry in entries)
             raise SingularError("there is no such source", f"there are: {known}" if known else "none is registered")
         config["sources"] = [entry for entry in entries if entry not in gone]
-    _remove_unused(network.context, _valid(gone))
-    if len(_valid(network.context.settings["sources"])) == len(network.context.settings["sources"]):
+    _remove_unused(network.context, _valid_sources(gone))
+    if len(_valid_sources(network.context.settings["sources"])) == len(network.context.settings["sources"]):
         sources_index(network, rebuild=True)
     return [str(entry.get("name")) for entry in gone]
 
 
-def _valid(entries: list[dict[str, object]]) -> list[Source]:
+def _valid_sources(entries: list[dict[str, object]]) -> list[Source]:
     sources = []
     for entry in entries:
         try:
@@ -113,7 +113,7 @@ def _valid(entries: list[dict[str, object]]) -> list[Source]:
     return sources
 
 
-def _free_name(context: Context, url: str, kind: str) -> str:
+def _default_name(context: Context, url: str, kind: str) -> str:
     sources = registered_sources(context)
     if same := next((source for source in sources if source.url == url), None):
         return same.name
@@ -164,7 +164,7 @@ def _import_pack(network: NetworkBudget, source: Source, sha256: str) -> Source:
 
 
 def _register(context: Context, source: Source, *, named: bool) -> list[Source]:
-    """Returns the sources that it took the place of."""
+    """Write the source to config.json, and return the sources that it replaced."""
     with editing_config(context) as config:
         entries = config["sources"]
         for position, entry in enumerate(entries):
@@ -173,7 +173,7 @@ def _register(context: Context, source: Source, *, named: bool) -> list[Source]:
             if entry.get("url") != source.url and not (named and entry.get("type") == source.kind == PACK):
                 raise SingularError(f"another source is called {source.name}", "choose another with --name")
             config["sources"] = [*entries[:position], {**entry, **source.as_json()}, *entries[position + 1 :]]
-            return _valid([entry])
+            return _valid_sources([entry])
         if len(entries) >= MAX_SOURCES:
             raise SingularError(f"there are {MAX_SOURCES} sources already, which is the limit", "remove one first")
         config["sources"] = [*entries, source.as_json()]
@@ -181,7 +181,7 @@ def _register(context: Context, source: Source, *, named: bool) -> list[Source]:
 
 
 def _remove_unused(context: Context, sources: list[Source]) -> None:
-    used = {snapshot_path(context.environment, source) for source in _valid(context.settings["sources"])}
+    used = {snapshot_path(context.environment, source) for source in _valid_sources(context.settings["sources"])}
     for path in {snapshot_path(context.environment, source) for source in sources} - used:
         remove_file(path)
     if os.path.isdir(folder := context.environment.state_path(PACKS_FOLDER)):

@@ -31,7 +31,7 @@ _PROVENANCE = re.compile(r"github-\w+(-sha)?|local-path")
 
 
 class Report(NamedTuple):
-    """`changes` is by path. `gained` lists scripts and capabilities. `old` and `new` are kept for the diff."""
+    """How a skill differs from upstream. `gained` lists new scripts and capabilities; `old` and `new` feed `diff`."""
 
     state: str
     reason: str = ""
@@ -57,7 +57,7 @@ def check_record(
         # A local edit must not hide that upstream has gained the same thing.
         on_disk = file_hashes(old)
         old = [file for file in old if hashes.get(file.path) == on_disk[file.path]]
-    return _compared(hashes or file_hashes(old), old, new)
+    return _compare(hashes or file_hashes(old), old, new)
 
 
 def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
@@ -68,44 +68,47 @@ def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
     if skill.fingerprint in fingerprints(new.files):
         return Report(CURRENT, latest=new.record)
     hashed, copy = [file.path for file in in_first_hash(new.files)], _on_disk(skill.folder)
-    is_in_doubt = skill.in_locale_order and not is_order_certain(hashed, network.context.environment.variables)
+    order_is_uncertain = skill.in_locale_order and not is_order_certain(hashed, network.context.environment.variables)
     new = new._replace(files=[file for file in new.files if not NOT_INSTALLED & set(file.path.split("/"))])
     old = [file for file in copy if not NOT_INSTALLED & set(file.path.split("/"))]
     if not old and not skill.fingerprint:
         return Report(UNCHECKED, "it is not on disk, and its lock holds no hash")
     # `gh skill` rewrites the frontmatter, which is no change upstream.
     same = {file.path: file for file in new.files if file.path == SKILL_FILE}
-    old = [same[one.path] if one.path in same and _meaning(one) == _meaning(same[one.path]) else one for one in old]
-    report = _compared(file_hashes(old), old, new)
+    old = [same[one.path] if one.path in same and _content(one) == _content(same[one.path]) else one for one in old]
+    report = _compare(file_hashes(old), old, new)
     if not report.changes and not report.gained:
         return Report(CURRENT, latest=new.record)
     # A copy that has the lock's hash is unedited, so what differs has changed upstream.
-    if is_in_doubt and skill.fingerprint not in fingerprints(copy):
+    if order_is_uncertain and skill.fingerprint not in fingerprints(copy):
         return Report(UNCHECKED, "its lock's hash depends on how a locale sorts its file names, and no copy matches it")
     return report
 
 
 def _foreign_upstream(network: NetworkBudget, skill: ForeignSkill) -> Fetched:
-    """Another tool's lock is no more trusted than ours: only GitHub's allowlisted owners and sources are asked."""
-    sources = [one for one in registered_sources(network.context) if _place(one.url) == _place(skill.origin)]
+    """Fetch a skill in another tool's untrusted lock, only from an allowlisted owner or a registered source."""
+    sources = [
+        one for one in registered_sources(network.context) if _host_and_path(one.url) == _host_and_path(skill.origin)
+    ]
     if index := next((source for source in sources if source.kind == INDEX), None):
         return obtain(network, parse_reference(f"{index.repository}@{skill.name}"), update=True)
     git_source = next((source for source in sources if source.kind == GIT), None)
-    if not git_source and not _place(skill.origin).startswith(_place(GITHUB) + "/"):
+    if not git_source and not _host_and_path(skill.origin).startswith(_host_and_path(GITHUB) + "/"):
         raise SingularError(f"{skill.origin or 'its source'} is neither allowlisted nor a registered source")
-    reference = parse_reference(git_source.repository if git_source else _place(skill.origin))
+    reference = parse_reference(git_source.repository if git_source else _host_and_path(skill.origin))
     enforce(reference, network.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
     skills = GitSkills(network, reference._replace(place="", commit=""), git_source, skill.branch)
     return skills.fetch((skill.path is not None and skills.at(skill.path)) or skills.find(skill.name))
 
 
-def _place(url: str) -> str:
-    """Host and path, whether written for HTTPS or SSH."""
+def _host_and_path(url: str) -> str:
+    """A URL's host and path, whether it is written for HTTPS or SSH."""
     bare = re.sub(r"^(?:\w+://)?(?:[^/@]*@)?(?:www\.)?", "", url.lower())
     return (bare if "://" in url else bare.replace(":", "/", 1)).rstrip("/").removesuffix(".git")
 
 
-def _meaning(file: File) -> tuple[dict[str, Any], str]:
+def _content(file: File) -> tuple[dict[str, Any], str]:
+    """A SKILL.md's fields and body, without the provenance keys that `gh skill` adds."""
     frontmatter = split_frontmatter(decode(file.data).replace("\r\n", "\n"))
     metadata = frontmatter.fields.pop("metadata", None)
     own = {k: v for k, v in metadata.items() if not _PROVENANCE.fullmatch(k)} if isinstance(metadata, dict) else {}
@@ -119,7 +122,7 @@ def _on_disk(folder: str) -> list[File]:
         return []
 
 
-def _compared(before: dict[str, str], old: Sequence[File], new: Fetched) -> Report:
+def _compare(before: dict[str, str], old: Sequence[File], new: Fetched) -> Report:
     after = file_hashes(new.files)
     changes = [
         (path, "added" if path not in before else "removed" if path not in after else "changed")
@@ -132,7 +135,7 @@ def _compared(before: dict[str, str], old: Sequence[File], new: Fetched) -> Repo
 
 
 def diff(report: Report) -> str:
-    """Hidden characters are spelled out, since they are just what a reader needs to see."""
+    """A unified diff of the changes. Hidden characters are escaped, so that a reviewer sees them."""
     old, new = ({file.path: file.data for file in files} for files in (report.old, report.new))
     lines: list[str] = []
     for path, _ in report.changes:

@@ -1,4 +1,4 @@
-"""Refreshing the catalogue, for the background job and for `find`: registry rows in, gated and indexed skills out."""
+"""Refreshing the catalogue, for the background job and for `find`: registry results are gated, read and indexed."""
 
 from __future__ import annotations
 
@@ -32,12 +32,12 @@ from singular.trust.references import exact_reference, install_folder
 from singular.trust.tree import skill_file
 
 MAX_CANDIDATES = 3000
-# Rows that a word or a query turned up, and the owners' own listings did not.
+# The limits on search results that are kept besides the allowlisted owners' own listings.
 MAX_FOUND_ROWS = 1000
 FOUND_ROW_SECONDS = 30 * 86400
 SOURCES_SECONDS = 90
 REGISTRY_SECONDS = 150
-MAX_OWN_AUDITS = 20
+MAX_SINGLE_AUDITS = 20
 _OWNER = re.compile(r"[a-z0-9][a-z0-9-]{0,38}")
 
 
@@ -48,7 +48,7 @@ class Rejected(NamedTuple):
 
 
 def run(context: Context, arguments: list[str]) -> None:
-    """Each argument is a tech word to search for, or the reference of a candidate that ranked with no audit."""
+    """The background job. Each argument is a tech word to search for, or a candidate that ranked with no audit."""
     if context.settings["mode"] not in ("suggest", "auto"):
         return
     with NetworkBudget(
@@ -60,7 +60,7 @@ def run(context: Context, arguments: list[str]) -> None:
         discovery = Discovery(network, REGISTRY_SECONDS)
         discovery.audit_ranked(arguments)
         found = [reference for word in words for reference in discovery.search(word, is_tech_word=True)]
-        discovery.index(MAX_OWN_AUDITS, found)
+        discovery.index(MAX_SINGLE_AUDITS, found)
         # The pause between jobs is only for one that died. After this one, the state says when the next is due.
         if discovery.record_run():
             remove_file(context.environment.cache_path("jobs", "catalogue"))
@@ -70,7 +70,7 @@ def run(context: Context, arguments: list[str]) -> None:
 
 
 def refresh_sources(network: NetworkBudget) -> Segment | None:
-    """A source that cannot be read keeps its last copy. A job tries it once in each `cacheTtlHours`."""
+    """Renew stale snapshots and return their index. One that fails is kept, and jobs leave it for `cacheTtlHours`."""
     sources, changed = registered_sources(network.context), False
     for source in sources:
         path = snapshot_path(network.context.environment, source)
@@ -89,7 +89,7 @@ def refresh_sources(network: NetworkBudget) -> Segment | None:
 
 
 class Discovery:
-    """Call `search` for any words, then `index`. `reading_seconds` bounds the reading of SKILL.md files."""
+    """One refresh of the public catalogue: call `search`, then `index`. `reading_seconds` bounds SKILL.md reads."""
 
     def __init__(self, network: NetworkBudget, reading_seconds: float) -> None:
         self._network, self._environment = network, network.context.environment
@@ -109,7 +109,7 @@ class Discovery:
         self._at = self.registry.oldest_answer
 
     def search(self, query: str, *, is_tech_word: bool) -> list[str]:
-        """The references that the registry gives for it, whatever the gates say of them."""
+        """Search the registry, and return every reference found, including those that a gate rejects."""
         references = []
         for row in self.registry.search(query):
             references.append(self._admit(row))
@@ -119,8 +119,8 @@ class Discovery:
             self._words[query] = time.time()
         return references
 
-    def index(self, own_audits: int, first: Sequence[str] = ()) -> Segment:
-        """`own_audits` candidates at most are put to the route that takes one skill a request, `first` first."""
+    def index(self, single_audits: int, first: Sequence[str] = ()) -> Segment:
+        """Audit and index the candidates, `first` first. At most `single_audits` get an audit request of their own."""
         urgent = set(first)
         ordered = sorted(self.candidates.values(), key=lambda one: (one.reference not in urgent, -(one.installs or 0)))
         self.candidates = {candidate.reference: candidate for candidate in ordered[:MAX_CANDIDATES]}
@@ -128,13 +128,13 @@ class Discovery:
             self.registry.audit_together(repository, [candidate.skill for candidate in group])
         self._apply_audits()
         ordered = sorted(self.candidates.values(), key=lambda one: (one.reference not in urgent, one.audit != UNKNOWN))
-        self.audit(ordered, own_audits)
+        self.audit(ordered, single_audits)
         texts = self._read_texts() if self._network.context.settings["prefetch"] else {}
         write_value(self._found_path, dict(sorted(self._found.items(), key=lambda e: -e[1]["at"])[:MAX_FOUND_ROWS]))
         return public_index(self._network, [(one, texts.get(key, "")) for key, one in sorted(self.candidates.items())])
 
     def audit(self, candidates: Sequence[Candidate], most: int) -> None:
-        due = (one for one in candidates if self.registry.needs_own_audit(one.repository, one.skill))
+        due = (one for one in candidates if self.registry.needs_single_audit(one.repository, one.skill))
         for _, candidate in zip(range(most), due):
             self.registry.audit_alone(candidate.repository, candidate.skill)
         self._apply_audits()
@@ -145,7 +145,7 @@ class Discovery:
         self._words.update(dict.fromkeys([candidate.reference for candidate in ranked], time.time()))
 
     def record_run(self) -> bool:
-        """False if the state could not be stored."""
+        """Store when this refresh ran and what it covered. False if that could not be stored."""
         path = catalogue_path(self._environment, STATE)
         unfinished = bool(self.registry.problem or self.prefetcher.problem) and not self._network.forbidden_by
         at = time.time() if self._network.forbidden_by else self._at
@@ -184,9 +184,9 @@ class Discovery:
 
     def _read_texts(self) -> dict[str, str]:
         texts, groups, pins = {}, self._by_repository(), Pins(self._network.context).records
-        doubted = {reference.partition("@")[0] for reference in dropped_candidates(self._environment)}
+        to_recheck = {reference.partition("@")[0] for reference in dropped_candidates(self._environment)}
         for done, (repository, group) in enumerate(groups.items(), 1):
-            read = self.prefetcher.texts(repository, [one.skill for one in group], recheck=repository in doubted)
+            read = self.prefetcher.texts(repository, [one.skill for one in group], recheck=repository in to_recheck)
             self._network.progress("Reading descriptions", done, len(groups))
             for candidate in (one for one in group if one.skill in read):
                 if not (entry := read[candidate.skill]):
@@ -194,7 +194,7 @@ class Discovery:
                     continue
                 candidate.commit, candidate.names = entry["commit"], [candidate.skill, *entry["names"]]
                 texts[candidate.reference] = entry["text"]
-                # What would be loaded is what gets ranked.
+                # Rank the pinned version, since that is the one that a load would give.
                 pinned = pins.get(candidate.reference)
                 stored = stored_tree(self._environment, pinned) if pinned and not pinned.source else None
                 if stored and (document := skill_file(stored.files)):

@@ -24,13 +24,13 @@ from singular.trust.references import exact_reference, install_folder
 
 MAX_QUERY_WORDS = 12
 READING_SECONDS = 20
-MAX_OWN_AUDITS = 6
+MAX_SINGLE_AUDITS = 6
 # A match that scores this far below the best has only a stray word in common with the query.
-_WIDEST_GAP = 10
+_MAX_SCORE_GAP = 10
 
 
 class Findings(NamedTuple):
-    """`problem` is why the registry's part may be missing or stale. `sent` is the query that went to it."""
+    """The result of a search. `problem` is why the registry's part may be stale; `sent` is the query that it got."""
 
     matches: list[Match[Candidate]]
     rejected: list[Rejected]
@@ -52,10 +52,10 @@ def search(network: NetworkBudget, library: Library, query: str, limit: int) -> 
         segments = [*([private] if private else []), discovery.index(0, named or found)]
         chooser = Chooser(network.context, library, segments, unasked=False)
         matches = chooser.ranked(query, limit)
-        return chooser, [match for match in matches if match.score >= matches[0].score - _WIDEST_GAP]
+        return chooser, [match for match in matches if match.score >= matches[0].score - _MAX_SCORE_GAP]
 
     # The second round shows the verdicts that were fetched for the first one's results.
-    discovery.audit([match.item for match in choose()[1] if not match.item.source], MAX_OWN_AUDITS)
+    discovery.audit([match.item for match in choose()[1] if not match.item.source], MAX_SINGLE_AUDITS)
     chooser, matches = choose()
     discovery.record_run()
     if discovery.prefetcher.problem and not discovery.registry.problem:
@@ -98,7 +98,7 @@ def _rejected(
     found: set[str],
     matches: list[Match[Candidate]],
 ) -> list[Rejected]:
-    """Whatever a gate stopped; and of the irrelevant, only what the registry offered for this query."""
+    """Every candidate that a gate stopped, and those that the registry gave for this query but do not match it."""
     rejected = []
     for entry in discovery.rejected.values():
         reference = exact_reference(entry.reference)
@@ -113,7 +113,7 @@ def _rejected(
         elif one.reference in found and not name_overlap(query, one.skill):
             rejected.append(Rejected(one.reference, "relevance", "it does not match the query"))
 
-    def is_far(entry: Rejected) -> bool:
+    def is_unrelated(entry: Rejected) -> bool:
         return entry.reference not in found and not name_overlap(query, entry.reference.partition("@")[2])
 
-    return sorted(rejected, key=lambda entry: (is_far(entry), entry.gate, entry.reference))
+    return sorted(rejected, key=lambda entry: (is_unrelated(entry), entry.gate, entry.reference))

@@ -27,19 +27,19 @@ MAX_DESCRIPTION_CHARS = 300
 
 
 def public_index(network: NetworkBudget, candidates: list[tuple[Candidate, str]]) -> Segment:
-    """Each candidate with its SKILL.md, or "" if that has not been read."""
+    """The index of public candidates, each given with its SKILL.md or "". It is rewritten only after a change."""
     facts = [(one.reference, one.installs, one.audit, one.commit, bool(text)) for one, text in candidates]
     digest = hashlib.sha256(repr(facts).encode()).hexdigest().encode()
-    return _intact(network, PUBLIC, digest) or _write(network, PUBLIC, digest, candidates)
+    return _open_if_current(network, PUBLIC, digest) or _write(network, PUBLIC, digest, candidates)
 
 
 def sources_index(network: NetworkBudget, *, rebuild: bool = False) -> Segment:
-    stamp = sources_stamp(network.context)
-    intact = None if rebuild else _intact(network, SOURCES, stamp)
-    return intact or _write(network, SOURCES, stamp, _source_candidates(network))
+    key = sources_stamp(network.context)
+    current = None if rebuild else _open_if_current(network, SOURCES, key)
+    return current or _write(network, SOURCES, key, _source_candidates(network))
 
 
-def _intact(network: NetworkBudget, name: str, meta: bytes) -> Segment | None:
+def _open_if_current(network: NetworkBudget, name: str, meta: bytes) -> Segment | None:
     segment = open_segment(network.context.environment, name)
     if not segment:
         return None
@@ -64,7 +64,7 @@ def _write(network: NetworkBudget, name: str, meta: bytes, candidates: Iterable[
             writer.write(file, meta)
     except OSError:
         return writer.segment()
-    return _intact(network, name, meta) or writer.segment()
+    return _open_if_current(network, name, meta) or writer.segment()
 
 
 def _source_candidates(network: NetworkBudget) -> Iterator[tuple[Candidate, str]]:

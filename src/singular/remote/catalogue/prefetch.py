@@ -22,7 +22,7 @@ _FEW = 3
 
 
 class Prefetcher:
-    """`problem` is the first failure that a later run may get past."""
+    """Reads and caches SKILL.md files within a time limit. `problem` is the first failure that may be temporary."""
 
     def __init__(self, network: NetworkBudget, seconds: float) -> None:
         self._network = network
@@ -30,7 +30,7 @@ class Prefetcher:
         self.problem: SingularError | None = None
 
     def texts(self, repository: str, skills: Sequence[str], *, recheck: bool) -> dict[str, dict[str, Any] | None]:
-        """`commit`, `names` and `text` of each skill. One that is gone is None; one not read yet is left out."""
+        """The `commit`, `names` and `text` of each skill. One that is gone is None; one not read yet is left out."""
         environment = self._network.context.environment
         path = keyed_path(environment, "texts", f"{environment.test_overrides.get('SINGULAR_GIT_BASE')} {repository}")
         entry = read_value(path)

@@ -20,14 +20,14 @@ _INTENTS = {
 
 
 def name_overlap(prompt: str, name: str) -> float:
-    """The share of the name's telling words that the prompt holds. One common word alone counts for nothing."""
+    """The share of the name's distinctive words that the prompt holds. One common word alone counts for nothing."""
     said = stems(prompt[:4000])
     spaced = f" {' '.join(said)} "
     for phrase, meaning in _INTENTS.items():
         if f" {' '.join(stems(phrase))} " in spaced:
             said += stems(meaning)
     words = set(stems(name))
-    telling = words.difference(stems(_COMMON))
-    if shared := telling.intersection(said):
-        return len(shared) / len(telling)
-    return 1.0 if len(words) > 1 and not telling and words.issubset(said) else 0.0
+    distinctive = words.difference(stems(_COMMON))
+    if shared := distinctive.intersection(said):
+        return len(shared) / len(distinctive)
+    return 1.0 if len(words) > 1 and not distinctive and words.issubset(said) else 0.0

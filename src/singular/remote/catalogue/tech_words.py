@@ -21,7 +21,7 @@ _SEPARATORS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code i
 
 
 def tech_words(prompt: str) -> list[str]:
-    """In the order of the prompt, each once. "Vue.js", "VueJS" and "Vue3" are `vue`; "Next.js" is `nextjs`."""
+    """The listed words in the prompt, in order, each once. "Vue.js" and "Vue3" are `vue`; "Next.js" is `nextjs`."""
     known = frozenset(TECH_WORDS.split())
     words = prompt[:4000].lower().replace(".js", "js").encode("utf-8", "replace").translate(_SEPARATORS).decode()
     found = []

@@ -20,11 +20,11 @@ from singular.trust.tree import File
 # The files, and room for their headers and padding.
 MAX_ARCHIVE_BYTES = tree.MAX_TREE_BYTES + 4096 * tree.MAX_FILES
 # What the standard library raises for a damaged archive. RuntimeError is an encrypted or unknown kind of entry.
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OSError)
+ERRORS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OSError)
 
 
 def write_archive(files: Sequence[File]) -> bytes:
-    """Equal files give equal bytes: there are no times and no owners."""
+    """A reproducible .tar.gz of the files: it holds no times and no owners."""
     plain = io.BytesIO()
     with tarfile.open(fileobj=plain, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as archive:
         for file in sorted(files):
@@ -40,7 +40,7 @@ def write_archive(files: Sequence[File]) -> bytes:
 def read_archive(data: bytes, what: str) -> list[File]:
     try:
         files = sorted(_zip_files(data, what) if data.startswith(b"PK") else _tar_files(data, what))
-    except DAMAGE:
+    except ERRORS:
         raise SingularError(f"{what} is truncated or not a valid archive") from None
     if findings := unwritable(files):
         raise SingularError(f"{what} holds {findings[0]}")
@@ -50,7 +50,7 @@ def read_archive(data: bytes, what: str) -> list[File]:
 
 
 def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    """No more than the size that it declares. The other methods of compression cannot be held to that."""
+    """Read no more of a member than its declared size. Only stored and deflated members can be bounded so."""
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile("unknown compression")
     with archive.open(member) as stream:
@@ -65,7 +65,7 @@ def _file(name: str, mode: int, data: bytes) -> File:
     return File(name.removeprefix("./"), tree.EXECUTABLE if mode & 0o111 else tree.REGULAR, data)
 
 
-def _link(what: str, name: str) -> SingularError:
+def _link_error(what: str, name: str) -> SingularError:
     return SingularError(f"{what} holds {sanitize_line(name, 200)}: a link or special file")
 
 
@@ -81,7 +81,7 @@ def _tar_files(data: bytes, what: str) -> Iterator[File]:
             if not member.isdir():
                 content = archive.extractfile(member) if member.isfile() else None
                 if content is None:
-                    raise _link(what, member.name)
+                    raise _link_error(what, member.name)
                 yield _file(member.name, member.mode, content.read())
         # tarfile takes a missing or broken header for the end, and so would leave out the files after it.
         ending = plain[archive.offset :]
@@ -91,12 +91,12 @@ def _tar_files(data: bytes, what: str) -> Iterator[File]:
 
 def _zip_files(data: bytes, what: str) -> Iterator[File]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        # Cut short after a zip that it holds, an archive would be read as that one.
+        # An archive truncated just after a nested zip would otherwise be read as the nested one.
         if min((member.header_offset for member in archive.infolist()), default=0):
             raise zipfile.BadZipFile("it does not start with its first file")
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
         tree.check_size(what, len(members), sum(member.file_size for member in members))
         for member in members:
             if is_special(member):
-                raise _link(what, member.filename)
+                raise _link_error(what, member.filename)
             yield _file(member.filename, member.external_attr >> 16, read_member(archive, member))

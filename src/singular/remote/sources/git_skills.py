@@ -29,7 +29,7 @@ _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING)(?:\.md|\.txt)?", re.I)
 
 
 class GitSkills:
-    """Reads the default branch, unless the reference gives a commit or a place. `source` is None for GitHub."""
+    """A repository's skills at the reference's commit or branch, or the default one. `source` is None for GitHub."""
 
     def __init__(
         self, network: NetworkBudget, reference: Reference, source: Source | None = None, branch: str = ""
@@ -39,7 +39,7 @@ class GitSkills:
         self._repository = repository = open_repository(network, self._origin, registered=source is not None)
         self.branch, self.commit, self.folder = branch, reference.commit, ""
         if reference.commit:
-            repository.require_own(reference.commit)
+            repository.require_reachable(reference.commit)
         elif reference.place or branch:
             is_ref = reference.is_ref or not reference.place
             self.branch, self.commit, self.folder = repository.locate(reference.place or branch, is_ref=is_ref)
@@ -52,31 +52,31 @@ class GitSkills:
 
     @cached_property
     def _folders(self) -> list[str]:
-        """Where the skills are, in the order of the search."""
+        """The skill folders, in search order."""
         files = (path for path, entry in self._tree.items() if entry.mode in _FILE_MODES)
         folders = [posixpath.dirname(path) for path in files if posixpath.basename(path) == SKILL_FILE]
         if len(folders) > MAX_SKILLS_IN_REPOSITORY:
             raise SingularError(f"{self._repository.name} has more than {MAX_SKILLS_IN_REPOSITORY:,} skills")
         if self.folder:
             return layout.outermost([folder for folder in folders if f"{folder}/".startswith(f"{self.folder}/")])
-        if "" in folders and any(skill.proper for skill in self._described([""])):
+        if "" in folders and any(skill.complete for skill in self._parse_skills([""])):
             return [""]
         manifests = dict(self._read([path for path in layout.MANIFESTS if path in self._tree]))
         return layout.search_order(folders, manifests) + ([""] if "" in folders else [])
 
     @cached_property
     def listing(self) -> list[RepoSkill]:
-        return self._described(self._folders)
+        return self._parse_skills(self._folders)
 
     def offered(self) -> list[RepoSkill]:
-        """All but those that their author hid, which have to be asked for by name."""
+        """The skills, except those that their author marked internal, which have to be asked for by name."""
         return [skill for skill in layout.distinct(self.listing) if not skill.internal]
 
     def find(self, wanted: str) -> RepoSkill:
-        """With no name, the only skill that there is."""
+        """The skill that `wanted` names. With no name, the only skill in the repository."""
         if wanted and len(self._folders) > _FEW_SKILLS:
-            likely = [folder for folder in self._folders if layout.closeness(wanted, "", folder) is not None]
-            if same := [skill for skill in self._described(likely) if skill.proper and skill.id == wanted.lower()]:
+            likely = [folder for folder in self._folders if layout.match_rank(wanted, "", folder) is not None]
+            if same := [skill for skill in self._parse_skills(likely) if skill.complete and skill.id == wanted.lower()]:
                 return same[0]
         only = layout.distinct(self.listing) if self._folders == [self.folder] else self.offered()
         skill = layout.choose(wanted, self.listing) if wanted else only[0] if len(only) == 1 else None
@@ -91,7 +91,7 @@ class GitSkills:
         raise NoSuchSkillError(wanted, place, present)
 
     def at(self, path: str) -> RepoSkill | None:
-        found = self._described([path]) if posixpath.join(path, SKILL_FILE) in self._tree else []
+        found = self._parse_skills([path]) if posixpath.join(path, SKILL_FILE) in self._tree else []
         return found[0] if found and found[0].id else None
 
     def fetch(self, skill: RepoSkill) -> Fetched:
@@ -104,25 +104,25 @@ class GitSkills:
         return result
 
     def fetch_all(self, skills: Sequence[RepoSkill]) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
-        """In one request, and with few of them in memory at a time."""
+        """Fetch the skills in one request, and yield each one or its error. Few are in memory at a time."""
         folders = self._entries(skills)
         sizes = self._repository.sizes([*self._licence, *(b for entries in folders.values() for b in _blobs(entries))])
         small = [blob for blob in self._licence if sizes[blob] <= MAX_NOTICE_BYTES]
         notice = b"".join(self._repository.read(small).values())
         batch: list[RepoSkill] = []
-        weight = 0
+        batch_bytes = 0
         for position, skill in enumerate(skills, 1):
             size = sum(sizes[blob] for blob in _blobs(folders[skill.path]))
             try:
                 check_size(skill.id, len(folders[skill.path]), size)
                 batch.append(skill)
-                weight += size
+                batch_bytes += size
             except SingularError as error:
                 yield skill, error
-            if weight > _BATCH_BYTES or position == len(skills):
+            if batch_bytes > _BATCH_BYTES or position == len(skills):
                 contents = self._repository.read(blob for one in batch for blob in _blobs(folders[one.path]))
                 yield from ((one, self._fetched(one, folders[one.path], contents, notice)) for one in batch)
-                batch, weight = [], 0
+                batch, batch_bytes = [], 0
 
     def _fetched(
         self, skill: RepoSkill, entries: dict[str, Entry], contents: dict[str, bytes], notice: bytes
@@ -153,12 +153,12 @@ class GitSkills:
                     folders[folder][path[cut:]] = entry
         return folders
 
-    def _described(self, folders: Sequence[str]) -> list[RepoSkill]:
+    def _parse_skills(self, folders: Sequence[str]) -> list[RepoSkill]:
         texts = self._read([posixpath.join(folder, SKILL_FILE) for folder in folders])
         return [layout.listed(posixpath.dirname(path), decode(data), self._reference.repo) for path, data in texts]
 
     def _read(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-        """A file that is over the limit reads as empty here, and is refused by name if it is then asked for."""
+        """Each path with its content. A file over the limit reads as empty, and is refused later if it is fetched."""
         blobs = {path: self._tree[path].blob for path in paths if self._tree[path].mode in _FILE_MODES}
         sizes = self._repository.sizes(blobs.values())
         contents = self._repository.read(blob for blob, size in sizes.items() if size <= MAX_DOCUMENT_BYTES)

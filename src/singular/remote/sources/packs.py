@@ -3,7 +3,9 @@
 .well-known/agent-skills/index.json          the index; each entry's "singular" key is its record
 .well-known/agent-skills/NAME-HASH.tar.gz    one skill
 licenses/HASH.txt                            the licence file of a skill's repository
-SHA256SUMS                                   of all the above; the zip's comment holds that of the zip
+SHA256SUMS                                   checksums of the above; the zip's comment holds that of the zip
+
+The same skills always give the same bytes. Whatever is read from a pack is checked against its index first.
 """
 
 from __future__ import annotations
@@ -35,15 +37,15 @@ SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 INDEX_FOLDER = ".well-known/agent-skills/"
 INDEX_FILE = INDEX_FOLDER + "index.json"
 SUMS_FILE = "SHA256SUMS"
-SEAL = b"singular pack sha256:"
-SEAL_BYTES = len(SEAL) + 64
+_TRAILER = b"singular pack sha256:"
+_TRAILER_BYTES = len(_TRAILER) + 64
 MAX_PACK_SKILLS = 10_000
 MAX_PACK_BYTES = 1024 * 1024 * 1024
 MAX_INDEX_BYTES = 24 * 1024 * 1024
-# All skills together, unpacked, which bounds the time that a check takes.
+# The unpacked size of all skills together. It bounds the time that verifying takes.
 MAX_UNPACKED_BYTES = 2 * MAX_PACK_BYTES
 _MAX_MEMBERS = 2 * MAX_PACK_SKILLS + 10
-_AGAIN = "nothing was changed; copy the pack again, or make it anew with `singular pack`"
+_NEXT_STEP = "nothing was changed; copy the pack again, or make it anew with `singular pack`"
 
 
 class PackEntry(NamedTuple):
@@ -53,7 +55,7 @@ class PackEntry(NamedTuple):
     licence: str
 
 
-def hash_of_stream(stream: IO[bytes], length: int) -> str:
+def _sha256_of(stream: IO[bytes], length: int) -> str:
     stream.seek(0)
     digest = hashlib.sha256()
     while length > 0 and (block := stream.read(min(length, 1 << 20))):
@@ -62,8 +64,8 @@ def hash_of_stream(stream: IO[bytes], length: int) -> str:
     return digest.hexdigest()
 
 
-def check_claim(record: SkillVersion, files: list[File], what: str) -> None:
-    """A record that came with its files must describe them, or `blockedRefs` and locks would mean nothing."""
+def check_record_matches(record: SkillVersion, files: list[File], what: str) -> None:
+    """Refuse a record that does not describe its files, or `blockedRefs` and locks would mean nothing."""
     document = skill_file(files)
     if content_hash(files) != record.content_hash or not document:
         raise SingularError(f"{what} was altered: the content hash of {record.reference} does not match")
@@ -78,13 +80,13 @@ def require_known_version(index: dict[str, Any], what: str) -> None:
     ours = index.get("singular")
     version = ours.get("version") if isinstance(ours, dict) else None
     if type(version) is not int or version < 1:
-        raise SingularError(f"{what} is not a Singular pack: its index has no version", _AGAIN)
+        raise SingularError(f"{what} is not a Singular pack: its index has no version", _NEXT_STEP)
     if version > PACK_VERSION:
         raise SingularError(f"{what} has version {version}, written by a newer Singular", "run `singular update`")
 
 
 class Pack:
-    """`what` names it in messages, and `source` goes into its records."""
+    """A pack open for reading. `what` names it in messages, and `source` goes into its records."""
 
     def __init__(self, stream: IO[bytes], what: str, source: str = "") -> None:
         self._stream, self._what = stream, what
@@ -93,24 +95,24 @@ class Pack:
             raise self._refusal(f"is larger than the limit of {MAX_PACK_BYTES >> 20:,} MB")
         try:
             self._zip = zipfile.ZipFile(stream)
-        except archives.DAMAGE:
+        except archives.ERRORS:
             raise self._refusal("is truncated, or not a zip file") from None
         self._members = {member.filename: member for member in self._checked_members()}
         self.entries = [self._entry(entry, source) for entry in self._index()]
 
     def sha256(self) -> str:
-        return hash_of_stream(self._stream, self._size)
+        return _sha256_of(self._stream, self._size)
 
     def fetch(self, entry: PackEntry) -> Fetched:
         data, what = self._read(entry.member, MAX_ARCHIVE_BYTES), f"{self._what}: {entry.member}"
         if f"sha256:{hashlib.sha256(data).hexdigest()}" != entry.digest:
             raise self._refusal(f"was altered: the digest of {entry.member} does not match")
         files = archives.read_archive(data, what)
-        check_claim(entry.record, files, what)
+        check_record_matches(entry.record, files, what)
         return Fetched(entry.record, files, self._read(entry.licence, MAX_NOTICE_BYTES) if entry.licence else b"")
 
     def verified(self) -> Iterator[Fetched]:
-        """Every skill. The pack is whole only if this comes to its end."""
+        """Yield every skill, then check the checksums. The pack is intact only if the iteration finishes."""
         unpacked = 0
         for entry in self.entries:
             skill = self.fetch(entry)
@@ -119,14 +121,14 @@ class Pack:
                 raise self._refusal(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20:,} MB")
             yield skill
         self._check_sums()
-        self._check_seal()
+        self._check_trailer()
 
-    def _check_seal(self) -> None:
-        """One that was unzipped and zipped again has no seal, and its sums have to do."""
-        self._stream.seek(-min(SEAL_BYTES, self._size), os.SEEK_END)
+    def _check_trailer(self) -> None:
+        """Check the checksum in the zip's comment. A pack that was zipped again has none, and relies on SHA256SUMS."""
+        self._stream.seek(-min(_TRAILER_BYTES, self._size), os.SEEK_END)
         tail = self._stream.read()
         has_no_comment = tail[-22:-18] == b"PK\5\6" and tail.endswith(b"\0\0")
-        if not has_no_comment and tail != SEAL + hash_of_stream(self._stream, self._size - SEAL_BYTES).encode():
+        if not has_no_comment and tail != _TRAILER + _sha256_of(self._stream, self._size - _TRAILER_BYTES).encode():
             raise self._refusal("was altered or truncated: the checksum of the whole file does not match")
 
     def _check_sums(self) -> None:
@@ -187,15 +189,15 @@ class Pack:
             raise self._refusal(f"holds {name}, whose size is over the limit of {limit:,} bytes")
         try:
             return archives.read_member(self._zip, member)
-        except archives.DAMAGE:
+        except archives.ERRORS:
             raise self._refusal(f"was altered or damaged: {name} cannot be read") from None
 
     def _refusal(self, reason: str) -> SingularError:
-        return SingularError(f"{self._what} {sanitize_line(reason, 400)}", _AGAIN)
+        return SingularError(f"{self._what} {sanitize_line(reason, 400)}", _NEXT_STEP)
 
 
 class PackWriter:
-    """Skills wait in a nameless file, so that memory does not grow with them and their order does not matter."""
+    """Builds a pack. Skills wait in a temporary file, so that memory stays flat and their order does not matter."""
 
     def __init__(self, network: NetworkBudget) -> None:
         self._folder = network.context.environment.temporary_root()
@@ -209,7 +211,7 @@ class PackWriter:
         return [entry["singular"] for entry in self._sorted_entries()]
 
     def add(self, skill: Fetched) -> None:
-        """Of two versions of one skill, the one added first is what its plain reference gives."""
+        """Add a skill. Of two versions of one, a reference with no commit gives the one that was added first."""
         record, document = skill.record, skill_file(skill.files)
         key = (record.reference, record.commit, record.content_hash)
         if key in self._entries:
@@ -225,31 +227,33 @@ class PackWriter:
         details = {**record.identity(), **record.registry_stats(), "license": _line(fields.get("license"))}
         if skill.notice:
             details["licenseFile"] = f"licenses/{hashlib.sha256(skill.notice).hexdigest()[:16]}.txt"
-            self._keep(details["licenseFile"], skill.notice)
+            self._add_member(details["licenseFile"], skill.notice)
         self._entries[key] = {
             "name": name,
             "description": _line(fields.get("description")) or name,
             "type": "archive",
             "url": url,
-            "digest": f"sha256:{self._keep(INDEX_FOLDER + url, archive)}",
+            "digest": f"sha256:{self._add_member(INDEX_FOLDER + url, archive)}",
             "singular": details,
         }
 
     def write(self, stream: IO[bytes]) -> str:
-        """Returns the SHA-256 of what was written."""
-        index = {"$schema": SCHEMA, "singular": {"version": PACK_VERSION}, "skills": self._named_apart()}
-        self._keep(INDEX_FILE, (json.dumps(index, indent=1, sort_keys=True) + "\n").encode())
-        self._keep(SUMS_FILE, "".join(f"{value}  {name}\n" for name, value in sorted(self._sums.items())).encode())
+        """Write the pack, and return its SHA-256."""
+        index = {"$schema": SCHEMA, "singular": {"version": PACK_VERSION}, "skills": self._uniquely_named()}
+        self._add_member(INDEX_FILE, (json.dumps(index, indent=1, sort_keys=True) + "\n").encode())
+        self._add_member(
+            SUMS_FILE, "".join(f"{value}  {name}\n" for name, value in sorted(self._sums.items())).encode()
+        )
         if len(self._entries) > MAX_PACK_SKILLS or self._spool.tell() > MAX_PACK_BYTES - 400 * len(self._members):
             limits = f"{MAX_PACK_SKILLS:,} skills or {MAX_PACK_BYTES >> 20:,} MB"
             raise SingularError(f"that is more than one pack's limit of {limits}", "make several packs")
         with tempfile.TemporaryFile(dir=self._folder) as draft:
             self._zip_into(draft)
-            unsealed = draft.seek(-SEAL_BYTES, 2)
-            draft.write(SEAL + hash_of_stream(draft, unsealed).encode())
+            zip_bytes = draft.seek(-_TRAILER_BYTES, 2)
+            draft.write(_TRAILER + _sha256_of(draft, zip_bytes).encode())
             draft.seek(0)
             shutil.copyfileobj(draft, stream)
-            return hash_of_stream(draft, unsealed + SEAL_BYTES)
+            return _sha256_of(draft, zip_bytes + _TRAILER_BYTES)
 
     def _zip_into(self, stream: IO[bytes]) -> None:
         with zipfile.ZipFile(stream, "w") as pack:
@@ -258,9 +262,9 @@ class PackWriter:
                 member.create_system, member.external_attr = 3, REGULAR << 16
                 self._spool.seek(offset)
                 pack.writestr(member, self._spool.read(length))
-            pack.comment = bytes(SEAL_BYTES)
+            pack.comment = bytes(_TRAILER_BYTES)
 
-    def _keep(self, name: str, data: bytes) -> str:
+    def _add_member(self, name: str, data: bytes) -> str:
         if name not in self._members:
             self._members[name] = (self._spool.seek(0, 2), len(data))
             self._spool.write(data)
@@ -270,8 +274,8 @@ class PackWriter:
     def _sorted_entries(self) -> list[dict[str, Any]]:
         return sorted(self._entries.values(), key=lambda entry: entry["singular"]["ref"])
 
-    def _named_apart(self) -> list[dict[str, Any]]:
-        """Other tools know an index's skills by name alone."""
+    def _uniquely_named(self) -> list[dict[str, Any]]:
+        """The index entries with repeated names numbered, as other tools know skills by name alone."""
         entries: dict[str, dict[str, Any]] = {}
         for entry in self._sorted_entries():
             name, number = entry["name"], 1

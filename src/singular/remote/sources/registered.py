@@ -19,7 +19,7 @@ _URL = re.compile(r"(https?|ssh)://(?:([^/@]*)@)?(\w[\w.-]*|\[[0-9a-fA-F:]+\])(?
 
 
 class Source(NamedTuple):
-    """`owners` are those that it claimed when it was added; it can never supply another's skills."""
+    """A registered source. `owners` are those that it claimed when it was added; it can never supply another's."""
 
     name: str
     kind: str
@@ -49,7 +49,7 @@ def _segment(text: str) -> str:
 
 
 def url_problem(url: str) -> str:
-    """Why git or urllib may not be given `url`, or "". The words never repeat it, as it may hold a secret."""
+    """Why git or urllib may not be given `url`, or "". The reason never quotes the URL, which may hold a secret."""
     if (os.path.isabs(url) and url.isprintable()) or SCP_FORM.fullmatch(url):
         return ""
     found = _URL.fullmatch(url)
@@ -64,7 +64,7 @@ def url_problem(url: str) -> str:
 
 
 def source_from(entry: dict[str, Any]) -> Source:
-    """A ValueError says what is wrong."""
+    """Parse an entry of `sources` in config.json. Raises a ValueError that says what is wrong."""
     name, kind, url, owners = entry.get("name"), entry.get("type"), entry.get("url"), entry.get("owners", [])
     if not isinstance(name, str) or not NAME.fullmatch(name):
         raise ValueError('its "name" must be lower-case letters, digits, dots and hyphens')
@@ -81,7 +81,7 @@ def source_from(entry: dict[str, Any]) -> Source:
 
 
 def registered_sources(context: Context) -> list[Source]:
-    """In the order that they were added, which is the order in which they are asked."""
+    """All sources, in the order in which they were added and are asked."""
     sources = []
     for number, entry in enumerate(context.settings["sources"], 1):
         try:

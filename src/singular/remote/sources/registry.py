@@ -1,4 +1,4 @@
-"""The skills.sh client. Answers are cached, a stale one serves while the registry is away, and none is trusted."""
+"""The skills.sh client. Answers are untrusted and cached; a stale one is used while the registry is unreachable."""
 
 from __future__ import annotations
 
@@ -29,14 +29,14 @@ _RISKS = {"none": "pass", "safe": "pass", "low": "pass", "medium": "warn", "high
 
 
 class Row(NamedTuple):
-    """As the registry gave it: `source` and `skill` have passed no gate yet."""
+    """One search result. `source` and `skill` have passed no gate yet."""
 
     source: str
     skill: str
     installs: int | None
 
 
-class _Memory:
+class _SharedState:
     """What the `Registry` objects of one command share."""
 
     def __init__(self) -> None:
@@ -51,13 +51,13 @@ def worst(verdicts: Sequence[str]) -> str:
 
 
 class Registry:
-    """No method raises for the registry's sake. `problem` is the first thing that went wrong."""
+    """Searches and audit look-ups. A failed request does not raise: `problem` holds the first failure."""
 
     def __init__(self, network: NetworkBudget) -> None:
-        self._network, self._memory = network, network.shared(_Memory)
+        self._network, self._shared = network, network.shared(_SharedState)
         self._test_override = network.context.environment.test_overrides.get("SINGULAR_REGISTRY_BASE", "")
         self.problem: UnavailableError | None = None
-        # When the oldest search that was used had been answered.
+        # The time of the oldest search result that was used.
         self.oldest_answer = time.time()
 
     def search(self, query: str, owner: str = "", *, ask: bool = True) -> list[Row]:
@@ -81,8 +81,8 @@ class Registry:
             return next((row.installs for row in same), None)
 
         # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
-        self._memory.looked_up.add((repository, skill))
-        listed = among(self.catalogue_of(owner, ask=ask and len(self._memory.looked_up) > _FEW_LOOKUPS))
+        self._shared.looked_up.add((repository, skill))
+        listed = among(self.catalogue_of(owner, ask=ask and len(self._shared.looked_up) > _FEW_LOOKUPS))
         return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
 
     def audit(self, repository: str, skill: str) -> None:
@@ -94,19 +94,21 @@ class Registry:
         self.audit_alone(repository, skill)
         second.join()
 
-    def needs_own_audit(self, repository: str, skill: str) -> bool:
+    def needs_single_audit(self, repository: str, skill: str) -> bool:
         return not self._is_fresh(self._read(f"audit {repository}/{skill}"))
 
     def audit_alone(self, repository: str, skill: str) -> None:
+        """Update the cache from the audit endpoint that takes one skill a request."""
         key = f"audit {repository}/{skill}"
         entry = self._read(key)
         if not self._is_fresh(entry):
             verdict = self._ask(key, _BASE, f"/api/v1/skills/audit/{repository}/{skill}", {}, _verdict, UNKNOWN)
             if verdict is not None:
-                # A route that has closed does not take back a failure.
+                # An endpoint that has stopped answering does not cancel a failed audit.
                 self._write(key, verdict="fail" if (verdict, entry.get("verdict")) == (UNKNOWN, "fail") else verdict)
 
     def audit_together(self, repository: str, skills: Sequence[str]) -> None:
+        """Update the cache from the audit endpoint that takes many skills a request."""
         key = f"audits {repository}"
         known = self._read(key).get("skills", {})
         wanted = [skill for skill in skills if not self._is_fresh(known.get(skill, {}))]
@@ -116,7 +118,7 @@ class Registry:
             earlier = self.problem
             verdicts = self._ask(key, _AUDIT_BASE, "/tele/audit", parameters, _verdicts, {})
             if verdicts is None:
-                # This route is the spare one: that it alone is broken makes no other answer stale.
+                # This endpoint is only a fallback, so its being broken makes no other answer stale.
                 if self.problem and self.problem.state == BROKEN:
                     self.problem = earlier
                 break
@@ -132,7 +134,7 @@ class Registry:
 
     def files_read(self) -> list[str]:
         """The cache files that this command has looked for."""
-        return [self._path(key) for key in self._memory.entries]
+        return [self._path(key) for key in self._shared.entries]
 
     def cooldown(self) -> UnavailableError | None:
         entry = self._read("cooldown")
@@ -148,8 +150,8 @@ class Registry:
         try:
             self._network.require_network(REGISTRY)
             remembered = self._read(self._failure_key(key))
-            if standing := self.cooldown() or self._memory.failure:
-                raise standing
+            if earlier_failure := self.cooldown() or self._shared.failure:
+                raise earlier_failure
             if remembered and is_recent(remembered["at"], PAUSE_SECONDS):
                 next_step = f"it is asked again {PAUSE_SECONDS // 60} minutes after that failure"
                 raise UnavailableError(remembered["state"], REGISTRY, remembered["detail"], next_step)
@@ -157,7 +159,7 @@ class Registry:
         except UnavailableError as error:
             self.problem = self.problem or error
             if error.state in (OFFLINE, TIMED_OUT):
-                self._memory.failure = error
+                self._shared.failure = error
             return None
 
     def _request(self, key: str, url: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any) -> Any:
@@ -192,7 +194,7 @@ class Registry:
             raise
 
     def _failure_key(self, key: str) -> str:
-        """A change to the settings that could mend a failure makes it forgotten."""
+        """The cache key of a failure. It includes the settings that could fix one, so that a change retries at once."""
         settings = self._network.context.settings
         return f"failure {key} {settings['caBundle']} {settings['remoteTimeoutMs']}"
 
@@ -200,8 +202,8 @@ class Registry:
         return is_recent(entry.get("at", 0), self._network.ttl_seconds)
 
     def _read(self, key: str) -> dict[str, Any]:
-        """Once a command, except the cooldown, which another process may start."""
-        entries = self._memory.entries
+        """A cache entry, read once a command. The cooldown is always reread, as another process may start one."""
+        entries = self._shared.entries
         if key not in entries or key == "cooldown":
             entries[key] = read_value(self._path(key)) or entries.get(key, {})
         return entries[key]
@@ -209,7 +211,7 @@ class Registry:
     def _write(self, key: str, **value: Any) -> dict[str, Any]:
         value["at"] = time.time()
         write_value(self._path(key), value)
-        self._memory.entries[key] = value
+        self._shared.entries[key] = value
         return value
 
     def _path(self, key: str) -> str:
@@ -217,7 +219,7 @@ class Registry:
 
 
 def with_registry_stats(network: NetworkBudget, record: SkillVersion, *, ask: bool) -> SkillVersion:
-    """Without `ask`, only what is cached. What the record knew stays where the registry now says nothing."""
+    """`record` with its install count and audit updated, where known. Without `ask`, only the cache is used."""
     registry, repository, skill = Registry(network), record.parsed.repository, record.parsed.skill
     # The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name.
     ids = list(dict.fromkeys(filter(None, [skill, slug(skill), slug(record.path.rpartition("/")[2])[:100]])))
@@ -228,7 +230,7 @@ def with_registry_stats(network: NetworkBudget, record: SkillVersion, *, ask: bo
     counts = (registry.installs(repository, one, ask=ask and audit != "fail") for one in ids)
     installs = next((count for count in counts if count is not None), record.installs)
     if registry.problem and (audit == UNKNOWN or installs is None):
-        network.note(f"{registry.problem.message}, so figures may be unknown")
+        network.note(f"{registry.problem.message}, so install counts and audits may be unknown")
     if ask and audit == "fail" and network.gates.registry_stats(None, audit):
         drop_candidate(network.context.environment, record.reference)
     checked = max(record.checked, time.strftime("%Y-%m-%d", time.gmtime(max(moments))) if any(moments) else "")
@@ -245,12 +247,12 @@ def _rows(answer: Any) -> list[Row]:
         if isinstance(row, dict) and isinstance(row.get("source"), str) and isinstance(row.get("skillId"), str):
             installs = row.get("installs")
             known = type(installs) is int and 0 <= installs < 10**12
-            rows.append(Row(_tamed(row["source"]), _tamed(row["skillId"]), installs if known else None))
+            rows.append(Row(_sanitized(row["source"]), _sanitized(row["skillId"]), installs if known else None))
     return rows
 
 
-def _tamed(text: str) -> str:
-    """Safe to show, and still no valid reference if it was none."""
+def _sanitized(text: str) -> str:
+    """Make text safe to show, without turning an invalid reference into a valid one."""
     return one_line(re.sub(r"[^\w./:-]", "?", text[:300], flags=re.A), 210)
 
 

@@ -1,4 +1,4 @@
-"""Where skills lie in a repository, and which of them a name means: the rules of the `skills` CLI."""
+"""Where skills are in a repository, and which of them a name means. These are the rules of the `skills` CLI."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ _IGNORED = frozenset(("node_modules", ".git", "dist", "build", "__pycache__"))
 
 
 class RepoSkill(NamedTuple):
-    """A skill as its SKILL.md describes it. It is `proper` with both a name and a description."""
+    """A skill as its SKILL.md describes it. It is `complete` if it has both a name and a description."""
 
     path: str
     name: str
     id: str
     text: str
-    proper: bool
+    complete: bool
     internal: bool
 
 
@@ -34,14 +34,14 @@ def listed(path: str, text: str, default_name: str) -> RepoSkill:
     fields = split_frontmatter(text).fields
     name, description, metadata = fields.get("name"), fields.get("description"), fields.get("metadata")
     folder = posixpath.basename(path) or default_name
-    proper = all(isinstance(value, str) and value.strip() for value in (name, description))
+    complete = all(isinstance(value, str) and value.strip() for value in (name, description))
     name = name.strip()[:200] if isinstance(name, str) and name.strip() else folder
     internal = isinstance(metadata, dict) and metadata.get("internal") is True
-    return RepoSkill(path, name, skill_id(name, folder), text, proper, internal)
+    return RepoSkill(path, name, skill_id(name, folder), text, complete, internal)
 
 
-def closeness(wanted: str, name: str, path: str) -> int | None:
-    """0 for its exact name, then its name in any case, the slug of its name, and last its folder."""
+def match_rank(wanted: str, name: str, path: str) -> int | None:
+    """How well `wanted` matches a skill: 0 exact name, 1 name in any case, 2 slug, 3 folder; None for no match."""
     folder = posixpath.basename(path).lower()
     tests = (
         wanted == name,
@@ -54,43 +54,43 @@ def closeness(wanted: str, name: str, path: str) -> int | None:
 
 def choose(wanted: str, skills: Sequence[RepoSkill]) -> RepoSkill | None:
     ranked = [
-        (not skill.proper, rank, position)
+        (not skill.complete, rank, position)
         for position, skill in enumerate(distinct(skills))
-        if (rank := closeness(wanted, skill.name, skill.path)) is not None
+        if (rank := match_rank(wanted, skill.name, skill.path)) is not None
     ]
-    by_folder = (skill for skill in skills if skill.id and closeness(wanted, "", skill.path) is not None)
+    by_folder = (skill for skill in skills if skill.id and match_rank(wanted, "", skill.path) is not None)
     return distinct(skills)[min(ranked)[2]] if ranked else next(by_folder, None)
 
 
 def distinct(skills: Iterable[RepoSkill]) -> list[RepoSkill]:
-    """The first skill with a given name wins, and a proper one beats any that is not."""
+    """One skill for each id: the first complete one, or else the first."""
     first: dict[str, RepoSkill] = {}
-    for skill in sorted(skills, key=lambda skill: not skill.proper):
+    for skill in sorted(skills, key=lambda skill: not skill.complete):
         if skill.id:
             first.setdefault(skill.id, skill)
     return list(first.values())
 
 
 def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> list[str]:
-    """Those of the `folders` that hold a SKILL.md which count, in order. The root is not among them."""
+    """The skill folders that the `skills` CLI would find among `folders`, in its order. The root is left out."""
     present = sorted(set(folders) - {""})
     found = [folder for folder in present if "/" not in folder]
     agent_folders = sorted({"/".join(folder.split("/")[:2]) for folder in present if _is_agent_folder(folder)})
     installed = _manifest(manifests, THEIR_LOCK).get("skills")
-    theirs = set(installed) if isinstance(installed, dict) else set()
+    locked = set(installed) if isinstance(installed, dict) else set()
     for container in _CONTAINERS:
         found += _below(container, present, 3, hidden=False)
     for container in dict.fromkeys([*_FIRST_AGENT_FOLDERS, *agent_folders]):
-        found += [folder for folder in _below(container, present, 3) if posixpath.basename(folder) not in theirs]
+        found += [folder for folder in _below(container, present, 3) if posixpath.basename(folder) not in locked]
     for place in _manifest_places(manifests)[:MAX_MANIFEST_PLACES]:
         found += [place] if place in present else _below(place, present, 1)
     anywhere = (folder for folder in present if folder.count("/") < 5 and not _IGNORED & set(folder.split("/")))
-    not_theirs = (folder for folder in anywhere if not (_is_agent_folder(folder) and folder.split("/")[-1] in theirs))
-    return list(dict.fromkeys(found or not_theirs))
+    unlocked = (folder for folder in anywhere if not (_is_agent_folder(folder) and folder.split("/")[-1] in locked))
+    return list(dict.fromkeys(found or unlocked))
 
 
 def outermost(folders: Sequence[str]) -> list[str]:
-    """Without those inside another skill, whose files they are."""
+    """`folders` without those inside another skill, which are only files of that skill."""
     known = set(folders)
     return [
         folder

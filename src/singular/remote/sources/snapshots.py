@@ -1,6 +1,6 @@
-"""This machine's copy of each source, as a pack: the imported file itself, or what a repository or index last held.
+"""Snapshots: the local copy of each source, as a pack. It is the imported file, or what the source last held.
 
-It is what gets ranked, and what a hook loads from when it lacks the credentials or the network to ask the source.
+Ranking uses the snapshot, and so does a hook that lacks the credentials or the network to ask the source.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.packs import Pack, PackEntry, PackWriter
 from singular.remote.sources.registered import GIT, Source
-from singular.remote.sources.repository_layout import closeness
+from singular.remote.sources.repository_layout import match_rank
 from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.files import Replacement, open_regular
@@ -45,18 +45,18 @@ def open_snapshot(network: NetworkBudget, source: Source) -> Pack:
 
 
 def entries_of(network: NetworkBudget, source: Source, reference: Reference) -> list[PackEntry]:
-    """Its skills of the reference's repository, at the reference's commit, branch or tag if it gives one."""
+    """The snapshot's skills from the reference's repository, and from its commit, branch or tag if it gives one."""
     return [
         entry
         for entry in open_snapshot(network, source).entries
         if entry.record.reference.startswith(f"{reference.repository}@")
         and reference.commit in ("", entry.record.commit)
-        and _folder_meant(reference, entry.record) is not None
+        and _url_folder(reference, entry.record) is not None
     ]
 
 
-def _folder_meant(reference: Reference, record: SkillVersion) -> str | None:
-    """The path in the reference's place; None if that place is not at the version that `record` was taken from."""
+def _url_folder(reference: Reference, record: SkillVersion) -> str | None:
+    """The folder that the reference's URL names, or None if the URL is for another version than `record`."""
     if not reference.place:
         return ""
     first = reference.place.partition("/")[0]
@@ -68,20 +68,20 @@ def _folder_meant(reference: Reference, record: SkillVersion) -> str | None:
 
 
 def matching_entries(network: NetworkBudget, source: Source, reference: Reference) -> list[PackEntry]:
-    """Those that the reference means, the closest first."""
+    """The snapshot's skills that the reference names, best match first."""
     entries = [
         entry
         for entry in entries_of(network, source, reference)
-        if not (folder := _folder_meant(reference, entry.record)) or f"{entry.record.path}/".startswith(f"{folder}/")
+        if not (folder := _url_folder(reference, entry.record)) or f"{entry.record.path}/".startswith(f"{folder}/")
     ]
     if not reference.skill:
         return entries
-    ranks = [closeness(reference.skill, entry.record.name, entry.record.path) for entry in entries]
+    ranks = [match_rank(reference.skill, entry.record.name, entry.record.path) for entry in entries]
     return [entries[at] for _, at in sorted((rank, at) for at, rank in enumerate(ranks) if rank is not None)]
 
 
 def take_snapshot(network: NetworkBudget, source: Source) -> Source:
-    """Read a repository or index afresh. A source with no owners yet gets those that it claims now."""
+    """Read a repository or index and replace its snapshot. A new source gets the owners of the skills found."""
     writer = PackWriter(network)
     owners, skipped = set(), []
     for skill in _live_skills(network, source):

@@ -18,7 +18,7 @@ from singular.remote.sources.packs import (
     MAX_INDEX_BYTES,
     MAX_PACK_SKILLS,
     SCHEMA,
-    check_claim,
+    check_record_matches,
     require_known_version,
 )
 from singular.remote.sources.registered import Source
@@ -36,12 +36,12 @@ from singular.trust.tree import REGULAR, SKILL_FILE, File, check_size, content_h
 INDEX_FILES = (INDEX_FILE, ".well-known/skills/index.json")
 MAX_DOWNLOAD_SECONDS = 30
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
-# Static hosts have many answers for a missing file: S3 says 403, and Azure may say 400. These say to try again.
-_PASSING_FAULTS = {408: BROKEN, 429: RATE_LIMITED, **dict.fromkeys(range(500, 1000), BROKEN)}
+# Static hosts have many answers for a missing file: S3 says 403, and Azure may say 400. Only these are temporary.
+_TEMPORARY_ERRORS = {408: BROKEN, 429: RATE_LIMITED, **dict.fromkeys(range(500, 1000), BROKEN)}
 
 
 class WellKnownIndex:
-    """A base with a path never falls back to the index of its whole host."""
+    """A source's index.json and its skills. A URL with a path never falls back to the index of its whole host."""
 
     def __init__(self, network: NetworkBudget, source: Source) -> None:
         self._network, self._source = network, source
@@ -59,7 +59,7 @@ class WellKnownIndex:
             raise SingularError(f"the index at {source.url} has a bad entry, which voids an index of the older form")
 
     def fetch_all(self) -> Iterator[Fetched | SingularError]:
-        """A bad entry is skipped. A server that has gone away ends it all."""
+        """Yield each skill, or the error of a bad entry. A server failure raises."""
         if not self._has_digests:
             self._network.note(f"{self._source.name}: its index is of the older form, which has no digests to check")
         for entry in self.entries:
@@ -71,7 +71,7 @@ class WellKnownIndex:
                 yield error
 
     def fetch(self, record: SkillVersion) -> Fetched:
-        """What the index now has in the place of `record`, which came from it."""
+        """The current version of the skill that `record` was taken from."""
         for entry in filter(lambda entry: isinstance(entry, dict), self.entries):
             ours = entry.get("singular")
             if ours.get("ref") == record.reference if isinstance(ours, dict) else entry.get("name") == record.path:
@@ -89,7 +89,7 @@ class WellKnownIndex:
                 record = record_from(entry["singular"])
             except ValueError as error:
                 raise SingularError(f"the entry {name} is bad: {error}") from None
-            check_claim(record, files, name)
+            check_record_matches(record, files, name)
         else:
             skill = listed(name, decode((skill_file(files) or files[0]).data), name)
             reference = f"{self._source.repository}@{skill.id}"
@@ -123,7 +123,7 @@ class WellKnownIndex:
             except ValueError:  # Some servers answer every unknown path with a page.
                 continue
             except UnavailableError as error:
-                # A passing fault must not swap an index with digests for an older one that has none.
+                # A temporary error must not swap an index with digests for an older one that has none.
                 if error.state != NOT_FOUND and not isinstance(error, web.RedirectError):
                     raise
                 details.append(error.detail)
@@ -156,7 +156,7 @@ class WellKnownIndex:
                 raise UnavailableError(NOT_FOUND, what, f"({error.strerror})") from None
         answer = web.get(self._network, location, what, MAX_DOWNLOAD_SECONDS, limit)
         if answer.status != 200:
-            raise UnavailableError(_PASSING_FAULTS.get(answer.status, NOT_FOUND), what, f"(HTTP {answer.status})")
+            raise UnavailableError(_TEMPORARY_ERRORS.get(answer.status, NOT_FOUND), what, f"(HTTP {answer.status})")
         return answer.body, answer.url
 
 

@@ -26,12 +26,12 @@ from singular.system.errors import SingularError
 from singular.trust.sanitizer import sanitize_line
 
 OLDEST_GIT = (2, 20)
-# The first with `fetch --stdin`. An older one fetches a whole commit, where this one fetches a skill's files.
+# The first version with `fetch --stdin`, which can fetch a skill's files alone. Older ones fetch a whole commit.
 PARTIAL_FETCH_GIT = (2, 29)
 MAX_GIT_SECONDS = 300
-# A server that sends nothing for this long has timed out. It also ends a git whose parent was killed.
+# A server that sends nothing for this long has timed out. This also ends a git whose parent was killed.
 MAX_SILENCE_SECONDS = 20
-# For a server that cannot send part of a repository.
+# Large, because some servers cannot send part of a repository.
 MAX_FETCH_BYTES = 1024 * 1024 * 1024
 MAX_OUTPUT_BYTES = 64 * 1024 * 1024
 
@@ -72,14 +72,14 @@ _CAUSES = (
     (OFFLINE, r"Could not resolve|(Failed to|Couldn't|Could not) connect|Connection refused|is unreachable|No route"),
     (NOT_FOUND, r"repository.* not found|does not appear to be a git|not a git repository|error: 404"),
 )
-# What git says of a SHA-256 repository, and the two things that one too old to know the format says.
+# Git's error for a SHA-256 repository, then the two errors of a git too old to know that format.
 _OTHER_HASH = r"mismatched algorithms|extensions? found:\s+objectformat|protocol error: unexpected '[0-9a-f]{64}"
 # What `git --version` printed. A command has one environment, but may use several budgets.
 _versions: weakref.WeakKeyDictionary[object, str] = weakref.WeakKeyDictionary()
 
 
 def is_older(reported: str, wanted: tuple[int, int]) -> bool:
-    """`reported` is what `git --version` printed. One that states no version is given a try."""
+    """Whether the output of `git --version` states a version below `wanted`. False if it states none."""
     found = re.search(r"git version ([0-9]{1,9})\.([0-9]{1,9})", reported)
     return bool(found and (int(found[1]), int(found[2])) < wanted)
 
@@ -96,7 +96,7 @@ def other_hash_error(what: str) -> SingularError:
 
 
 class Git:
-    """`credentials` is for registered sources alone. `what` names the remote in messages."""
+    """Runs git in a temporary repository. `what` names the remote. Only registered sources get `credentials`."""
 
     def __init__(self, network: NetworkBudget, what: str, *, credentials: bool) -> None:
         environment = network.context.environment
@@ -110,12 +110,12 @@ class Git:
             self.configure("credential.helper=")
         elif network.in_terminal:
             for name, value in environment.variables.items():
-                planted = name.endswith(_PATH_VARIABLES) and (not os.path.isabs(value) or environment.in_project(value))
-                if _CREDENTIAL_VARIABLES.fullmatch(name) and not planted:
+                unsafe = name.endswith(_PATH_VARIABLES) and (not os.path.isabs(value) or environment.in_project(value))
+                if _CREDENTIAL_VARIABLES.fullmatch(name) and not unsafe:
                     self._variables[name] = value
-        if authorities := network.company_authorities():
-            self.configure(f"http.sslCAInfo={self._with_system_authorities(authorities)}")
-        # All that `git init --bare` does that matters, without its templates and their hooks.
+        if ca_bundle := network.ca_bundle():
+            self.configure(f"http.sslCAInfo={self._with_system_cas(ca_bundle)}")
+        # The essentials of `git init --bare`, without its templates and their hooks.
         os.mkdir(os.path.join(self._folder, "refs"))
         os.makedirs(os.path.join(self._folder, "objects", "pack"))
         self._write("HEAD", b"ref: refs/heads/none\n")
@@ -138,7 +138,7 @@ class Git:
         self._command += [word for setting in settings for word in ("-c", setting)]
 
     def run(self, *arguments: str, given: bytes = b"", limit: int = MAX_FETCH_BYTES) -> bytes:
-        """Its output. It is stopped once it has fetched more than `limit` bytes."""
+        """Run a git command and return its output. It is killed once it has fetched more than `limit` bytes."""
         seconds = self._network.time_for(self._what, MAX_GIT_SECONDS)
         self._write("in", given)
         paths = [os.path.join(self._folder, name) for name in ("in", "out", "err")]
@@ -213,12 +213,12 @@ class Git:
                     pass
         return total
 
-    def _with_system_authorities(self, path: str) -> str:
-        """Git takes one file, in place of the system's."""
+    def _with_system_cas(self, path: str) -> str:
+        """Join the system's CA file and `path` into one file, since git accepts only one."""
         import ssl
 
         system = ssl.get_default_verify_paths().openssl_cafile
-        with open(os.path.join(self._folder, "authorities.pem"), "wb") as combined:
+        with open(os.path.join(self._folder, "ca-bundle.pem"), "wb") as combined:
             for part in filter(os.path.isfile, (system, path)):
                 with open(part, "rb") as file:
                     combined.write(file.read() + b"\n")

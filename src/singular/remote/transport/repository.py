@@ -50,7 +50,7 @@ class Repository:
         if not os.path.isabs(url):
             network.require_network(self.name)
         base = network.context.environment.test_overrides.get("SINGULAR_GIT_BASE")
-        self._url = _in_any_case(base, self.name.split("/")) if base and url.startswith(GITHUB) else url
+        self._url = _join_ignoring_case(base, self.name.split("/")) if base and url.startswith(GITHUB) else url
         self._git = self._connect()
         self._trees: dict[str, dict[str, Entry]] = {}
         self._sizes: dict[str, int] = {}
@@ -71,7 +71,7 @@ class Repository:
         return git
 
     def _list_refs(self, *arguments: str) -> str:
-        """Every use starts here, so a server that failed once is not waited for again."""
+        """Run `git ls-remote`. Every use starts here, so a failure is remembered and not waited for again."""
         if self._failure:
             raise self._failure
         try:
@@ -102,13 +102,13 @@ class Repository:
 
     @cached_property
     def _history(self) -> set[str]:
-        # Apart from the files, as git would otherwise think that it has these commits whole.
+        # In a repository of its own, or git would later think that it has the files of these commits too.
         git = self._connect()
         _fetch(git, _ALL_REFS, [["--filter=tree:0"], ["--filter=blob:none"], []])
         return set(git.run("rev-list", "--branches", "--tags").decode().split())
 
-    def require_own(self, commit: str) -> None:
-        """GitHub serves the commits of every fork and pull request under the parent's name."""
+    def require_reachable(self, commit: str) -> None:
+        """Refuse a commit outside the repository's history: GitHub serves those of forks under the parent's name."""
         if commit not in self.tips.values() and not (self.tips and commit in self._history):
             raise SingularError(
                 f"refused commit {commit}: it is not reachable from any branch or tag of {self.name}",
@@ -116,10 +116,10 @@ class Repository:
             )
 
     def locate(self, place: str, *, is_ref: bool) -> tuple[str, str, str]:
-        """A URL's `branch/path` as branch, commit and path. The default branch is "". With `is_ref` it has no path."""
+        """Split a URL's `branch/path` into branch ("" for the default), commit and path. `is_ref` means no path."""
         parts = [place] if is_ref else place.split("/")
         if is_commit(parts[0].lower()):
-            self.require_own(parts[0].lower())
+            self.require_reachable(parts[0].lower())
             return "", parts[0].lower(), "/".join(parts[1:])
         for length in range(len(parts), 0, -1):
             branch, path = "/".join(parts[:length]), "/".join(parts[length:])
@@ -151,7 +151,7 @@ class Repository:
         return {blob: self._sizes[blob] for blob in wanted}
 
     def read(self, blobs: Iterable[str]) -> dict[str, bytes]:
-        """The caller has checked their `sizes`."""
+        """The contents of blobs that `sizes` has fetched. The caller has checked those sizes."""
         wanted = sorted(set(blobs))
         output = self._git.run("cat-file", "--batch", given="\n".join([*wanted, ""]).encode()) if wanted else b""
         contents, position = {}, 0
@@ -197,8 +197,8 @@ def _fetch(git: Git, wanted: Sequence[str], attempts: list[list[str]], limit: in
     raise refusal
 
 
-def _in_any_case(folder: str, names: list[str]) -> str:
-    """The stand-in for GitHub ignores letter case, as GitHub does."""
+def _join_ignoring_case(folder: str, names: list[str]) -> str:
+    """A repository's path in the tests' stand-in for GitHub, which ignores letter case as GitHub does."""
     for name in names:
         present = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
         wanted = name.lower().removesuffix(".git")

@@ -20,13 +20,14 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, OFFLINE, TIMED_OUT, TOO_LARGE, UnavailableError
 from singular.system.errors import SingularError
 
+RedirectRule = Callable[[str, str], bool]
 MAX_REDIRECTS = 4
 _REDIRECTS = (301, 302, 303, 307, 308)
 _LENGTH = re.compile(r"[0-9]{1,18}")
-_CUT_SHORT = "the transfer was truncated"
+_TRUNCATED = "the transfer was truncated"
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     status: int
     headers: http.client.HTTPMessage
     body: bytes
@@ -46,29 +47,24 @@ def is_loopback(url: str) -> bool:
 
 
 def may_follow(start: str, url: str) -> bool:
-    """A server on this machine may lead to another one here, and any other only to HTTPS elsewhere."""
+    """Whether `start` may redirect to `url`: loopback only to loopback, and any other host only to remote HTTPS."""
     if is_loopback(start):
         return is_loopback(url) and url.startswith(("http://", "https://"))
     return url.startswith("https://") and not is_loopback(url)
 
 
 def get(
-    network: NetworkBudget,
-    url: str,
-    what: str,
-    seconds: float,
-    limit: int,
-    follows: Callable[[str, str], bool] = may_follow,
-) -> Answer:
-    """Any status is an answer. `what` names the server in messages."""
+    network: NetworkBudget, url: str, what: str, seconds: float, limit: int, follows: RedirectRule = may_follow
+) -> Response:
+    """Fetch `url`. An HTTP error status is returned, not raised. `what` names the server in messages."""
     network.require_network(what)
-    seconds, authorities = network.time_for(what, seconds), network.company_authorities()
-    outcome: list[Answer | Exception] = []
+    seconds, ca_bundle = network.time_for(what, seconds), network.ca_bundle()
+    outcome: list[Response | Exception] = []
     _undo_project_variables(network.context.environment)
 
     def work() -> None:
         try:
-            outcome.append(_get(url, what, seconds, limit, follows, authorities))
+            outcome.append(_get(url, what, seconds, limit, follows, ca_bundle))
         except Exception as error:
             outcome.append(error)
 
@@ -78,12 +74,12 @@ def get(
     worker.join(seconds)
     result = outcome[0] if outcome else socket.timeout()
     if isinstance(result, Exception):
-        raise _explained(result, what, seconds)
+        raise _translated(result, what, seconds)
     return result
 
 
 def _undo_project_variables(environment: Environment) -> None:
-    """urllib and the resolver read the process's own variables."""
+    """Undo a project's changes to the process environment, which urllib and the resolver read directly."""
     for name in environment.from_project.ignored:
         if name in environment.variables:
             os.environ[name] = environment.variables[name]
@@ -91,7 +87,7 @@ def _undo_project_variables(environment: Environment) -> None:
             os.environ.pop(name, None)
 
 
-def _get(url: str, what: str, seconds: float, limit: int, follows: Callable[[str, str], bool], extra: str) -> Answer:
+def _get(url: str, what: str, seconds: float, limit: int, follows: RedirectRule, ca_bundle: str) -> Response:
     start = url
     for _ in range(MAX_REDIRECTS + 1):
         # With no redirect or error handler, every status comes back as it is.
@@ -99,24 +95,24 @@ def _get(url: str, what: str, seconds: float, limit: int, follows: Callable[[str
         opener.add_handler(urllib.request.ProxyHandler({} if is_loopback(url) else None))
         opener.add_handler(urllib.request.HTTPHandler())
         if url.startswith("https://"):
-            opener.add_handler(urllib.request.HTTPSHandler(context=_tls(extra)))
+            opener.add_handler(urllib.request.HTTPSHandler(context=_tls(ca_bundle)))
         request = urllib.request.Request(url, headers={"User-Agent": f"singular/{__version__}"})
         with opener.open(request, timeout=seconds) as response:
             if response.status not in _REDIRECTS:
                 body = response.read(limit + 1)
                 if len(body) > limit:
                     raise UnavailableError(TOO_LARGE, f"the answer of {what}", f"(the limit is {limit >> 20} MB)")
-                if response.status == 200 and (flaw := _framing_flaw(response, len(body))):
-                    raise UnavailableError(BROKEN, what, f"({flaw})")
-                return Answer(response.status, response.headers, body, url)
+                if response.status == 200 and (problem := _framing_error(response, len(body))):
+                    raise UnavailableError(BROKEN, what, f"({problem})")
+                return Response(response.status, response.headers, body, url)
             url = urljoin(url, response.headers.get("Location", ""))
         if not follows(start, url):
             raise RedirectError(BROKEN, what, "(it redirects to another host)")
     raise RedirectError(BROKEN, what, "(too many redirects)")
 
 
-def _framing_flaw(response: http.client.HTTPResponse, received: int) -> str:
-    """Why the body may not be whole, or "". Of all these, http.client notices only a chunked body that stops early."""
+def _framing_error(response: http.client.HTTPResponse, received: int) -> str:
+    """Why the body may be incomplete, or "". http.client itself notices only a chunked body that stops early."""
     if response.chunked:
         return ""
     lengths = {
@@ -126,26 +122,26 @@ def _framing_flaw(response: http.client.HTTPResponse, received: int) -> str:
         return "its headers do not say where it ends"
     if not lengths:
         # The end of the connection ends the body. With no body, it may as well have ended among the headers.
-        return "" if received else _CUT_SHORT
+        return "" if received else _TRUNCATED
     promised = int(lengths.pop())
-    return "" if received == promised else f"{_CUT_SHORT}: {received:,} of {promised:,} bytes came"
+    return "" if received == promised else f"{_TRUNCATED}: {received:,} of {promised:,} bytes came"
 
 
 @lru_cache
-def _tls(extra_authorities: str) -> ssl.SSLContext:
+def _tls(ca_bundle: str) -> ssl.SSLContext:
     # OpenSSL reads these itself, even under `python -I`, and a project can set them.
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE"):
         os.environ.pop(name, None)
     context = ssl.create_default_context()
-    if extra_authorities:
+    if ca_bundle:
         try:
-            context.load_verify_locations(extra_authorities)
+            context.load_verify_locations(ca_bundle)
         except ssl.SSLError:
-            raise SingularError(f"caBundle {extra_authorities} holds no PEM certificate", "export it as PEM") from None
+            raise SingularError(f"caBundle {ca_bundle} holds no PEM certificate", "export it as PEM") from None
     return context
 
 
-def _explained(error: Exception, what: str, seconds: float) -> Exception:
+def _translated(error: Exception, what: str, seconds: float) -> Exception:
     cause = error.reason if isinstance(error, urllib.error.URLError) else error
     if isinstance(cause, (socket.timeout, TimeoutError)):
         return UnavailableError(TIMED_OUT, what, f"after {seconds:.1f} s")
@@ -153,7 +149,7 @@ def _explained(error: Exception, what: str, seconds: float) -> Exception:
         next_step = "if your company has its own certificate authority, name its PEM file in `caBundle`"
         return UnavailableError(BROKEN, what, f"(its TLS certificate was not accepted: {cause.reason})", next_step)
     if isinstance(cause, http.client.IncompleteRead):
-        return UnavailableError(BROKEN, what, f"({_CUT_SHORT})")
+        return UnavailableError(BROKEN, what, f"({_TRUNCATED})")
     if isinstance(cause, (http.client.HTTPException, ValueError)):
         return UnavailableError(BROKEN, what, f"({type(cause).__name__})")
     if isinstance(cause, OSError):
