@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from singular.config.context import Context
-from singular.remote.actions.housekeeping import tidy
+from singular.remote.actions import housekeeping
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, planned_install
 from singular.remote.installed.lock_file import parse_lock
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources import repository_layout
 from singular.remote.sources.packs import Pack, PackWriter
-from singular.system import trees as swapping
+from singular.system import trees
 from singular.system.errors import SingularError
 from singular.trust.tree import EXECUTABLE, REGULAR, File, content_hash
 from support.sandbox import write
@@ -105,9 +105,9 @@ def test_the_search_order_is_the_skills_clis():
 
 
 def test_folders_are_swapped_where_they_cannot_be_exchanged(tmp_path, monkeypatch):
-    monkeypatch.setattr(swapping, "_exchange", lambda first, second: False)
+    monkeypatch.setattr(trees, "_exchange", lambda first, second: False)
     write(tmp_path / "new" / "n", ""), write(tmp_path / "target" / "o", "")
-    swapping.swap(*(str(tmp_path / name) for name in ("new", "target", "spare")))
+    trees.swap(*(str(tmp_path / name) for name in ("new", "target", "spare")))
     assert sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("*/*")) == ["new/o", "target/n"]
 
 
@@ -120,6 +120,6 @@ def test_tidying_keeps_what_is_pinned_and_drops_what_is_old(world):
     write(box.root / "tmp" / "singular-git-99999999-killed" / "HEAD", "")
     for path in box.state.glob("[tsp]*/*"):
         os.utime(path, (long_ago, long_ago))
-    tidy(Context(str(box.project), in_host=False, variables=box.environment()))
+    housekeeping.run(Context(str(box.project), in_host=False, variables=box.environment()))
     assert [path.name for path in box.state.glob("[tsp]*/*")] == [pinned] and not os.listdir(box.root / "tmp")
     assert "Fire slowly." in box.run("load", KILN, env={"PATH": "/nowhere"}).stdout

@@ -5,16 +5,21 @@ import shutil
 
 import pytest
 
+from singular.remote.installed.lock_file import MAX_LOCKED_SKILLS
 from singular.setup.release import payload_files
-from singular.state.layout import OWNED, owned_paths
+from singular.state.cleanup import owned_paths
+from singular.state.layout import LAYOUT
+from singular.system.cache import write_value
+from singular.system.files import with_checksum
 from support.library import TIDE_PROMPT, TIDES
 from support.releases import first_release
 from support.sandbox import write
 from support.world import KILN, contents
 
 KEY = "0123456789abcdef"
+FOLDERS = [folder for folder, stored in LAYOUT.items() if folder and stored.names]
 USERS_FILES = [
-    *(f"{folder}/{name}" for folder in (*OWNED, "cache/catalogue") for name in ("notes.txt", "2019/photo.jpg")),
+    *(f"{folder}/{name}" for folder in FOLDERS for name in ("notes.txt", "2019/photo.jpg")),
     *(f"runtime/{number}-1-1-1-0" for number in range(20)),
     *(f"cache/{folder}/{KEY}" for folder in ("sessions", "projects", "index")),
     *(f"cache/{folder}/{KEY * 2}" for folder in ("registry", "texts")),
@@ -71,9 +76,11 @@ def test_all_that_a_release_wrote_is_known_and_pruned_when_old(world, writer):
             write(box.plugin / name, data)
     use_everything(world)
     box.plugin, box.archive = current, current / "singular.pyz"
-    for folder in filter(lambda folder: (box.state / folder).exists(), OWNED):
+    for folder in filter(lambda folder: (box.state / folder).exists(), FOLDERS):
         assert set(owned_paths(str(box.state), folder)) == set(map(str, (box.state / folder).iterdir())), folder
     assert all(os.listdir(box.state / folder) for folder in ("store", "trees", "packs", "cache/index", "cache/texts"))
+    listed = {*owned_paths(str(box.state), ""), *(str(box.state / folder) for folder in ("cache", *LAYOUT))}
+    assert set(map(str, (*box.state.iterdir(), *(box.state / "cache").iterdir()))) <= listed
 
     age(box.state)
     box.run("job", "tidy", box.project)
@@ -105,3 +112,25 @@ def test_the_index_of_every_library_folder_in_use_stays(box):
     box.config(folders=list(map(str, folders[1:])))
     box.run("job", "tidy", box.project)
     assert len({name.partition(".")[0] for name in before - set(os.listdir(index))}) == 1
+
+
+def test_a_survey_is_recognized_by_either_checksum(tmp_path):
+    folder = tmp_path / "cache" / "projects"
+    write_value(str(folder / ("0" * 16)), {"stack": []})
+    write(folder / ("1" * 16), with_checksum(b"an earlier release's"))
+    write(folder / ("2" * 16), "the user's")
+    assert owned_paths(str(tmp_path), "cache/projects") == [str(folder / (digit * 16)) for digit in "01"]
+
+
+def test_the_trees_of_a_full_lock_fit_the_limit():
+    assert LAYOUT["trees"].limit.most >= MAX_LOCKED_SKILLS
+
+
+def test_a_purge_trusts_no_name_behind_a_link(bare):
+    names = ("catalogue/state", "catalogue/.state.1-00.singular-tmp", f"{KEY}-notes", "job-index")
+    kept = [write(bare.root / "elsewhere" / name, "") for name in names]
+    shop = write(bare.root / "shop" / "config.json", "{}").parent
+    for folder in ("cache", "host-backups"):
+        (shop / folder).symlink_to(bare.root / "elsewhere")
+    bare.run("uninstall", "--purge", env={"SINGULAR_HOME": shop})
+    assert all(path.exists() for path in kept) and sorted(os.listdir(shop)) == ["cache", "host-backups"]

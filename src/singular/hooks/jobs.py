@@ -1,13 +1,11 @@
-"""`singular job NAME CWD …`: the detached work that hooks start. Each job is single-flight and bounded in time.
-
-Loads run side by side, each under its own name: `load-KEY`.
-"""
+"""`singular job NAME CWD …`: the detached work that hooks start. Each job is single-flight and bounded in time."""
 
 from __future__ import annotations
 
 import os
 import sys
 import threading
+from typing import Callable, NamedTuple
 
 from singular.config.context import Context
 from singular.config.host_table import DEFAULT_HOST
@@ -32,12 +30,10 @@ def _catalogue(context: Context, arguments: list[str]) -> None:
     run(context, arguments)
 
 
-def _tidy(context: Context, arguments: list[str]) -> None:
-    from singular.remote.actions.housekeeping import tidy
-    from singular.state.usage_totals import fold_events
+def _clean_up(context: Context, arguments: list[str]) -> None:
+    from singular.remote.actions.housekeeping import run
 
-    fold_events(context)
-    tidy(context)
+    run(context)
 
 
 def _load(context: Context, arguments: list[str]) -> None:
@@ -46,30 +42,43 @@ def _load(context: Context, arguments: list[str]) -> None:
     run(context, arguments[0])
 
 
-# name: (the work, the most seconds that it may take)
-JOBS = {"index": (_index, 900), "catalogue": (_catalogue, 300), "tidy": (_tidy, 120), "load": (_load, 600)}
+class Job(NamedTuple):
+    """`seconds` is the most that it may take. A keyed job runs as `NAME-KEY`, and several can run side by side."""
+
+    work: Callable[[Context, list[str]], None]
+    seconds: int
+    is_keyed: bool = False
+    # 0 for a job that a prompt may be waiting for.
+    niceness: int = 5
+
+
+JOBS = {
+    "index": Job(_index, 900),
+    "catalogue": Job(_catalogue, 300),
+    "tidy": Job(_clean_up, 120),
+    "load": Job(_load, 600, is_keyed=True, niceness=0),
+}
 
 
 def main(words: list[str]) -> int:
-    kind, _, key = words[0].partition("-") if words else ("", "", "")
-    if len(words) < 2 or kind not in JOBS or not (key.isalnum() if kind == "load" else kind == words[0]):
+    kind, dash, key = words[0].partition("-") if words else ("", "", "")
+    job = JOBS.get(kind)
+    if len(words) < 2 or not job or not (key.isalnum() if job.is_keyed else not dash):
         print("singular: `job` is started by the hooks, not by hand", file=sys.stderr)
         return 2
     name, cwd, *arguments = words
-    work, seconds = JOBS[kind]
-    watchdog = threading.Timer(seconds, os._exit, [1])
+    watchdog = threading.Timer(job.seconds, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()
-    # A prompt may be waiting for a load.
-    if sys.platform != "win32" and not key:
-        os.nice(5)
+    if sys.platform != "win32":
+        os.nice(job.niceness)
     context = Context(cwd, in_host=True)
     try:
-        # The short wait outlasts a hook's look at this lock.
+        # A hook holds this lock for a moment, to see whether the job is running.
         with context.lock(f"job-{name}", wait_seconds=0.2):
-            work(context, [key] if key else arguments)
-        if key:
-            # Or two files would stay for every reference ever typed.
+            job.work(context, [key] if job.is_keyed else arguments)
+        if job.is_keyed:
+            # Otherwise two files would stay for every reference ever typed.
             remove_file(context.environment.cache_path("jobs", name))
             remove_file(context.environment.state_path("locks", f"job-{name}"))
     except LockBusyError:

@@ -1,6 +1,7 @@
-"""Knowing the files that Singular wrote, by their names and content, and pruning those alone.
+"""The table of all that is stored in the state folder: how to recognize it, and how much is kept for how long.
 
-A state folder can be any folder, and may hold the user's own `store/` or `cache/`. What cannot be proved ours stays.
+A state folder can be any folder, and may hold the user's own `store/` or `cache/`. So a file counts as Singular's only
+if both its name and its content fit. cleanup.py removes files by this table.
 """
 
 from __future__ import annotations
@@ -8,22 +9,20 @@ from __future__ import annotations
 import os
 import re
 import stat
-import time
 import zlib
-from collections.abc import Callable, Container
+from typing import Callable, NamedTuple
 
 from singular.config.environment import Environment
-from singular.system.files import open_regular, remove_abandoned, remove_file, verified
-from singular.system.trees import remove_tree
+from singular.system.cache import MAX_VALUE_BYTES, is_intact
+from singular.system.files import open_regular, verified
 
-DAY = 86400
-_KEY = "[0-9a-f]{16}"
-_MAX_CHECKED_BYTES = 64 * 1024 * 1024
-_SESSION_MARKS = re.compile(rb"\n(?:stack\n|[a-z]+:)")
+KEY = "[0-9a-f]{16}"
+_SESSION_START = re.compile(rb"\n(?:stack\n|[a-z]+:)")
 _PACK_SEAL = re.compile(rb"singular pack sha256:[0-9a-f]{64}\Z")
 
 
 def keyed_path(environment: Environment, folder: str, key: str) -> str:
+    """The file in a folder of cache/ that holds the value for `key`."""
     import hashlib
 
     return environment.cache_path(folder, hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32])
@@ -37,17 +36,25 @@ def _read(path: str, length: int) -> bytes:
         return file.read(abs(length))
 
 
-def _has_binary_checksum(path: str) -> bool:
-    return bool(verified(_read(path, _MAX_CHECKED_BYTES)))
+def _is_empty(path: str) -> bool:
+    return not _read(path, 1)
 
 
-def _has_text_checksum(path: str) -> bool:
-    data = _read(path, _MAX_CHECKED_BYTES)
-    return data[:9] == b"%08x " % zlib.crc32(data[9:], 1)
+def _is_bytecode(path: str) -> bool:
+    return bool(verified(_read(path, MAX_VALUE_BYTES)))
+
+
+def _is_value(path: str) -> bool:
+    return is_intact(_read(path, MAX_VALUE_BYTES))
+
+
+def _is_survey(path: str) -> bool:
+    # Earlier releases gave these the same checksum as bytecode.
+    return _is_value(path) or _is_bytecode(path)
 
 
 def _is_session(path: str) -> bool:
-    return bool(_SESSION_MARKS.match(_read(path, 20)))
+    return bool(_SESSION_START.match(_read(path, 20)))
 
 
 def _is_index(path: str) -> bool:
@@ -64,7 +71,7 @@ def _is_pack(path: str) -> bool:
 
 
 def _is_stored_document(path: str) -> bool:
-    """They are written for their owner alone to read, which few other files are."""
+    """Whether it is read-only and private to its owner, as few other files are."""
     mode = os.lstat(path).st_mode
     return stat.S_ISREG(mode) and stat.S_IMODE(mode) == (0o444 if os.name == "nt" else 0o400)
 
@@ -76,71 +83,44 @@ def _is_stored_skill(path: str) -> bool:
     return os.path.join(path, "SKILL.md") in files and all(map(_is_stored_document, files))
 
 
-# A folder below the state folder: (the names that Singular gives there, the check of the content)
-OWNED: dict[str, tuple[str, Callable[[str], bool]]] = {
-    "runtime": (r"(?:[0-9a-f]+-){4}[01]", _has_binary_checksum),
-    "cache/sessions": (_KEY, _is_session),
-    "cache/projects": (_KEY, _has_binary_checksum),
-    "cache/index": (rf"{_KEY}(?:\.(?:[0-9a-f]{{8}}|lock|behind))?", _is_index),
-    "cache/registry": (_KEY * 2, _has_text_checksum),
-    "cache/texts": (_KEY * 2, _has_text_checksum),
-    "cache/documents": (_KEY * 2, _has_text_checksum),
-    "cache/loads": (rf"(?:{_KEY}){{1,2}}", _has_text_checksum),
-    "cache/jobs": (rf"index|catalogue|tidy|load-{_KEY * 2}", lambda path: not _read(path, 1)),
-    "store": (rf"[a-z0-9._-]*-{_KEY}(?:\.files\.txt)?", _is_stored_skill),
-    "trees": (_KEY * 4, _is_tree),
-    "packs": (rf"(?:{_KEY}){{1,2}}\.zip", _is_pack),
+class Limit(NamedTuple):
+    """An entry goes when unused for `days`. Past the `most` last used, it goes when unused for `grace_days`."""
+
+    most: int
+    days: float = float("inf")
+    grace_days: float = 0
+
+
+class Stored(NamedTuple):
+    """What one folder holds: a pattern for the names, a check of the content, and the limit, if there is one."""
+
+    names: str
+    is_ours: Callable[[str], bool] | None = None
+    limit: Limit | None = None
+
+
+_RECORDS = r"(?:config|pins|installed|install-journal|hosts|usage)\.json"
+_LOGS = r"singular\.log(?:\.1)?|usage\.log(?:\.folding)?"
+
+# By folder. Where an entry may serve another project, or a conversation that is still going, it has a week's grace.
+LAYOUT = {
+    "": Stored(rf"{_RECORDS}|{_LOGS}|python|could-not-start|\.auto-mode-warned"),
+    "cache/catalogue": Stored("public|sources|state|dropped"),
+    "cache/sessions": Stored(KEY, _is_session, Limit(500, 30)),
+    "cache/projects": Stored(KEY, _is_survey, Limit(200, 30)),
+    "cache/registry": Stored(KEY * 2, _is_value, Limit(5000, 30)),
+    "cache/loads": Stored(rf"(?:{KEY}){{1,2}}", _is_value, Limit(200, 7)),
+    "cache/jobs": Stored(rf"index|catalogue|tidy|load-{KEY * 2}", _is_empty, Limit(100, 1)),
+    "cache/index": Stored(rf"{KEY}(?:\.(?:[0-9a-f]{{8}}|lock|behind))?", _is_index, Limit(100, 30, 7)),
+    "cache/texts": Stored(KEY * 2, _is_value, Limit(300, 30, 7)),
+    "cache/documents": Stored(KEY * 2, _is_value, Limit(1000, 30, 7)),
+    "store": Stored(rf"[a-z0-9._-]*-{KEY}(?:\.files\.txt)?", _is_stored_skill, Limit(400, 30, 7)),
+    # As many as a lock can list. One newer than a day may belong to a command that is about to record it.
+    "trees": Stored(KEY * 4, _is_tree, Limit(2000, 1)),
+    "packs": Stored(rf"(?:{KEY}){{1,2}}\.zip", _is_pack, Limit(20, 7)),
+    "runtime": Stored(r"(?:[0-9a-f]+-){4}[01]", _is_bytecode),  # system/runtime.py bounds it.
+    "host-backups": Stored(rf"{KEY}-.*"),
+    "locks": Stored(".*", _is_empty),
+    # No name here is cleanup.py's to remove: backups are the user's, and setup/payload.py manages the plugin.
+    **dict.fromkeys(("backups", "plugin", "plugin.prev"), Stored("")),
 }
-
-
-def _named_like_ours(state_dir: str, folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(os.path.join(state_dir, folder)) as entries:
-            return [entry for entry in entries if re.fullmatch(OWNED[folder][0], entry.name) and not entry.is_symlink()]
-    except OSError:
-        return []
-
-
-def _is_ours(folder: str, path: str) -> bool:
-    try:
-        return OWNED[folder][1](path)
-    except (OSError, zlib.error):
-        return False
-
-
-def owned_paths(state_dir: str, folder: str) -> list[str]:
-    return [entry.path for entry in _named_like_ours(state_dir, folder) if _is_ours(folder, entry.path)]
-
-
-def prune(
-    state_dir: str,
-    folder: str,
-    most: int,
-    days: float = float("inf"),
-    *,
-    needed: Container[str] = (),
-    grace_days: float = 0,
-) -> None:
-    """Remove what was unused for `days`, and past the `most` last used, what was unused for `grace_days`.
-
-    Files that share their name up to the end of its hash go together. That part of the name may be in `needed`.
-    """
-    paths: dict[str, list[str]] = {}
-    idle: dict[str, float] = {}
-    for entry in _named_like_ours(state_dir, folder):
-        key = re.sub(rf"(?<={_KEY})\.[a-z0-9.]+$", "", entry.name)
-        try:
-            status = entry.stat()
-        except OSError:
-            continue
-        if key not in needed and entry.name not in needed:
-            # An index is read far more often than it is written.
-            used = max(status.st_mtime, status.st_atime) if folder == "cache/index" else status.st_mtime
-            paths.setdefault(key, []).append(entry.path)
-            idle[key] = min(idle.get(key, float("inf")), abs(time.time() - used) / DAY)
-    for position, key in enumerate(sorted(idle, key=idle.__getitem__)):
-        if idle[key] > days or (position >= most and idle[key] >= grace_days):
-            for path in [path for path in paths[key] if _is_ours(folder, path)]:
-                (remove_tree if os.path.isdir(path) else remove_file)(path)
-    if os.path.isdir(os.path.join(state_dir, folder)):
-        remove_abandoned(os.path.join(state_dir, folder))

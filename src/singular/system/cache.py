@@ -1,4 +1,4 @@
-"""Small checksummed values in cache/. One that is damaged or from another version is simply not there."""
+"""Small cached values, stored with a checksum. One that is damaged or of another format counts as missing."""
 
 from __future__ import annotations
 
@@ -19,25 +19,34 @@ PAUSE_SECONDS = 300
 LOADS_FOLDER = "loads"
 
 
+def _checksum(data: bytes) -> bytes:
+    return b"%08x " % crc32(data, FORMAT)
+
+
+def is_intact(content: bytes) -> bool:
+    """Whether a file's content is as `write_value` wrote it."""
+    return content[:9] == _checksum(content[9:])
+
+
 def read_value(path: str) -> dict[str, Any]:
     try:
         data = read_bytes(path, MAX_VALUE_BYTES)
-        return quick_json.loads(data[9:]) if data[:9] == b"%08x " % crc32(data[9:], FORMAT) else {}
+        return quick_json.loads(data[9:]) if is_intact(data) else {}
     except (OSError, ValueError):
         return {}
 
 
 def write_value(path: str, value: dict[str, Any]) -> None:
-    """A cache that cannot be written costs time, and nothing else."""
+    """Store `value`. A failure is ignored, since it only costs time later."""
     data = quick_json.dumps(value).encode()
     try:
-        write_atomically(path, b"%08x " % crc32(data, FORMAT) + data, durable=False)
+        write_atomically(path, _checksum(data) + data, durable=False)
     except OSError:
         pass
 
 
 def is_recent(moment: float, seconds: float) -> bool:
-    """A moment in the future counts as old, so that a clock set back freezes nothing."""
+    """Whether `moment` is within the last `seconds`. The future is not, in case the clock was set back."""
     return -2 <= time.time() - moment < seconds
 
 

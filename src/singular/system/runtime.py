@@ -122,7 +122,7 @@ class ArchiveImporter:
             files.write_atomically(os.path.join(self._cache_dir, self._cache_name), checked, durable=False)
             if self._prunes and len(os.listdir(self._cache_dir)) > _KEPT_FILES:
                 self._prunes = False  # The import below saves again.
-                from singular.state.layout import prune
+                from singular.state.cleanup import prune
 
                 prune(os.path.dirname(self._cache_dir), "runtime", _KEPT_FILES - 1, needed=[self._cache_name])
         except OSError:

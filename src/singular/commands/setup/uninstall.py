@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from singular.commands.framework.call import Action, Call, Result, flag
 from singular.commands.setup.host_changes import HOST_ARGUMENTS, Report, chosen_hosts, named_hosts
 from singular.hosts.claude import CLAUDE
+from singular.library.folder_roots import folder_path
 from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister, take_steps
 from singular.setup.deployment import known_targets, points_at, users_of
@@ -15,7 +16,7 @@ from singular.setup.entries import Target, targets_of
 from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PLUGIN_ID, registrations, registrations_here
-from singular.setup.purge import purge
+from singular.state.cleanup import purge
 from singular.system.errors import UsageError
 
 
@@ -41,7 +42,8 @@ def uninstall(call: Call) -> Result:
     elif purging and (users or report.failed):
         report.row("state", wiring.FAILED, environment.state_dir, "not purged while Singular is still in use")
     elif purging:
-        left = purge(call.context)
+        libraries = [folder_path(call.context, folder["path"]) for folder in call.context.settings["folders"]]
+        left = purge(call.context, [environment.skills_dir, *libraries])
         report.row(
             "state",
             "PURGED",

@@ -1,0 +1,130 @@
+"""Removing Singular's files from the state folder, by the table in layout.py: the old ones, or all of them."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+import zlib
+from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import ExitStack, suppress
+
+from singular.config.context import Context
+from singular.state.layout import KEY, LAYOUT
+from singular.state.work_folders import sweep_work_folders
+from singular.system.files import TEMPORARY_SUFFIX, LockBusyError, remove_abandoned, remove_file
+from singular.system.paths import is_within
+from singular.system.trees import remove_if_empty, remove_path, remove_tree
+
+_DAY = 86400
+_JOB_WAIT_SECONDS = 30
+# Those that Singular makes, each before its parent.
+_FOLDERS = sorted({"cache", *(folder for folder, stored in LAYOUT.items() if stored.names)}, reverse=True)
+
+
+def _names(folder: str, pattern: str = ".*") -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if re.fullmatch(pattern, name, re.S))
+    except OSError:
+        return []
+
+
+def _is_linked(state_dir: str, folder: str) -> bool:
+    return any(os.path.islink(os.path.join(state_dir, part)) for part in (folder, os.path.dirname(folder)) if part)
+
+
+def _is_ours(state_dir: str, folder: str, name: str) -> bool:
+    path, check = os.path.join(state_dir, folder, name), LAYOUT[folder].is_ours
+    if not check:
+        # A name alone proves too little in a folder that a link leads to.
+        return not (os.path.isdir(path) or _is_linked(state_dir, folder))
+    try:
+        return not os.path.islink(path) and check(path)
+    except (OSError, zlib.error):
+        return False
+
+
+def owned_paths(state_dir: str, folder: str) -> list[str]:
+    """The entries of one of the table's folders that Singular wrote."""
+    names = _names(os.path.join(state_dir, folder), LAYOUT[folder].names)
+    return [os.path.join(state_dir, folder, name) for name in names if _is_ours(state_dir, folder, name)]
+
+
+def clean_up(context: Context, in_use: Mapping[str, Callable[[Context], Container[str]]]) -> None:
+    """Enforce the table's limits, and remove what killed runs left. `in_use` gives, by folder, the names to keep."""
+    environment = context.environment
+    if environment.doubted_state_dirs:
+        return
+    sweep_work_folders(environment)
+    remove_abandoned(environment.state_dir)
+    for folder, (_, _, limit) in LAYOUT.items():
+        # With a broken config, there is no telling what is in use.
+        if limit and not (context.settings.problems and (limit.grace_days or folder in in_use)):
+            prune(environment.state_dir, folder, *limit, needed=in_use[folder](context) if folder in in_use else ())
+
+
+def prune(
+    state_dir: str, folder: str, most: int, days: float = float("inf"), grace_days: float = 0, *, needed: Container[str]
+) -> None:
+    """Enforce a limit. Files with the same name up to the end of its hash go together, unless that is `needed`."""
+    directory = os.path.join(state_dir, folder)
+    names: dict[str, list[str]] = {}
+    idle: dict[str, float] = {}
+    for name in _names(directory, LAYOUT[folder].names):
+        key = re.sub(rf"(?<={KEY})\.[a-z0-9.]+$", "", name)
+        if key not in needed and name not in needed:
+            with suppress(OSError):
+                status = os.lstat(os.path.join(directory, name))
+                # An index is read far more often than it is written.
+                used = max(status.st_mtime, status.st_atime) if folder == "cache/index" else status.st_mtime
+                names.setdefault(key, []).append(name)
+                idle[key] = min(idle.get(key, float("inf")), abs(time.time() - used) / _DAY)
+    for position, key in enumerate(sorted(idle, key=idle.__getitem__)):
+        if idle[key] > days or (position >= most and idle[key] >= grace_days):
+            for path in [os.path.join(directory, name) for name in names[key] if _is_ours(state_dir, folder, name)]:
+                (remove_tree if os.path.isdir(path) else remove_file)(path)
+    if os.path.isdir(directory):
+        remove_abandoned(directory)
+
+
+def purge(context: Context, skill_folders: Iterable[str]) -> list[str]:
+    """Remove all of Singular's state, but nothing that holds one of `skill_folders`. Returns the names that stay.
+
+    The default state folder is Singular's own, so all but the user's skills goes. One that was redirected or linked
+    may hold anything, and there only what the table recognizes goes.
+    """
+    state = context.environment.state_dir
+    is_shared = context.environment.redirected or os.path.islink(state)
+    skills = list(map(os.path.realpath, skill_folders))
+    has_locks = not _is_linked(state, "locks")
+    with ExitStack() as locks:
+        # A background job would write its part of the state again.
+        for name in _names(os.path.join(state, "locks"), "job-.*") if has_locks else ():
+            with suppress(LockBusyError):
+                locks.enter_context(context.lock(name, wait_seconds=_JOB_WAIT_SECONDS))
+        for path in _recognized(state) if is_shared else _all_but_skills(state):
+            if os.path.islink(path) or not any(is_within(folder, os.path.realpath(path)) for folder in skills):
+                remove_path(path)
+    # Last, since Windows cannot remove a lock that is held.
+    for path in owned_paths(state, "locks") if has_locks else ():
+        remove_path(path)
+    for folder in _FOLDERS:
+        if not _is_linked(state, folder):
+            remove_if_empty(os.path.join(state, folder) if folder else state)
+    return _names(state)
+
+
+def _recognized(state: str) -> list[str]:
+    folders = [os.path.join(state, folder) for folder in _FOLDERS if not _is_linked(state, folder)]
+    temporary = rf"\..*{re.escape(TEMPORARY_SUFFIX)}"
+    paths = [os.path.join(folder, name) for folder in folders for name in _names(folder, temporary)]
+    return paths + [path for folder in LAYOUT if folder != "locks" for path in owned_paths(state, folder)]
+
+
+def _all_but_skills(state: str) -> list[str]:
+    paths = {name: os.path.join(state, name) for name in _names(state) if name != "locks"}
+    return [path for name, path in paths.items() if name in _FOLDERS or not _holds_skills(path)]
+
+
+def _holds_skills(path: str) -> bool:
+    return any(name.lower() == "skill.md" for _, _, names in os.walk(path) for name in names)
