@@ -1,5 +1,5 @@
 # Starts singular.pyz from cached bytecode; it is also the archive's own __main__.py. Python compiles this file on
-# every run, so all that can wait is in singular/system/runtime.py, and it must parse on Pythons too old to go on.
+# every run, so all that can wait is in singular/runtime.py, and it must parse on Pythons too old to go on.
 import gc
 import marshal
 import os
@@ -29,7 +29,7 @@ for state in (os.environ.get("SINGULAR_HOME"), os.path.expanduser("~/.claude/sin
 else:
     import zipimport
 
-    source = zipimport.zipimporter(archive).get_data(os.path.join("site-packages", "singular", "system", "runtime.py"))
+    source = zipimport.zipimporter(archive).get_data(os.path.join("site-packages", "singular", "runtime.py"))
     # Compiled as it compiles the other modules: with the flag in place of the `__future__` import.
     cache = {"": marshal.dumps(compile(source.replace(b"from __future__", b"#", 1), "runtime.py", "exec", 0x1000000))}
 exec(marshal.loads(cache[""]), {"__name__": "__main__", "LAUNCH": (archive, name, cache)})

@@ -26,7 +26,7 @@ import pytest
 
 import singular
 from singular import entry
-from singular.system.runtime import ArchiveImporter
+from singular.runtime import ArchiveImporter
 
 _Popen, _real_exit = subprocess.Popen, os._exit
 
