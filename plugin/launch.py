@@ -31,5 +31,9 @@ else:
 
     source = zipimport.zipimporter(archive).get_data(os.path.join("site-packages", "singular", "runtime.py"))
     # Compiled as it compiles the other modules: with the flag in place of the `__future__` import.
-    cache = {"": marshal.dumps(compile(source.replace(b"from __future__", b"#", 1), "runtime.py", "exec", 0x1000000))}
-exec(marshal.loads(cache[""]), {"__name__": "__main__", "LAUNCH": (archive, name, cache)})
+    cache = {
+        "runtime.py": marshal.dumps(
+            compile(source.replace(b"from __future__", b"#", 1), "runtime.py", "exec", 0x1000000)
+        )
+    }
+exec(marshal.loads(cache["runtime.py"]), {"__name__": "__main__", "LAUNCH": (archive, name, cache)})

@@ -7,7 +7,6 @@ That file is replaced whole or not at all, and a missing or damaged one only cos
 
 from __future__ import annotations
 
-import builtins
 import marshal
 import os
 import sys
@@ -22,10 +21,12 @@ if TYPE_CHECKING:
 _PACKAGES = "site-packages/"
 _KEPT_FILES = 12
 _POSTPONED_ANNOTATIONS = 0x1000000
+# The cache's key for the archive's directory: each member's offset and compressed size.
+_DIRECTORY = "directory"
 
 
 class ArchiveImporter:
-    """`cache` maps "" to this file's code, "/" to the archive's directory, and a module's file to its code."""
+    """Finds and loads the archive's modules. `cache` maps each file, this one included, to its compiled code."""
 
     def __init__(self, archive: str, cache_name: str, cache: dict[str, Any]) -> None:
         self.archive = archive
@@ -37,15 +38,15 @@ class ArchiveImporter:
         self._depth = 0
         # Held open, so that a running server keeps its own version through an update. Windows would block the update.
         self._descriptor = -1 if sys.platform == "win32" else os.open(archive, os.O_RDONLY)
-        if "/" not in cache:
-            cache["/"] = self._read_directory()
+        if _DIRECTORY not in cache:
+            cache[_DIRECTORY] = self._read_directory()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name.partition(".")[0] != "singular":
             return None
         stem = name.replace(".", "/")
         for file in (f"{stem}.py", f"{stem}/__init__.py"):
-            if file in self._cache["/"]:
+            if file in self._cache[_DIRECTORY]:
                 return ModuleSpec(name, self, origin=file, is_package=file.endswith("/__init__.py"))  # type: ignore[arg-type]
         return None
 
@@ -56,10 +57,8 @@ class ArchiveImporter:
         file = module.__spec__.origin if module.__spec__ else None
         assert file
         if file not in self._cache:
-            start, size = self._cache["/"][file]
-            source = zlib.decompress(self._read(start, size), -15)
             # The flag does what the line does, and spares importing `__future__`.
-            source = source.replace(b"\nfrom __future__ import annotations\n", b"\n\n", 1)
+            source = self.get_source(module.__name__).replace("\nfrom __future__ import annotations\n", "\n\n", 1)
             self._cache[file] = marshal.dumps(compile(source, file, "exec", _POSTPONED_ANNOTATIONS, dont_inherit=True))
         self._depth += 1
         try:
@@ -69,37 +68,16 @@ class ArchiveImporter:
         if not self._depth:
             self._save()
 
-    def import_directly(self) -> None:
-        """Spare the prompt hook the import system's locks and searches, which take longer than its modules do."""
-        usual = builtins.__import__
-
-        def load(name: str) -> None:
-            parent, _, own = name.rpartition(".")
-            if parent not in sys.modules:
-                load(parent)
-            if spec := self.find_spec(name):
-                module = sys.modules[name] = type(sys)(name)
-                module.__spec__ = spec
-                if spec.submodule_search_locations is not None:
-                    module.__path__ = []
-                try:
-                    self.exec_module(module)
-                except BaseException:
-                    del sys.modules[name]
-                    raise
-                setattr(sys.modules[parent], own, module)
-
-        def direct(name: str, *arguments: Any, **options: Any) -> ModuleType:
-            # Only a load starts threads, and from then on the locks are needed.
-            if name not in sys.modules and name.startswith("singular.") and "threading" not in sys.modules:
-                load(name)
-            return usual(name, *arguments, **options)
-
-        builtins.__import__ = direct
+    def get_source(self, name: str) -> str:
+        """A module's text. Tracebacks ask for it too."""
+        spec = self.find_spec(name)
+        if not spec:
+            raise ImportError(name)
+        return zlib.decompress(self._read(*self._cache[_DIRECTORY][spec.origin]), -zlib.MAX_WBITS).decode()
 
     def read_resource(self, name: str, offset: int, length: int) -> bytes:
         """Part of a `.bin` file, which the build stores uncompressed."""
-        start, size = self._cache["/"][f"singular/{name}"]
+        start, size = self._cache[_DIRECTORY][f"singular/{name}"]
         return self._read(start + offset, max(0, size - offset if length < 0 else min(length, size - offset)))
 
     def keep_bytecode(self, state_dir: str, prune: bool) -> None:
@@ -151,7 +129,4 @@ class ArchiveImporter:
 if __name__ == "__main__":
     importer = ArchiveImporter(*globals()["LAUNCH"])
     sys.meta_path.insert(0, importer)
-    entry = __import__("singular.entry").entry
-    if sys.argv[1:3] == ["hook", "prompt"]:
-        importer.import_directly()
-    entry.main()
+    __import__("singular.entry").entry.main()
