@@ -9,7 +9,7 @@ from functools import cached_property
 from singular.config.context import Context
 from singular.library.folder_entries import typed_path
 from singular.library.library import Library
-from singular.serving.substrings import search_records, searched_text
+from singular.serving.substrings import JoinedTexts, search_records
 from singular.skills.skill import Root, Skill
 from singular.system.errors import SingularError
 from singular.system.paths import is_within
@@ -41,17 +41,17 @@ class ServedSkills:
         return [skill for skill in self.everything if not skill.excluded]
 
     @cached_property
-    def _texts(self) -> list[str]:
-        return list(map(searched_text, self.everything))
+    def _texts(self) -> JoinedTexts:
+        return JoinedTexts(self.everything)
 
     def containing(self, text: str) -> list[Skill]:
         """The skills, usable or not, that have `text` in their name or description, in any letter case."""
-        # The first search may be the only one, so it avoids the cost of a listing, which makes later ones quicker.
+        # The first search may be the only one, so it does not pay for a listing.
         is_first, self._has_searched = not self._has_searched and "everything" not in vars(self), True
         wanted = text.lower()
         if is_first and text.isascii() and (found := search_records(self.library, wanted)) is not None:
             return found
-        return [skill for skill, searched in zip(self.everything, self._texts) if wanted in searched]
+        return self._texts.search(wanted)
 
     def root(self, reference: str) -> Root | None:
         """The root with this alias, or else this path."""
