@@ -53,12 +53,12 @@ def test_dependencies_and_other_worktrees_are_not_packages(box):
 
 
 def test_a_hook_leaves_a_long_search_to_the_background_and_keeps_its_result(box, monkeypatch):
-    monkeypatch.setattr(project, "FIRST_LOOK_SECONDS", -1)
-    monkeypatch.setattr(project, "NEXT_LOOK_SECONDS", -1)
+    monkeypatch.setattr(project, "FIRST_SEARCH_SECONDS", -1)
+    monkeypatch.setattr(project, "NEXT_SEARCH_SECONDS", -1)
     add_package(box, "packages/sea", *TIDES)
-    hurried = library(box)
-    hurried.open_with_deadline()
-    assert hurried.is_behind and hurried.listing() == []
+    in_hook = library(box)
+    in_hook.open_with_deadline()
+    assert in_hook.is_behind and in_hook.listing() == []
     box.run("job", "index", box.project)
     (box.project / "new-file").touch()
     later = library(box)

@@ -1,4 +1,4 @@
-"""A short, bounded walk of a project for its manifests. Only labels of our own come out, never the project's text."""
+"""Detecting a project's stack from its manifests. The result holds only fixed labels, never the project's text."""
 
 from __future__ import annotations
 
@@ -29,16 +29,16 @@ _PROSE_LINES = ("#", "//", "<!--", "description", "keywords", "name =", "name:",
 _PUNCTUATION = str.maketrans(dict.fromkeys("\"'`=<>~!^,;:()[]{}@/\\|*", " "))
 
 
-class Survey:
-    """`stamps` covers the start folder and its manifests: while they are unchanged, so is the survey, near enough."""
+class StackScan:
+    """A short, bounded walk that finds `stack`. `stamps` tells when the start folder or its manifests change."""
 
     def __init__(self, environment: Environment) -> None:
         start = environment.start_dir
-        self.stamps = [(start, stamp_of(start, settled=True))]
+        self.stamps = {start: stamp_of(start, settled=True)}
         self._start = start
         self._counts: dict[str, float] = {}
         self._deadline = time.monotonic() + MAX_SECONDS
-        # The home directory and `/` hold everyone's projects, and are none themselves.
+        # The home directory and `/` contain projects, but are not projects.
         self._walk(MAX_DEPTH if environment.in_project(start) else 0)
         for folder in ancestors(start)[1:]:
             if is_within(folder, environment.project_dir):
@@ -84,7 +84,7 @@ class Survey:
         if not ecosystem:
             return [label] if label else []
         if os.path.dirname(entry.path) == self._start and len(self.stamps) < _MAX_STAMPS:
-            self.stamps.append((entry.path, stamp_of(entry.path, settled=True)))
+            self.stamps[entry.path] = stamp_of(entry.path, settled=True)
         names = _dependency_names(entry.path)
         return [label, *dict.fromkeys(found for key, found in DEPENDENCIES[ecosystem].items() if key in names)]
 

@@ -1,45 +1,38 @@
-"""What routing knows about the project. The prompt hook reuses the last survey while the manifests are unchanged."""
+"""The project survey, and its cache. The prompt hook reuses a survey while the project's manifests are unchanged."""
 
 from __future__ import annotations
 
-import marshal
-
 from singular import __version__
-from singular.skills.skill import MARSHAL_VERSION, stamp_of
-from singular.system.cache import short_key
-from singular.system.files import read_bytes, verified, with_checksum, write_atomically
+from singular.skills.skill import stamp_of
+from singular.system.cache import read_value, short_key, write_value
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.config.context import Context
 
-_FORMAT = 2
-_MAX_RECORD_BYTES = 8 * 1024 * 1024
+_FORMAT = 3
 # How long a survey searches for subprojects: the first time here, and when it can add to an earlier search.
-FIRST_LOOK_SECONDS = 0.25
-NEXT_LOOK_SECONDS = 0.01
+FIRST_SEARCH_SECONDS = 0.25
+NEXT_SEARCH_SECONDS = 0.01
 
 
 class Project:
-    """`stack` holds labels from our own vocabulary; `subprojects` are folders below with their own `.claude/skills`.
+    """A project's stack, as labels from a fixed vocabulary, and its subprojects: folders with a `.claude/skills`.
 
-    `is_searched` says that a search for those has ended, now or earlier, and `search_limit` which limit ended it.
+    `is_searched` says that a search for subprojects has ended, now or earlier, and `search_limit` at which limit.
     """
 
     def __init__(self, context: Context, *, on_disk: bool) -> None:
         self._context = context
         self._identity = f"{__version__} {_FORMAT} {context.environment.start_dir}"
         self._path = context.environment.cache_path("projects", short_key(self._identity)) if on_disk else ""
-        self._stored = self._read()
-        self._stamps: list[tuple[str, int]] = []
-        self._labels: list[str] = []
-        self.subprojects: list[str] = []
-        self.is_searched = False
-        self.search_limit = ""
-        if self._stored:
-            identity, *record = marshal.loads(self._stored)
-            if identity == self._identity:
-                self._stamps, self._labels, self.subprojects, self.is_searched, self.search_limit = record
+        stored = read_value(self._path)
+        self._stored = stored = stored if stored.get("identity") == self._identity else {}
+        self._stamps: dict[str, int] = stored.get("stamps", {})
+        self._labels: list[str] = stored.get("labels", [])
+        self.subprojects: list[str] = stored.get("subprojects", [])
+        self.is_searched: bool = stored.get("isSearched", False)
+        self.search_limit: str = stored.get("searchLimit", "")
 
     @property
     def stack(self) -> list[str]:
@@ -53,19 +46,19 @@ class Project:
     def stack_words(self) -> list[str]:
         return [label.lower() for label in self.stack]
 
-    def looks_current(self) -> bool:
-        return bool(self._stamps) and all(stamp_of(file) == stamp for file, stamp in self._stamps)
+    def is_current(self) -> bool:
+        return bool(self._stamps) and all(stamp_of(file) == stamp for file, stamp in self._stamps.items())
 
     def survey(self) -> None:
         """Read the stack again, and look briefly for subprojects."""
-        from singular.library.project.stack import Survey
+        from singular.library.project.stack import StackScan
 
-        fresh = Survey(self._context.environment)
+        fresh = StackScan(self._context.environment)
         self._stamps, self._labels = fresh.stamps, fresh.stack
-        self._search(NEXT_LOOK_SECONDS if self._stored else FIRST_LOOK_SECONDS)
+        self._search(NEXT_SEARCH_SECONDS if self._stored else FIRST_SEARCH_SECONDS)
 
     def search_fully(self) -> None:
-        """This can take seconds, so it is not for hooks."""
+        """Search for all subprojects. This can take seconds, so hooks must not call it."""
         from singular.library.project.subprojects import MAX_SECONDS
 
         self._search(MAX_SECONDS)
@@ -81,26 +74,18 @@ class Project:
             self.subprojects, self.is_searched, self.search_limit = search.found, True, search.limit
         self._save()
 
-    def _read(self) -> bytes:
-        try:
-            return verified(read_bytes(self._path, _MAX_RECORD_BYTES))
-        except OSError:
-            return b""
-
     def _save(self) -> None:
-        record = (self._identity, self._stamps, self._labels, self.subprojects, self.is_searched, self.search_limit)
-        # A command is no reason to make a state directory, unless the hook would miss what it found.
+        record = {"identity": self._identity, "stamps": self._stamps, "labels": self._labels}
+        search = {"subprojects": self.subprojects, "isSearched": self.is_searched, "searchLimit": self.search_limit}
+        # A command creates no state folder for this, unless the hook would otherwise miss subprojects.
         is_wanted = self._context.in_host or self._stored or self.subprojects
-        if self._path and is_wanted and not (self._stored and marshal.loads(self._stored) == record):
-            self._stored = marshal.dumps(record, MARSHAL_VERSION)
-            try:
-                write_atomically(self._path, with_checksum(self._stored), durable=False)
-            except OSError:
-                pass
+        if self._path and is_wanted and self._stored != {**record, **search}:
+            self._stored = {**record, **search}
+            write_value(self._path, self._stored)
 
 
 def survey_project(context: Context, *, reuse: bool, on_disk: bool = True) -> Project:
     project = Project(context, on_disk=on_disk)
-    if not (reuse and project.looks_current()):
+    if not (reuse and project.is_current()):
         project.survey()
     return project
