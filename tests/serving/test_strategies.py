@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from singular.serving.invoke.result_cache import ResultCache
+from singular.serving.invoke.runner import ResultCache
 from support.sandbox import REPOSITORY, write
 from support.server import Server, add_script_skill, wait_until
 

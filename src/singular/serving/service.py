@@ -13,8 +13,7 @@ from singular.hosts import host_named, host_of_client
 from singular.library.folder_roots import library_roots
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS
-from singular.serving.invoke.outcome import Outcome, failure
-from singular.serving.invoke.result_cache import ResultCache
+from singular.serving.invoke.runner import Outcome, ResultCache, Run, perform
 from singular.serving.listing import Query, page, select
 from singular.serving.reloading import reload_report
 from singular.serving.served_skills import ServedSkills
@@ -155,24 +154,23 @@ class Service:
 
     def _invoke(self, arguments: Payload) -> Answer:
         from singular.serving.invoke.plan import plan
-        from singular.serving.invoke.runner import Run, perform
 
         served, skill = self._find(arguments)
         started = time.monotonic()
 
         def report(outcome: Outcome) -> Payload:
             duration = round((time.monotonic() - started) * 1000)
-            self._detail(f"invoke {skill.name}: {'ok' if outcome.ok else 'failed'} in {duration} ms")
-            if outcome.ok:
+            self._detail(f"invoke {skill.name}: {'failed' if outcome.error else 'ok'} in {duration} ms")
+            if not outcome.error:
                 usage.record(self.context, self._session_key, "used", [skill.name])
-            error = {} if outcome.ok else {"error": outcome.error}
-            return {"ok": outcome.ok, "output": outcome.output, **error, "durationMs": duration}
+            error = {"error": outcome.error} if outcome.error else {}
+            return {"ok": not outcome.error, "output": outcome.output, **error, "durationMs": duration}
 
         try:
             step = plan(self.context, skill, served.usable_named)
         except SingularError as error:
             self.context.log("warn", "invoke", skill=skill.name, ok=False, error=error.message)
-            return report(failure(str(error)))
+            return report(Outcome(error=str(error)))
         run = Run(self.context, self._results, arguments.get("input", ""), self._stop)
         return (lambda: report(perform(run, step))) if step.runs_scripts else report(perform(run, step))
 

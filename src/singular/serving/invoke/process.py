@@ -7,15 +7,14 @@ import os
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+from threading import Event, Thread
 from typing import IO
 
 import singular
 from singular.config.context import Context
 from singular.config.environment import Environment
 from singular.config.processes import locate_program, minimal_environment, path_variables, programs_named
-from singular.serving.invoke.outcome import CANCELLED, TIMEOUT, Outcome, failure
 from singular.serving.invoke.sandbox import MAX_OUTPUT_BYTES, confined
 from singular.serving.invoke.scripts import Script
 from singular.system.errors import SingularError
@@ -29,7 +28,7 @@ _LAST_OUTPUT_SECONDS = 1.0
 _START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from singular.serving.invoke.keeper import main; main()"
 
 
-class _Capture(threading.Thread):
+class _Capture(Thread):
     """Keeps the start of a stream and reads past the rest, so that the script is never left waiting to write."""
 
     def __init__(self, stream: IO[bytes] | None, skipped_bytes: int = 0) -> None:
@@ -53,8 +52,8 @@ class _Capture(threading.Thread):
         return bytes(self._kept).decode("utf-8", "replace")
 
 
-def run_script(context: Context, script: Script, text: str, timeout_ms: float, stop: threading.Event) -> Outcome:
-    """Returns only when the script and all that it started have ended. A `timeout_ms` of 0 is no limit."""
+def run_script(context: Context, script: Script, text: str, timeout_ms: float, stop: Event) -> tuple[str, str]:
+    """Return the output and the error, once the script and all its children have ended. A timeout of 0 is no limit."""
     environment = context.environment
     try:
         variables = _variables(environment, text)
@@ -65,7 +64,7 @@ def run_script(context: Context, script: Script, text: str, timeout_ms: float, s
             command = confined(context, [program, script.path], readable, work, network=script.allow_network)
             return _supervise(environment, marshal.dumps((command, variables, work)), timeout_ms, stop)
     except (OSError, SingularError, subprocess.TimeoutExpired) as error:
-        return failure(f"sandbox error: {error}")
+        return "", f"sandbox error: {error}"
 
 
 def _variables(environment: Environment, text: str) -> dict[str, str] | dict[bytes, bytes]:
@@ -96,7 +95,7 @@ def _interpreter(environment: Environment, name: str) -> tuple[str, str]:
     raise SingularError(f"{name} is not installed, or only inside the project")
 
 
-def _supervise(environment: Environment, job: bytes, timeout_ms: float, stop: threading.Event) -> Outcome:
+def _supervise(environment: Environment, job: bytes, timeout_ms: float, stop: Event) -> tuple[str, str]:
     archive = archive_path()
     source = os.path.join(archive, "site-packages") if archive else os.path.dirname(singular.__path__[0])
     keeper = subprocess.Popen(
@@ -114,23 +113,20 @@ def _supervise(environment: Environment, job: bytes, timeout_ms: float, stop: th
     try:
         with keeper.stdin:
             keeper.stdin.write(job)
-            cut_short = _wait(keeper, output, timeout_ms, stop)
+            interruption = _wait(keeper, output, timeout_ms, stop)
     finally:
         keeper.wait()
-    if cut_short:
-        return cut_short
-    if keeper.returncode:
-        return Outcome(False, output.text(), errors.text() or f"exit code {keeper.returncode}")
-    return Outcome(True, output.text())
+    if interruption:
+        return "", interruption
+    return output.text(), (errors.text() or f"exit code {keeper.returncode}") if keeper.returncode else ""
 
 
-def _wait(
-    keeper: subprocess.Popen[bytes], output: _Capture, timeout_ms: float, stop: threading.Event
-) -> Outcome | None:
+def _wait(keeper: subprocess.Popen[bytes], output: _Capture, timeout_ms: float, stop: Event) -> str:
+    """Wait for the script to end, and return "". If it must be stopped instead, return the reason."""
     while output.is_alive() and keeper.poll() is None:
         if stop.is_set():
-            return CANCELLED
+            return "cancelled"
         if timeout_ms and time.monotonic() - output.began >= timeout_ms / 1000:
-            return TIMEOUT
+            return "timeout"
         output.join(_POLL_SECONDS)
-    return None
+    return ""

@@ -1,17 +1,49 @@
-"""Carrying out a plan. Every step passes through the log and the cache, then its strategy."""
+"""Running a plan. Each step is looked up in the result cache, run by its strategy, and logged."""
 
 from __future__ import annotations
 
 import threading
 import time
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, NamedTuple
 
 from singular.config.context import Context
-from singular.serving.invoke.outcome import CANCELLED, Outcome, failure
-from singular.serving.invoke.plan import Step
-from singular.serving.invoke.result_cache import ResultCache
+
+if TYPE_CHECKING:
+    from singular.serving.invoke.plan import Step
 
 MAX_COMPOSITE_CHARS = 8_000_000
+MAX_CACHED_CHARS = 8_000_000
+
+
+class Outcome(NamedTuple):
+    """The result of a step. It failed if there is an `error`."""
+
+    output: str = ""
+    error: str = ""
+
+
+class ResultCache:
+    """The outputs of cacheable skills, in memory. The least recently used is dropped first."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: dict[Hashable, tuple[float, str]] = {}
+
+    def get(self, key: Hashable, ttl_ms: float) -> str | None:
+        with self._lock:
+            entry = self._entries.pop(key, None)
+            if entry is None or time.monotonic() - entry[0] >= ttl_ms / 1000:
+                return None
+            self._entries[key] = entry
+            return entry[1]
+
+    def put(self, key: Hashable, output: str, max_entries: int) -> None:
+        with self._lock:
+            self._entries[key] = (time.monotonic(), output)
+            size = sum(len(kept) for _, kept in self._entries.values())
+            while len(self._entries) > max_entries or size > MAX_CACHED_CHARS:
+                size -= len(self._entries.pop(next(iter(self._entries)))[1])
 
 
 class Run(NamedTuple):
@@ -25,22 +57,22 @@ class Run(NamedTuple):
 
 def perform(run: Run, step: Step) -> Outcome:
     if run.stop.is_set():
-        return CANCELLED
+        return Outcome(error="cancelled")
     definition, settings, started = step.definition, run.context.settings, time.monotonic()
     options = definition.options
     cacheable = options.get("cacheable") or "cacheTtlMs" in options
     key = cacheable and (definition.skill.path, step.version, _digest(run.text))
     cached = run.cache.get(key, options.get("cacheTtlMs", settings["invocation.cacheTtlMs"])) if key else None
-    outcome = _STRATEGIES[definition.strategy](run, step) if cached is None else Outcome(True, cached)
-    if key and outcome.ok and cached is None:
+    outcome = _STRATEGIES[definition.strategy](run, step) if cached is None else Outcome(cached)
+    if key and not outcome.error and cached is None:
         run.cache.put(key, outcome.output, settings["invocation.cacheMaxEntries"])
-    # Neither input nor output, and so no script's error text: each may quote a prompt.
+    # The input, the output and a script's error text may quote a prompt, so none is logged.
     run.context.log(
-        "info" if outcome.ok else "warn",
+        "warn" if outcome.error else "info",
         "invoke",
         skill=definition.skill.name,
         strategy=definition.strategy,
-        ok=outcome.ok,
+        ok=not outcome.error,
         cached=cached is not None,
         durationMs=round((time.monotonic() - started) * 1000),
     )
@@ -56,40 +88,39 @@ def _digest(text: str) -> bytes:
 def _prompt(run: Run, step: Step) -> Outcome:
     definition = step.definition
     heading = "\n".join(filter(None, [f"# Skill: {definition.skill.name}", definition.skill.description]))
-    return Outcome(True, f"{heading}\n\n{definition.body}\n\n## Input\n{run.text}")
+    return Outcome(f"{heading}\n\n{definition.body}\n\n## Input\n{run.text}")
 
 
 def _script(run: Run, step: Step) -> Outcome:
     if not step.script:
-        return failure(step.refusal)
+        return Outcome(error=step.refusal)
     from singular.serving.invoke.process import run_script
 
     timeout_ms = step.definition.options.get("timeoutMs", run.context.settings["invocation.defaultTimeoutMs"])
-    return run_script(run.context, step.script, run.text, timeout_ms, run.stop)
+    return Outcome(*run_script(run.context, step.script, run.text, timeout_ms, run.stop))
 
 
 def _hybrid(run: Run, step: Step) -> Outcome:
     outcome = _script(run, step)
-    if not outcome.ok:
+    if outcome.error:
         return outcome
     sections = [step.definition.body.strip(), f"## Script output\n\n{outcome.output.strip()}"]
     if run.text.strip():
         sections.append(f"## User input\n\n{run.text.strip()}")
-    return Outcome(True, "\n\n".join(filter(None, sections)))
+    return Outcome("\n\n".join(filter(None, sections)))
 
 
 def _composite(run: Run, step: Step) -> Outcome:
     sections = [step.definition.body.strip()]
     for child in step.children:
         name, outcome = child.definition.skill.name, perform(run, child)
-        if not outcome.ok:
-            return Outcome(False, outcome.output, f"nested skill {name} failed: {outcome.error}")
+        if outcome.error:
+            return Outcome(outcome.output, f"nested skill {name} failed: {outcome.error}")
         sections.append(f"## Skill: {name}\n\n{outcome.output.strip()}")
         if sum(map(len, sections)) > MAX_COMPOSITE_CHARS:
-            return failure(
-                f"the composite skill's output is longer than the limit of {MAX_COMPOSITE_CHARS:,} characters"
-            )
-    return Outcome(True, "\n\n---\n\n".join(filter(None, sections)))
+            limit = f"the limit of {MAX_COMPOSITE_CHARS:,} characters"
+            return Outcome(error=f"the composite skill's output is longer than {limit}")
+    return Outcome("\n\n---\n\n".join(filter(None, sections)))
 
 
 _STRATEGIES = {"prompt": _prompt, "script": _script, "hybrid": _hybrid, "composite": _composite}
