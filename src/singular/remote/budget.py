@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import ExitStack
-from typing import Any, Callable, TypeVar
+from typing import Callable, TypeVar, cast
 
 from singular.config.context import Context
 from singular.remote.failures import OFFLINE, TIMED_OUT, UnavailableError
@@ -42,12 +42,11 @@ class NetworkBudget(ExitStack):
         self.forbidden_by = "the `offline` setting" if context.settings["offline"] else ""
         # Loading a stored skill makes no request. Installing or packing it looks up its registry stats again.
         self.rechecks_stats = False
-        self._shared: dict[type, Any] = {}
+        self._shared: dict[type, object] = {}
 
     def shared(self, kind: type[T]) -> T:
         """The one instance of `kind` under this budget, made on first use. Each client keeps its cache in one."""
-        instance: T = self._shared.setdefault(kind, kind())
-        return instance
+        return cast(T, self._shared.setdefault(kind, kind()))
 
     @property
     def ttl_seconds(self) -> float:

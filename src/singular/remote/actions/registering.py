@@ -13,19 +13,9 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.index_writer import sources_index
 from singular.remote.failures import BROKEN, NOT_FOUND, PRIVATE, UnavailableError
 from singular.remote.records import GITHUB, github_url
+from singular.remote.sources import registered
 from singular.remote.sources.packs import Pack
-from singular.remote.sources.registered import (
-    GIT,
-    INDEX,
-    MAX_SOURCES,
-    NAME,
-    PACK,
-    SCP_FORM,
-    Source,
-    registered_sources,
-    source_from,
-    url_problem,
-)
+from singular.remote.sources.registered import GIT, INDEX, MAX_SOURCES, PACK, Source, registered_sources, source_from
 from singular.remote.sources.snapshots import PACKS_FOLDER, snapshot_path, take_snapshot
 from singular.remote.sources.well_known import INDEX_FILES
 from singular.system.errors import SingularError, UsageError
@@ -43,13 +33,13 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
         return path, [INDEX] if any(os.path.lexists(os.path.join(path, file)) for file in INDEX_FILES) else [GIT]
     if given and os.path.lexists(path):
         return path, [PACK]
-    if ("://" not in given and not SCP_FORM.fullmatch(given)) or given.startswith("file://"):
+    if ("://" not in given and not registered.SCP_FORM.fullmatch(given)) or given.startswith("file://"):
         if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*/[A-Za-z0-9][\w.-]*", given) and not given.endswith(".zip"):
             return github_url(given.removesuffix(".git")), [GIT]
         raise SingularError(
             "there is no such file or folder, and it is not a URL", "give a git URL, an index or a pack"
         )
-    if problem := url_problem(given):
+    if problem := registered.url_problem(given):
         raise SingularError(f"that URL cannot be a source: {problem}")
     url = given.rstrip("/")
     if url.lower().endswith(".zip"):
@@ -60,7 +50,7 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
 
 def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sha256: str) -> Source:
     """Register a source, trying each of `kinds`. One with the same URL, or a pack with that `name`, is replaced."""
-    if name and not NAME.fullmatch(name):
+    if name and not registered.NAME.fullmatch(name):
         raise UsageError("--name must be up to 64 lower-case letters, digits, dots and hyphens")
     if sha256 and kinds != [PACK]:
         raise UsageError("--sha256 is for a pack file")

@@ -140,6 +140,7 @@ class Discovery:
         self._apply_audits()
 
     def audit_ranked(self, references: Sequence[str]) -> None:
+        """Audit the candidates that ranked for a prompt, and record them so that later prompts do not ask again."""
         ranked = [self.candidates[reference] for reference in references if reference in self.candidates]
         self.audit(ranked, len(ranked))
         self._words.update(dict.fromkeys([candidate.reference for candidate in ranked], time.time()))
