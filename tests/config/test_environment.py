@@ -62,8 +62,8 @@ def test_the_registry_seam_takes_loopback_only(box, url, is_accepted):
     assert ("SINGULAR_REGISTRY_BASE" in box.json("status", env={"SINGULAR_REGISTRY_BASE": url})["seams"]) is is_accepted
 
 
-def test_active_seams_are_shown(box):
-    assert "TEST SEAMS ACTIVE" in box.run("status").stdout
+def test_active_test_overrides_are_shown(box):
+    assert "TEST OVERRIDES ACTIVE" in box.run("status").stdout
 
 
 def test_a_home_inside_the_project_stops_singular(bare):

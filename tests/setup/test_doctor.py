@@ -6,7 +6,7 @@ from singular import __version__
 from support.releases import OLDER, archive_as
 from support.sandbox import skill_text, write
 
-NO_SEAMS = {"SINGULAR_REGISTRY_BASE": None, "SINGULAR_GIT_BASE": None}
+NO_OVERRIDES = {"SINGULAR_REGISTRY_BASE": None, "SINGULAR_GIT_BASE": None}
 
 
 def findings(box, code, **options):
@@ -22,7 +22,7 @@ def has(found, start, words):
 def test_a_healthy_installation_routes_for_real_and_leaves_no_usage(box, installed):
     box.config(mode="local", offline=True)
     box.add_skill("kiln", "Fire and glaze stoneware pottery in a kiln")
-    found = findings(box, 0, env=NO_SEAMS)
+    found = findings(box, 0, env=NO_OVERRIDES)
     assert all(line.startswith("ok") for line in found), found
     assert has(found, "ok hook", "named kiln") and has(found, "ok server", __version__)
     assert {line.split()[1] for line in found} >= {"python", "git", "claude", "plugin", "index", "sandbox"}

@@ -30,12 +30,14 @@ class Context:
         keep_bytecode(environment.state_dir, prune=not environment.doubted_state_dirs)
         self.reload_settings()
 
-    def see_as_hooks(self) -> None:
-        """Use the settings that the hooks would, for a command that reports on them."""
-        self.settings = Settings(self.environment, in_host=True)
-
     def reload_settings(self) -> None:
         self.settings = Settings(self.environment, skillforge_variables=not self.in_host, in_host=self.in_host)
+
+    def see_as_hooks(self) -> list[str]:
+        """Switch to the settings that the hooks would use. Returns the problems of both those and the command's."""
+        own_problems = self.settings.problems
+        self.settings = Settings(self.environment, in_host=True)
+        return list(dict.fromkeys(own_problems + self.settings.problems))
 
     @property
     def warnings(self) -> list[str]:

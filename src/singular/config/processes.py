@@ -6,18 +6,15 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterable, Iterator
 
-from singular.config.environment import HOME_VARIABLE
+from singular.config.environment import HOME_VARIABLE, Environment
 from singular.config.project_variables import PROXIES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from singular.config.environment import Environment
 
 _WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA")
 _INHERITED = ("PATH", "USER", "LOGNAME", "LANG", *PROXIES, *(name.lower() for name in PROXIES))
+# Where Claude Code's own installers put it, for shells whose PATH has not caught up.
+_USUAL_PLACES = {"claude": (".local/bin", ".claude/local")}
 _WINDOWS_ENDINGS = (".exe", ".com", ".cmd", ".bat")
 _WINDOWS_PATH_CHARS = 260
 
@@ -36,7 +33,7 @@ def path_variables(environment: Environment) -> dict[str, str]:
 
 
 def programs_named(environment: Environment, name: str, folders: Iterable[str]) -> Iterator[str]:
-    """Not `shutil.which`, which on Windows looks in the working directory first."""
+    """Each `name` in `folders`, outside the project. `shutil.which` tries the working directory first on Windows."""
     needs_ending = sys.platform == "win32" and not name.lower().endswith(_WINDOWS_ENDINGS)
     for folder in folders if name == os.path.basename(name) else ():
         for ending in _WINDOWS_ENDINGS if needs_ending else ("",):
@@ -45,9 +42,10 @@ def programs_named(environment: Environment, name: str, folders: Iterable[str]) 
                 yield path
 
 
-def locate_program(environment: Environment, name: str, *other_folders: str) -> str | None:
-    """The absolute path of `name` on PATH, or else in `other_folders`; never one that leads into the project."""
-    others = (folder for folder in other_folders if not environment.in_project(folder))
+def locate_program(environment: Environment, name: str) -> str | None:
+    """The absolute path of `name` on PATH, or else in its usual place; never one that leads into the project."""
+    usual = (os.path.join(environment.home, place) for place in _USUAL_PLACES.get(name, ()))
+    others = (folder for folder in usual if not environment.in_project(folder))
     return next(programs_named(environment, name, map(os.path.realpath, [*search_path(environment), *others])), None)
 
 

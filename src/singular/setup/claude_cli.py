@@ -7,15 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from singular.config.environment import Environment
-from singular.setup.plugin_state import (
-    MARKETPLACE,
-    PLUGIN_ID,
-    Registration,
-    find_marketplace,
-    is_enabled,
-    registrations,
-)
-from singular.setup.programs import ProgramError, find_program, output_of, passed_on
+from singular.config.processes import locate_program
+from singular.setup.plugin_state import MARKETPLACE, PLUGIN_ID, PluginState, Registration, find_marketplace
+from singular.setup.programs import ProgramError, output_of, passed_on
 from singular.system.errors import SingularError
 
 CLAUDE_SECONDS = 180
@@ -23,7 +17,7 @@ _PASSED_ON = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_PLUGIN_"
 
 
 class Step(NamedTuple):
-    """The words after `claude plugin`, the words that undo them, and the project to run both in."""
+    """One command: the words after `claude plugin`, the words that undo them, and the project to run both in."""
 
     words: tuple[str, ...]
     undo: tuple[str, ...] = ()
@@ -45,27 +39,26 @@ def steps_to_refresh(stale: Sequence[Registration]) -> list[Step]:
     return [*(Step(("marketplace", "update", name)) for name in names), *updates]
 
 
-def steps_to_enable(environment: Environment, found: Registration) -> list[Step]:
-    if is_enabled(environment, found, in_own_scope=True):
+def steps_to_enable(plugin: PluginState, found: Registration) -> list[Step]:
+    if plugin.is_enabled_where_installed(found):
         return []
     return [_scoped("enable", "disable", found.id, found.scope, found.project)]
 
 
-def steps_to_register(environment: Environment, folder: str, version: str, scope: str, *, enable: bool) -> list[Step]:
+def steps_to_register(plugin: PluginState, folder: str, version: str, scope: str, *, enable: bool) -> list[Step]:
     """What is still to do for Claude Code to run `version` from `folder` in `scope`, and no other Singular."""
-    steps = []
+    environment, steps = plugin.environment, []
     marketplace = find_marketplace(environment.plugins_dir)
     if not (marketplace and marketplace.is_at(folder)):
         undo = ("add", marketplace.source) if marketplace else ("remove", MARKETPLACE)
         steps.append(Step(("marketplace", "add", folder), ("marketplace", *undo)))
-    here = [found for found in registrations(environment) if found.applies_in(environment.cwd)]
-    ours = [found for found in here if found.id == PLUGIN_ID]
+    ours = [found for found in plugin.here if found.id == PLUGIN_ID]
     in_scope = next((found for found in ours if found.scope == scope), None)
     if not in_scope:
         steps.append(_scoped("install", "uninstall", PLUGIN_ID, scope, environment.cwd if scope != "user" else ""))
     elif enable:
-        steps += steps_to_enable(environment, in_scope)
-    steps += [_uninstalling(found) for found in here if found.id != PLUGIN_ID]
+        steps += steps_to_enable(plugin, in_scope)
+    steps += [_uninstalling(found) for found in plugin.here if found.id != PLUGIN_ID]
     return steps + steps_to_refresh([found for found in ours if found.version != version])
 
 
@@ -73,17 +66,17 @@ def _uninstalling(found: Registration) -> Step:
     return _scoped("uninstall", "install", found.id, found.scope, found.project)
 
 
-def steps_to_unregister(environment: Environment, leaving: Sequence[Registration], *, everywhere: bool) -> list[Step]:
-    """The marketplace goes with its last plugin. Removing it also removes what other projects installed from it."""
+def steps_to_unregister(plugin: PluginState, leaving: Sequence[Registration], *, everywhere: bool) -> list[Step]:
+    """Uninstall `leaving`, and the marketplace with its last plugin. That also removes other projects' installs."""
     steps = [_uninstalling(found) for found in leaving]
-    staying = [found for found in registrations(environment) if found not in leaving]
-    if find_marketplace(environment.plugins_dir) and (everywhere or all(found.id != PLUGIN_ID for found in staying)):
+    is_needed = any(found.id == PLUGIN_ID and found not in leaving for found in plugin.registrations)
+    if find_marketplace(plugin.environment.plugins_dir) and (everywhere or not is_needed):
         steps.append(Step(("marketplace", "remove", MARKETPLACE)))
     return steps
 
 
 def require_claude(environment: Environment) -> str:
-    if claude := find_program(environment, "claude"):
+    if claude := locate_program(environment, "claude"):
         return claude
     raise SingularError(
         "Claude Code's `claude` command is not on PATH, so nothing was changed",
@@ -91,16 +84,18 @@ def require_claude(environment: Environment) -> str:
     )
 
 
-def take_steps(environment: Environment, steps: Sequence[Step]) -> None:
-    """Stop at the first step that fails, and undo those before it."""
+def take_steps(plugin: PluginState, steps: Sequence[Step]) -> None:
+    """Run the steps in order. If one fails, undo those before it."""
+    environment = plugin.environment
     done: list[Step] = []
     for step in steps:
         claude = require_claude(environment)
+        plugin.forget()
         try:
             _run(environment, claude, step)
         except ProgramError as error:
             left = _undo(environment, claude, done)
-            advice = f"undoing failed too; run `{left}`" if left else "nothing was changed; mend that and try again"
+            advice = f"undoing failed too; run `{left}`" if left else "nothing was changed; fix that and try again"
             raise SingularError(f"`{step}` failed: {error}", advice) from error
         except KeyboardInterrupt:
             _undo(environment, claude, [*done, step])
@@ -109,7 +104,7 @@ def take_steps(environment: Environment, steps: Sequence[Step]) -> None:
 
 
 def _undo(environment: Environment, claude: str, done: list[Step]) -> str:
-    """Returns the commands that could not be run."""
+    """Undo the steps, last first. Returns the commands that failed."""
     left = []
     for step in (Step(step.undo, project=step.project) for step in reversed(done) if step.undo):
         try:

@@ -1,72 +1,94 @@
-"""Putting a release in place together with its registration in Claude Code, and taking both away."""
+"""What `install`, `update` and `uninstall` share: the things that they change, and the record of what was done."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import NamedTuple
 
 from singular.config.context import Context
-from singular.config.environment import Environment
+from singular.config.processes import locate_program
 from singular.hosts import all_hosts
+from singular.hosts.host import Host
+from singular.setup import wiring
 from singular.setup.claude_cli import Step, steps_to_refresh, take_steps
-from singular.setup.entries import SCOPES, Target, targets_of
 from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
-from singular.setup.plugin_state import find_marketplace, registrations
-from singular.setup.programs import find_program
-from singular.setup.release import Release, release_from, running_release, version_order
-from singular.setup.splice.text import SpliceError
-from singular.setup.wiring import entries_in, read_text
+from singular.setup.plugin_state import PluginState
+from singular.setup.programs import ProgramError, reported_version
+from singular.setup.release import Release
 from singular.system.errors import SingularError
 
-
-def release_to_install(context: Context, payload: Payload, *, force: bool) -> Release:
-    """The running one, unless that would quietly undo an update."""
-    running = running_release()
-    if force or version_order(payload.version) <= version_order(running.version):
-        return running
-    try:
-        return release_from(context, payload.archive)
-    except SingularError:
-        return running
+NAME_A_HOST = "name one: " + ", ".join(f"--{host.name}" for host in all_hosts())
 
 
-def steps_to_follow(environment: Environment, payload: Payload, version: str) -> list[Step]:
-    """Tell Claude Code of the payload's new version. It runs the folder as it is, so without `claude` this can wait."""
-    if not find_program(environment, "claude"):
-        return []
-    here = (found for found in registrations(environment) if found.applies_in(environment.cwd))
-    return steps_to_refresh([found for found in here if found.runs_from(payload.folder) and found.version != version])
+class Outcome(NamedTuple):
+    """What became of the plugin, with the `claude` commands that it took, or of the state folder."""
+
+    subject: str
+    status: str
+    path: str
+    note: str
+    steps: Sequence[Step] | None = None
 
 
-def deploy(
-    environment: Environment, payload: Payload, release: Release, steps: Sequence[Step], source: str = ""
-) -> None:
-    with payload.replaced_by(release, source):
-        take_steps(environment, steps)
+class Deployment:
+    """One run of a set-up command. Use it inside `with deployment.locked()`. A dry run changes nothing."""
 
+    def __init__(self, context: Context, *, dry_run: bool, force: bool = False) -> None:
+        self.context, self.environment = context, context.environment
+        self.dry_run, self.force = dry_run, force
+        self.payload, self.plugin = Payload(context), PluginState(self.environment)
+        self.outcomes: list[Outcome | wiring.Change] = []
+        self.remarks: list[str] = []
 
-def known_targets(environment: Environment, ledger: Ledger) -> list[Target]:
-    """Every host file that may hold an entry: those in the ledger, the user's, and this project's."""
-    usual = [target for scope in SCOPES for host in all_hosts() for target in targets_of(host, environment, scope)]
-    return list({target.path: target for target in (*ledger.targets(), *usual)}.values())
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.environment)
 
+    @property
+    def failed(self) -> bool:
+        return any(outcome.status == wiring.FAILED for outcome in self.outcomes)
 
-def points_at(payload: Payload, target: Target, ledger: Ledger) -> bool:
-    try:
-        entries = entries_in(target, read_text(target.path))
-    except SpliceError:
-        return target in ledger.targets()
-    if target.holds_hooks:
-        return any(entries) and (target in ledger.targets() or payload.folder in str(entries))
-    arguments = entries[0].get("args") if isinstance(entries[0], dict) else None
-    return isinstance(arguments, list) and any(path in arguments for path in (payload.launcher, payload.archive))
+    def locked(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.dry_run else self.payload.locked()
 
+    def take_steps(self, steps: Sequence[Step]) -> None:
+        if not self.dry_run:
+            take_steps(self.plugin, steps)
 
-def users_of(environment: Environment, payload: Payload, ledger: Ledger) -> list[str]:
-    """The files and Claude Code folders that would break without the payload."""
-    files = [target.path for target in known_targets(environment, ledger) if points_at(payload, target, ledger)]
-    folders = {os.path.join(folder, "plugins"): folder for folder in (environment.claude_dir, *ledger.claude_dirs)}
-    folders.setdefault(environment.plugins_dir, environment.plugins_dir)
-    marketplaces = {folder: find_marketplace(plugins) for plugins, folder in folders.items()}
-    return files + [folder for folder, found in marketplaces.items() if found and found.is_at(payload.folder)]
+    def deploy(self, release: Release, steps: Sequence[Step], source: str = "") -> None:
+        """Put `release` in place and take the steps: both or neither."""
+        with self.payload.replaced_by(release, source):
+            self.take_steps(steps)
+
+    def apply(self, change: wiring.Change) -> wiring.Change:
+        """Make a change to a host's file, and record how it turned out."""
+        change = change if self.dry_run else wiring.apply(change, self.ledger, self.environment)
+        self.outcomes.append(change)
+        return change
+
+    def steps_to_follow(self, version: str) -> list[Step]:
+        """Tell Claude Code of the payload's version. It runs the folder as it is, so without `claude` this can wait."""
+        if not locate_program(self.environment, "claude"):
+            return []
+        ours = (found for found in self.plugin.here if found.runs_from(self.payload.folder))
+        return steps_to_refresh([found for found in ours if found.version != version])
+
+    def choose_hosts(self, named: Sequence[Host], scope: str, *, detect: bool, required: bool) -> list[Host]:
+        """The `named` hosts and, with `detect`, all that are on this machine."""
+        hosts = [host for host in all_hosts() if host in named or (detect and self._is_present(host, scope))]
+        if required and not hosts:
+            raise SingularError("no host was found on this machine", NAME_A_HOST)
+        return hosts
+
+    def _is_present(self, host: Host, scope: str) -> bool:
+        if os.path.exists(host.config_path(self.environment, scope)):
+            return True
+        try:
+            reported_version(self.environment, [host.name], host.variable)
+        except ProgramError:
+            return False
+        return True

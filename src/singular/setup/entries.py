@@ -1,4 +1,4 @@
-"""What Singular writes into a host's files, and how it knows its own entries again."""
+"""What Singular writes into a host's files, and how it recognizes its own entries."""
 
 from __future__ import annotations
 
@@ -9,15 +9,18 @@ from subprocess import list2cmdline
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
+from singular.config.processes import locate_program
+from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.payload import Payload
-from singular.setup.programs import ProgramError, find_program, lasting_python, reported_version
+from singular.setup.programs import ProgramError, lasting_python, reported_version
 from singular.setup.splice.edit import Syntax, value_at
 from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
 from singular.setup.splice.text import KeyPath, SpliceError
 from singular.setup.splice.toml_text import TOML
 from singular.setup.splice.yaml_text import YAML
 from singular.system.errors import SingularError
+from singular.system.json_files import as_object
 from singular.system.paths import ancestors
 
 ENTRY_KEY = "singular"
@@ -85,25 +88,38 @@ def targets_of(host: Host, environment: Environment, scope: str) -> list[Target]
     return [Target(host, host.config_path(environment, scope)), *hooks]
 
 
+def usual_targets(environment: Environment) -> dict[Target, str]:
+    """Every host's files, the user's and this project's, each with its scope. One that is both is the user's."""
+    scopes: dict[Target, str] = {}
+    for scope in SCOPES:
+        for target in (target for host in all_hosts() for target in targets_of(host, environment, scope)):
+            scopes.setdefault(target, scope)
+    return scopes
+
+
 def _is_our_hook(group: Any) -> bool:
-    hooks = group.get("hooks") if isinstance(group, dict) else None
+    hooks = as_object(group).get("hooks")
     if not isinstance(hooks, list) or len(hooks) != 1 or not isinstance(hooks[0], dict):
         return False
     command = str(hooks[0].get("command"))
     return "/launch.sh" in command and any(f" hook {word} --host " in command for word in _HOOKS)
 
 
+def server_arguments(entry: Any) -> list[Any]:
+    arguments = as_object(entry).get("args")
+    return arguments if isinstance(arguments, list) else []
+
+
 def is_our_server(entry: Any) -> bool:
-    arguments = entry.get("args") if isinstance(entry, dict) else None
-    return isinstance(arguments, list) and "serve" in arguments
+    return "serve" in server_arguments(entry)
 
 
 def server_command(
     environment: Environment, payload: Payload, kind: str, binary: str | None, version: str
 ) -> list[str]:
-    """The words before `serve`. What is not the payload is tried here; the payload is tried when it is written."""
+    """The words before `serve`. Any program but the payload, which is checked when written, is test-run here."""
     if kind == "bin":
-        found = find_program(environment, "singular")
+        found = locate_program(environment, "singular")
         if not found:
             raise SingularError("there is no `singular` on PATH", "leave out --entry bin")
         if (reported := _probe(environment, [found])) != version:
@@ -127,7 +143,7 @@ def _probe(environment: Environment, command: list[str]) -> str:
 
 
 def wanted_entries(target: Target, environment: Environment, payload: Payload, command: list[str]) -> list[Any]:
-    """One for each of the target's slots."""
+    """The entries to write, one for each of the target's slots."""
     # Hosts start servers with few variables, and would not pass this one on.
     variables = {"SINGULAR_HOME": environment.state_dir} if environment.redirected else {}
     if target.holds_hooks:

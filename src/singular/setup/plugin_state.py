@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any, NamedTuple
 
-from singular.config.context import Context
 from singular.config.environment import Environment
 from singular.hosts.claude.plugins import holds_here
 from singular.hosts.claude.settings import ClaudeSettings
-from singular.system.errors import SingularError
-from singular.system.json_files import read_object, read_object_or_empty
+from singular.system.json_files import as_object, read_object, read_object_or_empty
 from singular.system.paths import is_within
 
 MARKETPLACE = "singular"
@@ -18,7 +16,7 @@ PLUGIN_ID = f"singular@{MARKETPLACE}"
 
 
 class Marketplace(NamedTuple):
-    """`source` is what `claude plugin marketplace add` takes. A plugin runs from the `folder` of a local one."""
+    """A plugin marketplace. `source` is what `claude plugin marketplace add` takes; a local one has a `folder`."""
 
     source: str
     git_url: str = ""
@@ -51,8 +49,8 @@ class Registration(NamedTuple):
 
 def _inside(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
+        value = as_object(value).get(key)
+    return as_object(value)
 
 
 def manifest_of(plugin_folder: str) -> dict[str, Any]:
@@ -70,19 +68,6 @@ def find_marketplace(plugins_dir: str, name: str = MARKETPLACE) -> Marketplace |
     return Marketplace(address, address if source.get("source") == "git" else "") if source else None
 
 
-def registrations(environment: Environment) -> list[Registration]:
-    """Every installation of a plugin named singular, from whichever marketplace."""
-    plugins_dir = environment.plugins_dir
-    installed = _inside(read_object(os.path.join(plugins_dir, "installed_plugins.json")), "plugins")
-    return [
-        _registration(plugins_dir, plugin_id, record)
-        for plugin_id, records in installed.items()
-        if plugin_id.startswith("singular@") and isinstance(records, list)
-        for record in records
-        if isinstance(record, dict)
-    ]
-
-
 def _registration(plugins_dir: str, plugin_id: str, record: dict[str, Any]) -> Registration:
     marketplace = find_marketplace(plugins_dir, plugin_id.partition("@")[2])
     root = str(record.get("installPath", ""))
@@ -93,74 +78,74 @@ def _registration(plugins_dir: str, plugin_id: str, record: dict[str, Any]) -> R
     return Registration(plugin_id, scope, project, str(record.get("version", "")), root, marketplace)
 
 
-def registrations_here(environment: Environment) -> list[Registration]:
-    """The user's, and those made in this folder or above it; the enabled ones first."""
-    here = [found for found in registrations(environment) if found.applies_in(environment.cwd)]
-    return sorted(here, key=lambda found: not is_enabled(environment, found))
+class PluginState:
+    """Claude Code's settings and its installations of Singular. Each is read when first needed, and only once."""
 
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        self._settings: dict[str, ClaudeSettings] = {}
+        self._registrations: list[Registration] | None = None
 
-def registrations_to_report(environment: Environment) -> list[Registration]:
-    """As `registrations_here`, with those that were made elsewhere and that Claude Code would run here."""
-    relevant = [
-        found
-        for found in registrations(environment)
-        if found.applies_in(environment.cwd)
-        or holds_here(environment, found.project)
-        or (found.marketplace and found.marketplace.folder and is_enabled(environment, found))
-    ]
-    return sorted(
-        relevant, key=lambda found: (not is_enabled(environment, found), not found.applies_in(environment.cwd))
-    )
+    def forget(self) -> None:
+        """Read the files again next time, since `claude` is changing them."""
+        self._settings, self._registrations = {}, None
 
+    def settings(self, project: str = "") -> ClaudeSettings:
+        """The settings that hold here, or in `project`."""
+        if project not in self._settings:
+            environment = Environment(self.environment.variables, project) if project else self.environment
+            self._settings[project] = ClaudeSettings(environment)
+        return self._settings[project]
 
-def is_enabled(environment: Environment, registration: Registration, *, in_own_scope: bool = False) -> bool:
-    """Whether it is on in this folder or, with `in_own_scope`, where it was installed."""
-    if in_own_scope and registration.project:
-        environment = Environment(environment.variables, registration.project)
-    settings = ClaudeSettings(environment)
-    if in_own_scope and not registration.project:
-        return bool(settings.setting("enabledPlugins", registration.id, files=[settings.user_file])[0])
-    return bool(settings.plugin_switch(registration.id)[0])
+    @property
+    def registrations(self) -> list[Registration]:
+        """Every installation of a plugin named singular, from whichever marketplace."""
+        if self._registrations is None:
+            folder = self.environment.plugins_dir
+            installed = _inside(read_object(os.path.join(folder, "installed_plugins.json")), "plugins")
+            found = (
+                _registration(folder, plugin_id, record)
+                for plugin_id, records in installed.items()
+                if plugin_id.startswith("singular@") and isinstance(records, list)
+                for record in records
+                if isinstance(record, dict)
+            )
+            self._registrations = list(dict.fromkeys(found))
+        return self._registrations
 
+    @property
+    def here(self) -> list[Registration]:
+        """The user's installations, and those made in this folder or above it; the enabled ones first."""
+        here = [found for found in self.registrations if found.applies_in(self.environment.cwd)]
+        return sorted(here, key=lambda found: not self.is_enabled(found))
 
-def hooks_switched_off(settings: ClaudeSettings, plugin_id: str) -> tuple[str, str]:
-    """The setting that stops this plugin's hooks, and its file; ("", "") if none does."""
-    is_managed = settings.plugin_switch(plugin_id)[1] in settings.managed_files
-    is_off, path = settings.setting("disableAllHooks")
-    # Only an administrator can stop the hooks of a plugin that an administrator enabled.
-    if is_off and (path in settings.managed_files or not is_managed):
-        return "disableAllHooks", path
-    is_off, path = settings.managed("allowManagedHooksOnly")
-    return ("allowManagedHooksOnly", path) if is_off and not is_managed else ("", "")
+    @property
+    def to_report(self) -> list[Registration]:
+        """As `here`, with those that were made elsewhere and that Claude Code would run here."""
+        elsewhere = [
+            found
+            for found in self.registrations
+            if holds_here(self.environment, found.project)
+            or (found.marketplace and found.marketplace.folder and self.is_enabled(found))
+        ]
+        return sorted(dict.fromkeys([*self.here, *elsewhere]), key=lambda found: not self.is_enabled(found))
 
+    def is_enabled(self, found: Registration) -> bool:
+        return bool(self.settings().plugin_switch(found.id)[0])
 
-def describe_installation(context: Context) -> tuple[dict[str, Any], str]:
-    """For `status`: the facts as JSON, and as one line."""
-    environment = context.environment
-    absent = {"installed": False, "enabled": False}
-    try:
-        here = registrations_to_report(environment)
-    except SingularError as error:
-        return {**absent, "problem": error.message}, f"unknown: {error.message}"
-    if not here:
-        if context.in_host and (root := environment.variables.get("CLAUDE_PLUGIN_ROOT")):
-            return {**absent, "enabled": True, "path": root}, f"loaded for this session only, from {root}"
-        return absent, "not installed in Claude Code; run `singular install`"
-    found = here[0]
-    running = manifest_of(found.root).get("version")
-    enabled = is_enabled(environment, found)
-    data = {
-        "installed": True,
-        "enabled": enabled,
-        "id": found.id,
-        "version": running or found.version,
-        "scope": found.scope,
-        "path": found.root,
-        "source": found.marketplace.source if found.marketplace else None,
-    }
-    line = f"{found.id} {data['version']}, {'enabled' if enabled else 'disabled'}, in {found.root}"
-    if not running:
-        data["problem"] = "its folder is missing or damaged"
-    elif hooks_switched_off(ClaudeSettings(environment), found.id)[0]:
-        data["problem"] = "hooks are switched off"
-    return data, line + (f"; {data['problem']}, see `singular doctor`" if "problem" in data else "")
+    def is_enabled_where_installed(self, found: Registration) -> bool:
+        settings = self.settings(found.project)
+        if found.project:
+            return bool(settings.plugin_switch(found.id)[0])
+        return bool(settings.setting("enabledPlugins", found.id, files=[settings.user_file])[0])
+
+    def hooks_switched_off(self, found: Registration) -> tuple[str, str]:
+        """The setting that stops this plugin's hooks, and its file; ("", "") if none does."""
+        settings = self.settings()
+        is_managed = settings.plugin_switch(found.id)[1] in settings.managed_files
+        is_off, path = settings.setting("disableAllHooks")
+        # Only an administrator can stop the hooks of a plugin that an administrator enabled.
+        if is_off and (path in settings.managed_files or not is_managed):
+            return "disableAllHooks", path
+        is_off, path = settings.managed("allowManagedHooksOnly")
+        return ("allowManagedHooksOnly", path) if is_off and not is_managed else ("", "")

@@ -1,4 +1,4 @@
-"""Finding and running the programs that set-up depends on: a host's command, git, Python, a copy of Singular."""
+"""Running the programs that set-up depends on: a host's command, git, Python, a copy of Singular."""
 
 from __future__ import annotations
 
@@ -15,17 +15,10 @@ from singular.system.text import one_line
 
 PROBE_SECONDS = 30
 _REASON_CHARS = 400
-# Where Claude Code's own installers put it, for shells whose PATH has not caught up.
-_USUAL_PLACES = {"claude": (".local/bin", ".claude/local")}
 
 
 class ProgramError(SingularError):
     """A program could not start, ran too long or failed. The message is its reason."""
-
-
-def find_program(environment: Environment, name: str) -> str | None:
-    usual = (os.path.join(environment.home, place) for place in _USUAL_PLACES.get(name, ()))
-    return locate_program(environment, name, *usual)
 
 
 def output_of(
@@ -38,7 +31,7 @@ def output_of(
     stdin: bytes = b"",
 ) -> bytes:
     """What `command` prints, run in the minimal environment plus `variables`."""
-    program = command[0] if os.path.isabs(command[0]) else find_program(environment, command[0])
+    program = command[0] if os.path.isabs(command[0]) else locate_program(environment, command[0])
     if not program:
         raise ProgramError(f"{command[0]} is not on PATH outside this project")
     inherited = {**minimal_environment(environment), **path_variables(environment)}
@@ -62,11 +55,16 @@ def output_of(
 
 
 def passed_on(environment: Environment, *prefixes: str) -> dict[str, str]:
+    """The variables whose names start with one of `prefixes`, to give to a child."""
     return {name: value for name, value in environment.variables.items() if name.startswith(prefixes)}
 
 
-def reported_version(environment: Environment, command: Sequence[str]) -> str:
-    return one_line(output_of(environment, [*command, "--version"]).decode("utf-8", "replace"), 80)
+def reported_version(environment: Environment, command: Sequence[str], *variables: str) -> str:
+    """What `command --version` prints. `variables` names those that it may see."""
+    printed = output_of(
+        environment, [*command, "--version"], variables=passed_on(environment, *filter(None, variables))
+    )
+    return one_line(printed.decode("utf-8", "replace"), 80)
 
 
 def lasting_python(environment: Environment) -> str:

@@ -51,13 +51,17 @@ def read_text(path: str) -> str | None:
         raise SpliceError(f"it cannot be read: {error.strerror}") from error
 
 
-def entries_in(target: Target, text: str | None) -> list[Any]:
+def _entries_in(target: Target, text: str | None) -> list[Any]:
     return [slot.find(target.syntax, text or "")[1] for slot in target.slots]
+
+
+def read_entries(target: Target) -> list[Any]:
+    return _entries_in(target, read_text(target.path))
 
 
 def has_entry(target: Target) -> bool:
     try:
-        return any(entries_in(target, read_text(target.path)))
+        return any(read_entries(target))
     except SpliceError:
         return False
 
@@ -112,10 +116,10 @@ def _require_host_file(target: Target) -> None:
         )
 
 
-def plan_install(target: Target, wanted: Sequence[Any], ledger: Ledger, *, force: bool) -> Change:
+def plan_install(target: Target, wanted: Sequence[Any], ledger: Ledger, force: bool) -> Change:
     try:
         before = read_text(target.path)
-        old = entries_in(target, before)
+        old = _entries_in(target, before)
         new = [_merged(*each) for each in zip(target.slots, old, wanted)]
         differs = any(entry is not None and entry != fresh for entry, fresh in zip(old, new))
         if differs and not force:
@@ -145,7 +149,7 @@ def plan_removal(target: Target, ledger: Ledger, environment: Environment, *, fo
     made = ledger.made_for(target.path)
     try:
         before = read_text(target.path)
-        old = entries_in(target, before)
+        old = _entries_in(target, before)
         if before is None or all(entry is None for entry in old):
             return Change(target, NOT_INSTALLED, "", before, before, made=made if before is None else Made())
         if not (force or target.holds_hooks or is_our_server(old[0])):
@@ -173,11 +177,11 @@ def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
             _write(change)
         if not installing:
             if not link_refusal(target, environment):
-                _tidy(change)
+                _remove_leftovers(change)
             ledger.forget(target)
     except (OSError, SpliceError, SingularError) as error:
         if installing and not has_entry(target):
-            _tidy(change._replace(after=change.before))
+            _remove_leftovers(change._replace(after=change.before))
             ledger.forget(target)
         reason = describe_os_error(error) if isinstance(error, OSError) else str(error)
         return change._replace(status=FAILED, note=f"left as it is: {reason}", after=change.before)
@@ -205,7 +209,7 @@ def _write(change: Change) -> None:
         write_atomically(path, change.after.encode("utf-8", "backslashreplace"))
 
 
-def _tidy(change: Change) -> None:
+def _remove_leftovers(change: Change) -> None:
     path, *folders = ancestors(os.path.realpath(change.target.path))
     if os.path.isdir(folders[0]):
         remove_abandoned(folders[0], f".{os.path.basename(path)}.")

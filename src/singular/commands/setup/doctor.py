@@ -13,16 +13,17 @@ from singular.setup.doctor.check_entries import check_entries
 from singular.setup.doctor.check_plugin import check_plugin
 from singular.setup.doctor.check_skills import check_skills
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
+from singular.setup.plugin_state import PluginState
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.text import counted, one_line
 
 
-def _survived(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
-    """A check that cannot finish is a finding, and hides none of the others."""
+def _guarded(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+    """The findings of one check. If it cannot finish, that is a finding too, and the other checks still run."""
     try:
         yield from findings
     except SingularError as error:
-        yield Finding(check, FAIL, error.message, error.next_step or "mend that, and run this again")
+        yield Finding(check, FAIL, error.message, error.next_step or "fix that, and run this again")
     except OSError as error:
         yield Finding(check, FAIL, describe_os_error(error), "check the path, its permissions and free space")
 
@@ -37,16 +38,15 @@ def _index(call: Call, opened: list[Library]) -> Iterator[Finding]:
 
 def _findings(call: Call) -> list[Finding]:
     context = call.context
-    own_problems = context.settings.problems
-    context.see_as_hooks()
-    findings = list(check_machine.check_config(context, own_problems))
+    findings = list(check_machine.check_config(context, context.see_as_hooks()))
+    plugin = PluginState(context.environment)
     opened: list[Library] = []
     findings += [*check_machine.check_state(context), *check_machine.check_programs(context)]
-    findings += _survived("index", _index(call, opened))
-    findings += _survived("skills", check_skills(context))
-    entries = list(_survived("hosts", check_entries(context)))
-    findings += _survived("plugin", check_plugin(context, next(iter(opened), None), has_other_hosts=bool(entries)))
-    return [*findings, *entries, *_survived("sandbox", check_machine.check_sandbox(context))]
+    findings += _guarded("index", _index(call, opened))
+    findings += _guarded("skills", check_skills(context))
+    entries = list(_guarded("hosts", check_entries(context, plugin)))
+    findings += _guarded("plugin", check_plugin(context, plugin, next(iter(opened), None), bool(entries)))
+    return [*findings, *entries, *_guarded("sandbox", check_machine.check_sandbox(context))]
 
 
 def _doctor(call: Call) -> Result:

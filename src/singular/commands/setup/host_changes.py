@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
 from singular.commands.framework.call import CWD, Argument, Call, Result, flag
-from singular.config.environment import Environment
 from singular.hosts import all_hosts
 from singular.hosts.host import Host
+from singular.setup.deployment import Deployment
 from singular.setup.entries import SCOPES
-from singular.setup.programs import ProgramError, find_program, output_of, passed_on
 from singular.setup.splice.text import SpliceError
 from singular.setup.wiring import FAILED, Change, snippet
-from singular.system.errors import SingularError
+
+DRY_RUN_NOTE = "This was a dry run: nothing was changed."
 
 
 def _scope(word: str) -> str:
@@ -43,72 +42,39 @@ def named_hosts(args: Namespace) -> list[Host]:
     return [host for host in all_hosts() if getattr(args, host.name)]
 
 
-def chosen_hosts(args: Namespace, environment: Environment, *, required: bool = True) -> list[Host]:
-    named = named_hosts(args)
-    hosts = [host for host in all_hosts() if host in named or (args.all and _is_present(host, environment, args.scope))]
-    if required and not hosts:
-        flags = ", ".join(f"--{host.name}" for host in all_hosts())
-        raise SingularError("no host was found on this machine", f"name one: {flags}")
-    return hosts
+def report(call: Call, run: Deployment) -> Result:
+    """One row for the plugin, each host file and the state folder; then the remarks."""
+    rows, lines = [], []
+    for outcome in run.outcomes:
+        details: dict[str, Any]
+        if isinstance(outcome, Change):
+            subject, path, details = outcome.target.host.name, outcome.target.path, _texts_to_show(call, outcome)
+            below = [_labelled(label, text) for label, text in details.items()]
+        else:
+            subject, path, commands = outcome.subject, outcome.path, list(map(str, outcome.steps or ()))
+            details = {} if outcome.steps is None else {"plugin": True, "commands": commands}
+            below = [f"  would run: {command}" for command in commands if run.dry_run]
+        rows.append({"host": subject, "status": outcome.status, "path": path, "note": outcome.note, **details})
+        lines += [f"[{subject}] {outcome.status} {path}" + (f" ({outcome.note})" if outcome.note else ""), *below]
+    remarks = [DRY_RUN_NOTE] if run.dry_run else list(dict.fromkeys(run.remarks))
+    data = {"dryRun": run.dry_run, "results": rows, "notes": remarks}
+    return Result("\n".join([*lines, *remarks]), data, int(run.failed))
 
 
-def _is_present(host: Host, environment: Environment, scope: str | None) -> bool:
-    if os.path.exists(host.config_path(environment, scope or "user")):
-        return True
-    program = find_program(environment, host.name)
-    try:
-        if program:
-            output_of(environment, [program, "--version"], variables=passed_on(environment, host.variable or "\0"))
-    except ProgramError:
-        return False
-    return bool(program)
+def _texts_to_show(call: Call, change: Change) -> dict[str, str]:
+    if change.status == FAILED:
+        call.console.note(f"{change.target.path} was {change.note}")
+        return {"snippet": _snippet(change, change.new_entries)} if change.new_entries else {}
+    if not call.args.dry_run:
+        return {}
+    if call.args.show_full_config:
+        return {"before": change.before or "", "after": change.after or ""}
+    return {"before": _snippet(change, change.old_entries), "after": _snippet(change, change.new_entries)}
 
 
-class Report:
-    """One row for the plugin and for each host file, and the remarks that follow them."""
-
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._lines: list[str] = []
-        self._rows: list[dict[str, Any]] = []
-        self.remarks: list[str] = []
-        self.extra: dict[str, Any] = {}
-
-    @property
-    def failed(self) -> bool:
-        return any(row["status"] == FAILED for row in self._rows)
-
-    def row(self, host: str, status: str, path: str, note: str = "", **details: Any) -> None:
-        self._rows.append({"host": host, "status": status, "path": path, "note": note, **details})
-        self._lines.append(f"[{host}] {status} {path}" + (f" ({note})" if note else ""))
-
-    def plugin(self, status: str, path: str, note: str, steps: Sequence[object] = ()) -> None:
-        self.row("claude", status, path, note, plugin=True, commands=list(map(str, steps)))
-        if self._call.args.dry_run:
-            self._lines += [f"  would run: {step}" for step in steps]
-
-    def change(self, change: Change) -> None:
-        args, target = self._call.args, change.target
-        shown: dict[str, str] = {}
-        if change.status == FAILED:
-            self._call.console.note(f"{target.path} was {change.note}")
-            shown = {"snippet": _snippet(change, change.new_entries)} if change.new_entries else {}
-        elif args.dry_run and args.show_full_config:
-            shown = {"before": change.before or "", "after": change.after or ""}
-        elif args.dry_run:
-            shown = {"before": _snippet(change, change.old_entries), "after": _snippet(change, change.new_entries)}
-        self.row(target.host.name, change.status, target.path, change.note, **shown)
-        for label, text in shown.items():
-            heading = (
-                "  Mend the file and run this again, or add this by hand:" if label == "snippet" else f"  {label}:"
-            )
-            self._lines.append(f"{heading}\n{indent(text.rstrip(), '    ')}" if text else f"{heading} nothing")
-
-    def result(self) -> Result:
-        dry_run = self._call.args.dry_run
-        remarks = ["This was a dry run: nothing was changed."] if dry_run else list(dict.fromkeys(self.remarks))
-        data = {"dryRun": dry_run, "results": self._rows, "notes": remarks, **self.extra}
-        return Result("\n".join([*self._lines, *remarks]), data, int(self.failed))
+def _labelled(label: str, text: str) -> str:
+    heading = "  Fix the file and run this again, or add this by hand:" if label == "snippet" else f"  {label}:"
+    return f"{heading}\n{indent(text.rstrip(), '    ')}" if text else f"{heading} nothing"
 
 
 def _snippet(change: Change, entries: Sequence[Any]) -> str:

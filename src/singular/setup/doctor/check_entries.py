@@ -7,40 +7,35 @@ from collections.abc import Iterator
 from typing import Any
 
 from singular.config.context import Context
-from singular.hosts import all_hosts
+from singular.config.processes import locate_program
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
 from singular.setup.doctor.trials import sample_for, try_prompt_hook, try_server
-from singular.setup.entries import SCOPES, SYNTAXES, Target, is_our_server, targets_of
+from singular.setup.entries import SYNTAXES, Target, is_our_server, usual_targets
 from singular.setup.ledger import Ledger
-from singular.setup.plugin_state import is_enabled, registrations_here
-from singular.setup.programs import find_program
+from singular.setup.plugin_state import PluginState
 from singular.setup.splice.edit import value_at
 from singular.setup.splice.text import SpliceError
-from singular.setup.wiring import entries_in, read_text
+from singular.setup.wiring import read_entries, read_text
 
 
-def check_entries(context: Context) -> Iterator[Finding]:
-    environment = context.environment
-    noted = Ledger(environment).targets()
-    scopes = {
-        each: scope
-        for scope in reversed(SCOPES)
-        for host in all_hosts()
-        for each in targets_of(host, environment, scope)
-    }
-    for target, scope in scopes.items():
+def check_entries(context: Context, plugin: PluginState) -> Iterator[Finding]:
+    noted = Ledger(context.environment).targets()
+    for target, scope in usual_targets(context.environment).items():
         name = target.host.name
         flags = f"--{name}" + " --scope project" * (scope == "project")
         try:
-            entries = entries_in(target, read_text(target.path))
+            entries = read_entries(target)
         except SpliceError as error:
             if target in noted:
-                yield Finding(name, FAIL, f"{target.path} is broken: {error}", "mend the file")
+                yield Finding(name, FAIL, f"{target.path} is broken: {error}", "fix the file")
             continue
         if target.holds_hooks and any(entries):
             yield from _hooks(context, target, entries, scope, flags)
+        elif is_our_server(entries[0]) and target.host is CLAUDE and any(map(plugin.is_enabled, plugin.here)):
+            twice = f"the server runs twice: from the plugin, and from {target.path}"
+            yield Finding(name, WARN, twice, f"run `singular uninstall {flags}`")
         elif is_our_server(entries[0]):
             yield _server(context, target, entries[0], scope, flags)
 
@@ -48,11 +43,8 @@ def check_entries(context: Context) -> Iterator[Finding]:
 def _server(context: Context, target: Target, entry: dict[str, Any], scope: str, flags: str) -> Finding:
     environment, name = context.environment, target.host.name
     fix = f"run `singular install {flags} --force`"
-    if target.host is CLAUDE and any(is_enabled(environment, found) for found in registrations_here(environment)):
-        twice = f"the server runs twice: from the plugin, and from {target.path}"
-        return Finding(name, WARN, twice, f"run `singular uninstall {flags}`")
     command = [str(word) for word in (entry.get("command"), *entry["args"])]
-    if not os.path.isabs(command[0]) and not find_program(environment, command[0]):
+    if not os.path.isabs(command[0]) and not locate_program(environment, command[0]):
         return Finding(name, FAIL, f"{target.path} starts `{command[0]}`, which is not on PATH", fix)
     if missing := [word for word in command if os.path.isabs(word) and not os.path.exists(word)]:
         return Finding(name, FAIL, f"{target.path} starts {missing[0]}, which does not exist", fix)

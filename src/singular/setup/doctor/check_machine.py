@@ -1,4 +1,4 @@
-"""`doctor`'s checks of what Singular stands on: its config and state, the programs it uses, the index, the sandbox."""
+"""`doctor`'s checks of what Singular depends on: its config and state, the programs it uses, the index, the sandbox."""
 
 from __future__ import annotations
 
@@ -10,16 +10,17 @@ from collections.abc import Iterator
 
 from singular.config.context import Context
 from singular.config.environment import Environment
+from singular.config.processes import locate_program
 from singular.config.settings_table import SETTINGS
 from singular.library.library import Library
 from singular.remote.transport.git_process import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.serving.invoke.sandbox import describe_enforcement
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
-from singular.setup.programs import ProgramError, find_program, output_of, passed_on
+from singular.setup.programs import ProgramError, reported_version
 from singular.system.errors import describe_os_error
 from singular.system.files import remove_file, write_atomically
 from singular.system.log import LOG_NAME, last_entries
-from singular.system.text import counted, one_line
+from singular.system.text import counted
 
 _LOG_ENTRIES_READ = 200
 _PROGRAMS = {
@@ -28,10 +29,8 @@ _PROGRAMS = {
 }
 
 
-def check_config(context: Context, other_problems: list[str]) -> Iterator[Finding]:
-    """`other_problems` are those of settings that the hooks do not read."""
+def check_config(context: Context, problems: list[str]) -> Iterator[Finding]:
     settings, environment = context.settings, context.environment
-    problems = dict.fromkeys([*other_problems, *settings.problems])
     for problem in problems:
         yield Finding("config", FAIL, problem, "correct it there, or with `singular config set KEY VALUE`")
     for key in settings.unknown_keys:
@@ -50,18 +49,16 @@ def check_config(context: Context, other_problems: list[str]) -> Iterator[Findin
     if in_hooks.ignored:
         fix = "take them out of the project's settings, and fix any file that cannot be parsed"
         yield Finding("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)
-    if test_overrides := " ".join(context.environment.test_overrides):
-        yield Finding(
-            "seams", WARN, f"test seams are active: {test_overrides}", f"outside tests, run `unset {test_overrides}`"
-        )
+    if names := " ".join(environment.test_overrides):
+        yield Finding("seams", WARN, f"test overrides are active: {names}", f"outside tests, run `unset {names}`")
 
 
 def check_state(context: Context) -> Iterator[Finding]:
     state = context.environment.state_dir
-    trial = context.environment.cache_path("doctor")
+    probe = context.environment.cache_path("doctor")
     try:
-        write_atomically(trial, b"trial", durable=False)
-        remove_file(trial)
+        write_atomically(probe, b"probe", durable=False)
+        remove_file(probe)
         yield Finding("state", OK, f"{state} is writable")
     except OSError as error:
         fix = "free some space or correct the permissions, or set SINGULAR_HOME to a writable folder"
@@ -76,12 +73,11 @@ def check_programs(context: Context) -> Iterator[Finding]:
     environment = context.environment
     yield Finding("python", OK, f"{platform.python_version()}, at {sys.executable}")
     for name, fix in _PROGRAMS.items():
-        path = find_program(environment, name)
+        path = locate_program(environment, name)
         try:
             if not path:
                 raise ProgramError("it is not on PATH outside this project")
-            version = output_of(environment, [path, "--version"], variables=passed_on(environment, "CLAUDE_CONFIG_DIR"))
-            found = f"{one_line(version.decode('utf-8', 'replace'), 60)}, at {path}"
+            found = f"{reported_version(environment, [path], 'CLAUDE_CONFIG_DIR')}, at {path}"
             yield _git_finding(found) if name == "git" else Finding(name, OK, found)
         except ProgramError as error:
             yield Finding(name, WARN, f"`{name}` does not run: {error}", fix)
@@ -91,9 +87,7 @@ def _git_finding(found: str) -> Finding:
     if is_older(found, OLDEST_GIT):
         return Finding("git", WARN, f"{found}, is too old for third-party skills", f"install {or_newer(OLDEST_GIT)}")
     if is_older(found, PARTIAL_FETCH_GIT):
-        return Finding(
-            "git", OK, f"{found}; it fetches whole commits, and {or_newer(PARTIAL_FETCH_GIT)} only the skill"
-        )
+        found += f"; it fetches whole commits, and {or_newer(PARTIAL_FETCH_GIT)} only the skill"
     return Finding("git", OK, found)
 
 

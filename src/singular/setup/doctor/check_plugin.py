@@ -8,18 +8,11 @@ from collections.abc import Iterator
 
 from singular import __version__
 from singular.config.context import Context
-from singular.hosts.claude.settings import ClaudeSettings
 from singular.library.library import Library
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
 from singular.setup.doctor.trials import Sample, hook_reply, sample_for, try_prompt_hook, try_server
 from singular.setup.payload import Payload
-from singular.setup.plugin_state import (
-    Registration,
-    hooks_switched_off,
-    is_enabled,
-    manifest_of,
-    registrations_to_report,
-)
+from singular.setup.plugin_state import PluginState, Registration, manifest_of
 from singular.setup.programs import ProgramError
 from singular.setup.release import release_from, version_order
 from singular.system.errors import SingularError, describe_os_error
@@ -28,36 +21,35 @@ from singular.system.json_files import read_object
 _REINSTALL = "run `singular install --force` from a fresh singular.pyz"
 
 
-def check_plugin(context: Context, library: Library | None, *, has_other_hosts: bool) -> Iterator[Finding]:
-    environment = context.environment
-    here = registrations_to_report(environment)
+def check_plugin(
+    context: Context, plugin: PluginState, library: Library | None, has_entries: bool
+) -> Iterator[Finding]:
+    here = plugin.to_report
     if not here:
-        status = WARN if has_other_hosts else FAIL
-        yield Finding("plugin", status, f"not installed in {environment.claude_dir}", "run `singular install`")
+        status = WARN if has_entries else FAIL
+        yield Finding("plugin", status, f"not installed in {context.environment.claude_dir}", "run `singular install`")
         return
     found = here[0]
-    settings = ClaudeSettings(environment)
-    yield from _registration(context, settings, found)
-    if len(enabled := {each.id for each in here if is_enabled(environment, each)}) > 1:
+    yield from _registration(plugin, found)
+    if len(enabled := {each.id for each in here if plugin.is_enabled(each)}) > 1:
         twice = f"enabled twice, as {' and '.join(sorted(enabled))}"
         yield Finding("plugin", FAIL, twice, f"run `claude plugin uninstall {max(enabled)}`")
-    yield from _switches(settings, found, library)
+    yield from _switches(plugin, found, library)
     if not manifest_of(found.root):
         yield Finding("files", FAIL, f"{found.root} is missing or has no manifest", _REINSTALL)
         return
     yield _files(context, found)
-    yield from _trials(context, found, sample_for(context, library) if library else Sample())
+    yield from _run_for_real(context, found, sample_for(context, library) if library else Sample())
 
 
-def _registration(context: Context, settings: ClaudeSettings, found: Registration) -> Iterator[Finding]:
-    environment = context.environment
+def _registration(plugin: PluginState, found: Registration) -> Iterator[Finding]:
     version = str(manifest_of(found.root).get("version", found.version))
     if not found.marketplace:
         yield Finding("plugin", FAIL, f"the marketplace of {found.id} is gone", "run `singular install --force`")
-    elif is_enabled(environment, found):
+    elif plugin.is_enabled(found):
         yield Finding("plugin", OK, f"{found.id} {version}, {found.scope} scope, from {found.marketplace.source}")
     else:
-        yield _why_disabled(context, settings, found)
+        yield _why_disabled(plugin, found)
     if version != found.version:
         stale = f"Claude Code has {found.version} on record, but runs {version}"
         yield Finding("version", WARN, stale, "run `singular update`")
@@ -68,11 +60,12 @@ def _registration(context: Context, settings: ClaudeSettings, found: Registratio
         yield Finding("version", WARN, older, f"use {os.path.join(found.root, 'singular.pyz')} as `singular`")
 
 
-def _why_disabled(context: Context, settings: ClaudeSettings, found: Registration) -> Finding:
+def _why_disabled(plugin: PluginState, found: Registration) -> Finding:
+    settings = plugin.settings()
     path = settings.plugin_switch(found.id)[1]
     if path in settings.managed_files:
         return Finding("plugin", FAIL, f"disabled in {path}", "ask your administrator")
-    if not is_enabled(context.environment, found, in_own_scope=True):
+    if not plugin.is_enabled_where_installed(found):
         return Finding("plugin", FAIL, f"{found.id} is disabled", f"run `claude plugin enable {found.id}`")
     if path and path != settings.user_file:
         return Finding("plugin", FAIL, "disabled in this project", f'remove "{found.id}" from enabledPlugins in {path}')
@@ -80,13 +73,14 @@ def _why_disabled(context: Context, settings: ClaudeSettings, found: Registratio
     return Finding("plugin", FAIL, only_there, "start there, or run `singular install`")
 
 
-def _switches(settings: ClaudeSettings, found: Registration, library: Library | None) -> Iterator[Finding]:
+def _switches(plugin: PluginState, found: Registration, library: Library | None) -> Iterator[Finding]:
+    settings = plugin.settings()
     for path in settings.contents:
         try:
             read_object(path)
         except SingularError as error:
             yield Finding("settings", FAIL, error.message, "fix the file; its settings do not count as it is")
-    key, path = hooks_switched_off(settings, found.id)
+    key, path = plugin.hooks_switched_off(found)
     if path in settings.managed_files:
         yield Finding("hooks", FAIL, f'"{key}" is set in {path}', "ask your administrator")
     elif key:
@@ -110,10 +104,10 @@ def _files(context: Context, found: Registration) -> Finding:
         return Finding("files", FAIL, describe_os_error(error), _REINSTALL)
     if found.runs_from(payload.folder) and not payload.holds(release):
         return Finding("files", FAIL, f"files in {found.root} were changed or removed", "run `singular install`")
-    return Finding("files", OK, f"{found.root} is whole")
+    return Finding("files", OK, f"{found.root} is intact")
 
 
-def _trials(context: Context, found: Registration, sample: Sample) -> Iterator[Finding]:
+def _run_for_real(context: Context, found: Registration, sample: Sample) -> Iterator[Finding]:
     environment = context.environment
     data = os.path.join(environment.plugins_dir, "data", re.sub(r"[^\w-]", "-", found.id))
     variables = {"CLAUDE_PLUGIN_ROOT": found.root, "CLAUDE_PLUGIN_DATA": data, "CLAUDE_PROJECT_DIR": environment.cwd}

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from singular.config.context import Context
 from singular.config.host_table import HOST_VARIABLES
+from singular.config.processes import locate_program
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.routing.decision import Request
 from singular.routing.route import route
 from singular.setup.doctor.findings import FAIL, OK, Finding
-from singular.setup.programs import ProgramError, find_program, output_of, passed_on
+from singular.setup.programs import ProgramError, output_of, passed_on
 from singular.state.history import History
 from singular.system.text import one_line
 
@@ -44,7 +45,7 @@ def sample_for(context: Context, library: Library) -> Sample:
 
 def hook_reply(context: Context, command: str, variables: Mapping[str, str], **event: str) -> dict[str, Any]:
     environment = context.environment
-    shell = find_program(environment, "sh") or "/bin/sh"
+    shell = locate_program(environment, "sh") or "/bin/sh"
     # A trial must send nothing to the registry.
     mode = {} if context.settings["mode"] == "off" else {"SINGULAR_MODE": "local"}
     printed = output_of(

@@ -1,0 +1,119 @@
+"""Installing the Claude Code plugin, or Singular's entries in hosts' files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from singular.config.processes import locate_program
+from singular.hosts.claude import CLAUDE
+from singular.hosts.host import Host
+from singular.setup import wiring
+from singular.setup.claude_cli import require_claude, steps_to_enable, steps_to_register
+from singular.setup.deployment import Deployment, Outcome
+from singular.setup.entries import Target, server_command, targets_of, wanted_entries
+from singular.setup.plugin_state import PluginState, Registration, manifest_of
+from singular.setup.release import Release, release_from, running_release, version_order
+from singular.system.errors import SingularError
+
+
+def _release_to_install(run: Deployment, *, force: bool) -> Release:
+    """The running one, unless that would quietly undo an update."""
+    running = running_release()
+    if force or version_order(run.payload.version) <= version_order(running.version):
+        return running
+    try:
+        return release_from(run.context, run.payload.archive)
+    except SingularError:
+        return running
+
+
+def _plugins_covering(run: Deployment, scope: str) -> list[Registration]:
+    """The installations that hold throughout `scope` and have their files, the enabled ones first."""
+    return [
+        found for found in run.plugin.here if (found.scope == "user" or scope != "user") and manifest_of(found.root)
+    ]
+
+
+def install_plugin(run: Deployment, scope: str) -> None:
+    environment, payload = run.environment, run.payload
+    # Before the lock, which makes the state folder.
+    if not (run.dry_run or locate_program(environment, "claude") or PluginState(environment).here):
+        require_claude(environment)
+    with run.locked():
+        ledger, present = run.ledger, next(iter(_plugins_covering(run, scope)), None)
+        if present and present.marketplace and not present.runs_from(payload.folder) and not run.force:
+            steps = steps_to_enable(run.plugin, present)
+            run.take_steps(steps)
+            status, path = wiring.UPDATED if steps else wiring.ALREADY_INSTALLED, present.root
+            note = f"{present.id} {present.version}, from {present.marketplace.source}"
+            note += "; --force installs this copy instead"
+        else:
+            release = _release_to_install(run, force=run.force)
+            steps = steps_to_register(run.plugin, payload.folder, release.version, scope, enable=True)
+            status, path, note = wiring.ALREADY_INSTALLED, payload.folder, f"the plugin, version {release.version}"
+            if steps or not payload.holds(release):
+                status = wiring.UPDATED if present else wiring.INSTALLED
+                run.remarks.append("Start a new Claude Code session, and type /singular there to see that it works.")
+            if not run.dry_run:
+                run.deploy(release, steps)
+                ledger.note_claude_dir(environment.claude_dir, registered=True)
+        run.outcomes.append(Outcome(CLAUDE.name, status, path, note, steps))
+        _remove_second_servers(run, scope)
+
+
+def _remove_second_servers(run: Deployment, scope: str) -> None:
+    """Remove the entries that `install --claude` made. The plugin has the server too, so it would start twice."""
+    targets = targets_of(CLAUDE, run.environment, scope)
+    if scope == "user":
+        targets += [target for target in run.ledger.targets() if target.host is CLAUDE]
+    for target in dict.fromkeys(targets):
+        change = wiring.plan_removal(target, run.ledger, run.environment)
+        if change.status == wiring.UNINSTALLED:
+            run.apply(change._replace(note="the plugin has the same server"))
+    # A project's file that someone else wrote serves teammates who may lack the plugin.
+    (shared,) = targets_of(CLAUDE, run.environment, "project")
+    if shared not in targets and wiring.has_entry(shared):
+        remove = "singular uninstall --claude --scope project"
+        run.remarks.append(f"{shared.path} starts the same server again here; `{remove}` removes that.")
+
+
+def install_entries(run: Deployment, hosts: Sequence[Host], scope: str, entry_kind: str, binary: str | None) -> None:
+    environment, payload = run.environment, run.payload
+    with run.locked():
+        ledger, release = run.ledger, _release_to_install(run, force=False)
+        command = server_command(environment, payload, entry_kind, binary, release.version)
+        changes: list[wiring.Change] = []
+        for targets in (targets_of(host, environment, scope) for host in hosts):
+            # A host with one file refused gets none, rather than hooks without their server.
+            changes += [refusal for target in targets if (refusal := wiring.link_refusal(target, environment))] or [
+                wiring.Change(target, wiring.ALREADY_INSTALLED, why)
+                if (why := _why_unneeded(run, target, scope))
+                else wiring.plan_install(
+                    target, wanted_entries(target, environment, payload, command), ledger, run.force
+                )
+                for target in targets
+            ]
+        written = (change.target for change in changes if change.new_entries)
+        if not run.dry_run and any(target.holds_hooks or payload.launcher in command for target in written):
+            run.deploy(release, [] if payload.holds(release) else run.steps_to_follow(release.version))
+        for change in map(run.apply, changes):
+            host = change.target.host
+            if change.status != wiring.FAILED and change.after != change.before:
+                trust = ", and trust this folder if it asks" if scope == "project" else ""
+                run.remarks.append(f"Restart {host.title} to load it{trust}.")
+                if host.advice and change.target.holds_hooks == bool(host.hooks_file):
+                    run.remarks.append(host.advice)
+
+
+def _why_unneeded(run: Deployment, target: Target, scope: str) -> str:
+    """What already does this entry's job, or "". A host would run both that and the entry."""
+    for plugin in _plugins_covering(run, scope) if target.host is CLAUDE else ():
+        if run.plugin.is_enabled_where_installed(plugin):
+            return f"the plugin {plugin.id} has the server; no entry is needed"
+    if target.holds_hooks and (plugin_id := target.host.plugin_with_hooks(run.environment)):
+        return f"the plugin {plugin_id} has the hooks"
+    if target.holds_hooks and scope == "project":
+        own = target._replace(path=target.host.hooks_path(run.environment, "user"))
+        if own.path != target.path and wiring.has_entry(own):
+            return f"the hooks in {own.path} hold here too"
+    return ""
