@@ -23,6 +23,8 @@ _KEPT_FILES = 12
 _POSTPONED_ANNOTATIONS = 0x1000000
 # The cache's key for the archive's directory: each member's offset and compressed size.
 _DIRECTORY = "directory"
+# Its key for the modules that `preload` runs, each after those that it imports.
+_IMPORT_ORDER = "import order"
 
 
 class ArchiveImporter:
@@ -74,6 +76,27 @@ class ArchiveImporter:
         if not spec:
             raise ImportError(name)
         return zlib.decompress(self._read(*self._cache[_DIRECTORY][spec.origin]), -zlib.MAX_WBITS).decode()
+
+    def preload(self, *names: str) -> None:
+        """Import `names`, as the first thing that the process does.
+
+        The first run notes the order in which the modules load. Later runs execute them in that order, which spares
+        a search and two locks for each, about a twentieth of the prompt hook's time. No other thread exists yet.
+        """
+        if _IMPORT_ORDER not in self._cache:
+            for name in names:
+                __import__(name)
+            self._cache[_IMPORT_ORDER] = [name for name in sys.modules if name.partition(".")[0] == "singular"]
+        for name in self._cache[_IMPORT_ORDER]:
+            if name not in sys.modules and (spec := self.find_spec(name)):
+                module = sys.modules[name] = type(sys)(name)
+                module.__spec__, module.__loader__ = spec, spec.loader
+                if spec.submodule_search_locations is not None:
+                    module.__path__ = []
+                self.exec_module(module)
+                parent, _, child = name.rpartition(".")
+                if parent in sys.modules:
+                    setattr(sys.modules[parent], child, module)
 
     def read_resource(self, name: str, offset: int, length: int) -> bytes:
         """Part of a `.bin` file, which the build stores uncompressed."""
@@ -129,4 +152,6 @@ class ArchiveImporter:
 if __name__ == "__main__":
     importer = ArchiveImporter(*globals()["LAUNCH"])
     sys.meta_path.insert(0, importer)
+    if sys.argv[1:3] == ["hook", "prompt"]:
+        importer.preload("singular.entry", "singular.hooks.main", "singular.hooks.prompt")
     __import__("singular.entry").entry.main()

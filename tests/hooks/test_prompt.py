@@ -155,6 +155,7 @@ def test_a_warm_hook_imports_nothing_slow(box):
     imported = {line.rpartition("|")[2].strip() for line in (box.root / "imports").read_text().splitlines()}
     assert "_json" in imported
     assert not imported & {"re", "json", "typing", "collections", "functools", "subprocess", "zipfile", "argparse"}
+    assert not imported & {"hashlib", "threading"}
 
 
 @pytest.mark.parametrize(

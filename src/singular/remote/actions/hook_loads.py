@@ -69,7 +69,7 @@ class HookLoad:
         settings = context.settings
         request = {"reference": reference, "by": wanted_by, "update": update, "local": settings["mode"] == "local"}
         if fetching == "never":
-            raise UnfinishedError(f"{reference} is not on this machine yet, and the hook would fetch it first")
+            raise UnfinishedError(f"{reference.short} is not on this machine yet, and the hook would fetch it first")
         if fetching == "inline":
             from singular.remote.actions.load_job import carry_out
 

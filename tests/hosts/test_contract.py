@@ -1,0 +1,132 @@
+"""What every host adapter must do. A new row in the table is run through all of this."""
+
+import ast
+import json
+import os
+import pkgutil
+
+import pytest
+
+import singular.hosts
+from singular.config.environment import Environment
+from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
+from singular.hooks.turn import HOOKS
+from singular.hosts import all_hosts, host_of_client, host_of_event, routing_hosts
+from singular.hosts.events import HookEvent, Reply
+from singular.setup.entries import SCOPES, SYNTAXES
+from singular.setup.splice.edit import value_at
+from support.library import TIDE_PROMPT, TIDES
+from support.sandbox import REPOSITORY, write
+
+every_host = pytest.mark.parametrize("host", all_hosts(), ids=lambda host: host.name)
+every_routing_host = pytest.mark.parametrize("host", routing_hosts(), ids=lambda host: host.name)
+
+
+def environment_of(box, **variables):
+    return Environment(box.environment(variables), str(box.project))
+
+
+def hook_output(box, host, hook, **fields):
+    payload = {"session_id": "s", "cwd": str(box.project), "hook_event_name": dict(host.hook_events)[hook], **fields}
+    return box.run("hook", hook, "--host", host.name, stdin=json.dumps(payload)).stdout
+
+
+def test_the_table_and_the_modules_agree():
+    modules = {module.name for module in pkgutil.iter_modules(singular.hosts.__path__)} - {"host", "events"}
+    assert [host.name for host in all_hosts()] == list(HOST_TABLE) and modules == set(HOST_TABLE)
+
+
+def test_nothing_outside_its_adapter_names_a_host():
+    # The id of the AGENTS.md format is public, and inspection must know every host's plugin manifests.
+    allowed = {"config/host_table.py", "skills/formats.py", "skills/skill.py", "trust/file_kinds.py"}
+    package, others = REPOSITORY / "src" / "singular", set(HOST_TABLE) - {DEFAULT_HOST}
+    for path in package.rglob("*.py"):
+        name = path.relative_to(package).as_posix()
+        if not name.startswith("hosts/") and name not in allowed:
+            nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+            words = {word for node in nodes if isinstance(node, ast.ImportFrom) for word in node.module.split(".")}
+            words |= {node.value for node in nodes if isinstance(node, ast.Constant)}
+            # `cursor` is also the argument with which MCP clients page.
+            assert not words & others - {"cursor"}, name
+
+
+@every_host
+@pytest.mark.parametrize("scope", SCOPES)
+def test_install_writes_the_hosts_own_file_and_uninstall_takes_it_back(box, host, scope):
+    path = host.config_path(environment_of(box), scope)
+    assert path.startswith(str(box.home if scope == "user" else box.project))
+    box.run("install", f"--{host.name}", "--scope", scope)
+    with open(path, encoding="utf-8") as file:
+        entry = value_at(SYNTAXES[host.syntax], file.read(), (host.servers_key, "singular"))
+    assert entry["args"][-1] == "serve" and dict(host.server_options).items() <= entry.items()
+    box.run("uninstall", f"--{host.name}", "--scope", scope)
+    assert not os.path.exists(path)
+
+
+@pytest.mark.parametrize("host", [host for host in all_hosts() if host.variable], ids=lambda host: host.name)
+def test_its_variable_moves_its_files_unless_a_project_set_it(box, host):
+    moved = str(box.root / "moved")
+    assert os.path.dirname(host.config_path(environment_of(box, **{host.variable: moved}), "user")) == moved
+    write(box.project / ".claude" / "settings.json", {"env": {host.variable: moved}})
+    under_claude = Environment(box.environment({host.variable: moved}), str(box.project), under_claude=True)
+    assert host.config_path(under_claude, "user").startswith(str(box.home))
+
+
+@every_routing_host
+@pytest.mark.parametrize("in_project", [False, True])
+def test_a_skill_in_its_install_folder_is_hinted_once_in_its_own_words(box, host, in_project):
+    folder = host.install_folder(environment_of(box), str(box.project) if in_project else None)
+    path = box.add_skill(*TIDES, root=folder)
+    decided = box.json("route", TIDE_PROMPT, "--host", host.name)
+    assert decided["shown"] == ["tide-table"] and decided["matches"][0]["path"] == str(path)
+    reply = Reply()
+    reply.for_model = [decided["context"]]
+    assert json.loads(hook_output(box, host, "prompt", prompt=TIDE_PROMPT)) == host.write_reply(
+        "prompt", HookEvent(), reply
+    )
+    assert hook_output(box, host, "prompt", prompt=TIDE_PROMPT) == ""
+
+
+@every_routing_host
+def test_hints_stay_within_its_output_limit(box, host):
+    box.config(contextBudgetChars=10**6)
+    box.add_skill(TIDES[0], TIDES[1] + " Long." * 5000, root=host.install_folder(environment_of(box)))
+    assert 0 < len(box.json("route", TIDE_PROMPT, "--host", host.name)["context"]) <= host.output_limit // 2
+
+
+@every_routing_host
+def test_any_event_is_read_and_an_empty_reply_says_nothing(host):
+    keys = ("session_id", "cwd", "prompt", "source", "command_args", "tool_input", "tool_response", "agent_id")
+    assert {"session", "prompt"} <= dict(host.hook_events).keys() <= HOOKS.keys()
+    for hook, _ in host.hook_events:
+        assert host.read_event(hook, {"hook_event_name": "SomethingElse"}) is None
+        for odd in (None, 7, [], {"prompt": 7}):
+            event = host.read_event(hook, dict.fromkeys(keys, odd))
+            assert (event.prompt, event.cwd, event.session_id, event.task) == ("", "", "", None)
+            assert host.write_reply(hook, event, Reply()) == {}
+
+
+@every_routing_host
+def test_it_is_known_by_its_events_and_its_mcp_client(host):
+    key = HOST_TABLE[host.name][1]
+    assert host_of_client(f"{host.name}-mcp-client") is host
+    assert host_of_event({key: "1"}) is (host if key else host_of_event({}))
+
+
+@pytest.mark.parametrize("flag", [["--host", "nobody"], ["--host=nobody"], ["--host", "cursor"], ["--host"]])
+def test_a_host_that_is_unknown_or_has_no_hooks_is_refused(box, flag):
+    box.add_skill(*TIDES)
+    for command in (["route", TIDE_PROMPT], ["eval", "-"], ["hook", "prompt", "--dry-run", TIDE_PROMPT]):
+        assert "--host" in box.run(*command, *flag, code=2).stderr
+    # A real hook must not block the prompt, so it exits 0, and tells the user once.
+    event = json.dumps({"session_id": "s", "prompt": TIDE_PROMPT})
+    first, second = (box.run("hook", "prompt", *flag, stdin=event) for _ in range(2))
+    assert list(json.loads(first.stdout)) == ["systemMessage"] and "claude, codex" in first.stdout
+    assert second.stdout == "" and "--host" in second.stderr
+
+
+def test_only_the_flags_value_names_a_host(box):
+    box.add_skill(*TIDES)
+    event = json.dumps({"prompt": TIDE_PROMPT})
+    assert "Skill tool" in box.run("hook", "prompt", "codex", stdin=event).stdout
+    assert box.run("hook", "prompt", "--host=codex", stdin=event).stdout == ""
