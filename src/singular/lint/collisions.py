@@ -1,30 +1,51 @@
-"""Descriptions so alike that neither a model nor the router can tell their skills apart."""
+"""Finds descriptions too alike for a model or the router to tell apart."""
 
 from __future__ import annotations
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 
+from singular.lint.spec_checks import WARNING, Problem
 from singular.search.text.terms import stems
+from singular.skills.reading import read_skill
+from singular.skills.scanning import known_file
+from singular.skills.skill import Skill
 
 # The share of two descriptions' words that they have in common.
 COLLIDING_SHARE = 0.6
 _MAX_COMPARED = 500
 
 
-def closest_twins(descriptions: Sequence[str], first_count: int) -> dict[int, tuple[int, float]]:
-    """For each of the first `first_count` descriptions that collides: its closest twin's position, and the share."""
-    words = [frozenset(stems(description[:2000])) for description in descriptions]
+def check_collisions(paths: list[str], installed: list[Skill]) -> Iterator[tuple[str, Problem]]:
+    parsed = (read_skill(known_file(path, os.path.basename(os.path.dirname(path)), "skills"), []) for path in paths)
+    linted = [each.skill for each in parsed if each]
+    # An installed copy of a linted skill is no collision.
+    names, real_paths = {skill.name for skill in linted}, set(map(os.path.realpath, paths))
+    skills = linted + [
+        skill
+        for skill in installed
+        if not (skill.excluded or skill.name.rpartition(":")[2] in names or os.path.realpath(skill.path) in real_paths)
+    ]
+    for skill, other, share in _most_similar(skills, len(linted)):
+        message = (
+            f"the description collides with that of {other.name} ({other.path}): {share:.0%} of the words are shared"
+        )
+        yield skill.path, Problem(WARNING, "collision", message, os.path.basename(skill.path))
+
+
+def _most_similar(skills: list[Skill], count: int) -> Iterator[tuple[Skill, Skill, float]]:
+    """Each of the first `count` skills that collides, with the most similar skill and their share of words."""
+    words = [frozenset(stems(skill.description[:2000])) for skill in skills]
     holders: dict[str, list[int]] = {}
     for position, own in enumerate(words):
         for word in own:
             holders.setdefault(word, []).append(position)
-    twins = {}
-    for position, own in enumerate(words[:first_count]):
-        # A twin lacks only so many of these words, so it has one of the rarest.
+    for position, own in enumerate(words[:count]):
+        # A colliding description lacks few of these words, so it has one of the rarest.
         rarest = sorted(own, key=lambda word: (len(holders[word]), word))[: int(len(own) * (1 - COLLIDING_SHARE)) + 1]
         others = Counter(other for word in rarest for other in holders[word][:_MAX_COMPARED] if other != position)
         shares = [(len(own & words[other]) / len(own | words[other]), other) for other, _ in others.most_common(50)]
-        if shares and max(shares)[0] >= COLLIDING_SHARE:
-            twins[position] = max(shares)[::-1]
-    return twins
+        share, closest = max(shares, default=(0, 0))
+        if share >= COLLIDING_SHARE:
+            yield skills[position], skills[closest], share

@@ -1,4 +1,4 @@
-"""What is wrong with a SKILL.md, by the Agent Skills specification and by how Claude Code reads it."""
+"""Checks a SKILL.md against the Agent Skills specification, and how Claude Code reads it."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ _KNOWN_KEYS = (*_SPEC_KEYS, *_CLAUDE_KEYS.split(), *_LIBRARY_KEYS.split())
 _CUT_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#](?:.|\n(?=[ \t]+[^\s#]))*?\S[ \t]{1,9}#""", re.M)
 
 
-class Remark(NamedTuple):
-    """`rule` is the name that `--ignore` takes, `file` a path in the skill's folder; `line` 0 is the whole file."""
+class Problem(NamedTuple):
+    """One lint result. `rule` is as `--ignore` takes it, `file` is in the skill's folder; `line` 0 is all of it."""
 
     level: str
     rule: str
@@ -31,25 +31,23 @@ class Remark(NamedTuple):
     line: int = 0
 
 
-def check_skill_file(frontmatter: Frontmatter, folder_name: str) -> Iterator[Remark]:
+def check_skill_file(frontmatter: Frontmatter, folder_name: str) -> Iterator[Problem]:
     if frontmatter.block is None:
-        yield Remark(
-            ERROR, "frontmatter", "there is no frontmatter; start the file with `---`, a name and a description"
-        )
+        advice = "start the file with `---`, a name and a description"
+        yield Problem(ERROR, "frontmatter", f"there is no frontmatter; {advice}")
         return
     for warning in frontmatter.warnings:
         advice = ". Quote a value that holds `: ` or starts with punctuation" if "YAML" in warning else ""
-        yield Remark(ERROR, "frontmatter", warning + advice)
+        yield Problem(ERROR, "frontmatter", warning + advice)
     for feature in frontmatter.unusual:
-        yield Remark(WARNING, "frontmatter", f"the frontmatter uses {feature}, on which YAML readers differ")
+        yield Problem(WARNING, "frontmatter", f"the frontmatter uses {feature}, on which YAML readers differ")
     if _CUT_DESCRIPTION.search(frontmatter.block):
-        yield Remark(ERROR, "frontmatter", "the description is cut at ` #`, which starts a comment; quote it")
+        yield Problem(ERROR, "frontmatter", "the description is cut at ` #`, which starts a comment; quote it")
     for level, message in (*_check_fields(frontmatter.fields, folder_name), *_check_keys(frontmatter.fields)):
-        yield Remark(level, "spec", message)
+        yield Problem(level, "spec", message)
     if (lines := frontmatter.body.count("\n")) > _ADVISED_LINES:
-        yield Remark(
-            WARNING, "spec", f"the body has {lines:,} lines; past {_ADVISED_LINES}, move detail into other files"
-        )
+        advice = f"past {_ADVISED_LINES}, move detail into other files"
+        yield Problem(WARNING, "spec", f"the body has {lines:,} lines; {advice}")
 
 
 def _check_fields(fields: dict[str, Any], folder_name: str) -> Iterator[tuple[str, str]]:
