@@ -1,13 +1,12 @@
-"""What the index keeps of one skill. Nothing in it depends on the other skills, so segments combine freely."""
+"""Builds a skill's profile. It does not depend on other skills, so segments combine freely."""
 
 from __future__ import annotations
 
-import marshal
 from _operator import itemgetter
 from _struct import pack
 from math import log
 
-from singular.search.index.segment import IN_SUMMARY, MARSHAL_VERSION, STRENGTH_STEP
+from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP, Profile
 from singular.search.text.fields import SkillText, split_body, split_summary
 from singular.search.text.terms import pair_hashes, stems, term_hashes
 from singular.search.text.word_table import WORDS, topic
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     Key = TypeVar("Key")
 
 # What one occurrence counts for, as in BM25F. One in the description counts 1.
-IN_NAME, IN_OCCASIONS, IN_PROSE, IN_CODE, PAIR_IN_BODY = 8.0, 0.6, 0.24, 0.055, 0.47
+IN_NAME, IN_WHEN, IN_PROSE, IN_CODE, PAIR_IN_BODY = 8.0, 0.6, 0.24, 0.055, 0.47
 USUAL_NAME_TERMS, USUAL_SUMMARY_TERMS, USUAL_BODY_TERMS = 2.3, 37, 860
 # The count at which a term has half of its greatest strength.
 HALF = 0.5
@@ -38,36 +37,36 @@ def saturated(count: float) -> float:
 
 
 class Counts:
-    """A skill's terms, counted by field and scaled for the field's length. `head` is the name and the summary."""
+    """A skill's term counts by field, scaled for its length. `head` is the name and the summary."""
 
-    __slots__ = ("body", "body_size", "head", "name", "pairs", "refused")
+    __slots__ = ("body", "body_size", "head", "name", "not_for", "pairs")
 
     def __init__(self, text: SkillText) -> None:
         self.name = stems(text.name[:200])
-        summary, refused = map(stems, split_summary(text))
-        occasions, prose, code = map(stems, split_body(text.body))
-        self.body_size = (len(occasions) + len(prose) + len(code)) / USUAL_BODY_TERMS
+        summary, not_for = map(stems, split_summary(text))
+        when, prose, code = map(stems, split_body(text.body))
+        self.body_size = (len(when) + len(prose) + len(code)) / USUAL_BODY_TERMS
         damping = 1 / (0.3 + 0.7 * self.body_size)
         self.head: dict[str, float] = {}
         _tally(self.head, self.name, IN_NAME / (0.5 + 0.5 * len(self.name) / USUAL_NAME_TERMS))
         _tally(self.head, summary, 1 / (0.45 + 0.55 * len(summary) / USUAL_SUMMARY_TERMS))
-        self.refused = [term for term in dict.fromkeys(refused) if term not in self.head]
+        self.not_for = [term for term in dict.fromkeys(not_for) if term not in self.head]
         self.body: dict[str, float] = {}
-        for terms, step in ((occasions, IN_OCCASIONS), (prose, IN_PROSE), (code, IN_CODE)):
+        for terms, step in ((when, IN_WHEN), (prose, IN_PROSE), (code, IN_CODE)):
             _tally(self.body, terms, step * damping)
         self.pairs: dict[int, float] = {}
-        for terms, step in ((self.name, 1.0), (summary, 1.0), (occasions + prose, PAIR_IN_BODY * damping)):
+        for terms, step in ((self.name, 1.0), (summary, 1.0), (when + prose, PAIR_IN_BODY * damping)):
             _tally(self.pairs, pair_hashes(term_hashes(terms)), step)
 
     def presence(self) -> dict[str, float]:
-        """From 0 to 1 for each term."""
+        """Each term's prominence, from 0 to 1."""
         total = {term: count / (count + HALF) for term, count in self.body.items()}
         total.update({term: saturated(count + self.body.get(term, 0.0)) for term, count in self.head.items()})
         return total
 
 
 def _strengths(counts: Counts, presence: dict[str, float]) -> dict[str, int]:
-    """In steps, below IN_SUMMARY. A term that both the head and the body dwell on beats one that either does."""
+    """Each term's strength in steps, below IN_SUMMARY. It is highest if both head and body stress the term."""
     strengths = {term: int(1.41 / STRENGTH_STEP * share) + 1 for term, share in presence.items()}
     for term, count in counts.head.items():
         strength = presence[term] + 0.36 * saturated(count) + 0.41 * saturated(counts.body.get(term, 0.0))
@@ -84,21 +83,20 @@ def _topic(counts: Counts, presence: dict[str, float]) -> bytes:
 
 
 def describe(text: SkillText) -> tuple[dict[str, int], bytes]:
-    """The strength of each term, for the postings, and the profile that scoring.py reads."""
+    """The strength of each term, for the postings, and the packed `Profile`."""
     counts = Counts(text)
     presence = counts.presence()
     strengths = _strengths(counts, presence)
     marks = [strength | IN_SUMMARY if term in counts.head else strength for term, strength in strengths.items()]
     marks += [int(count / (count + HALF) / STRENGTH_STEP) + 1 for count in counts.pairs.values()]
-    profile = (
-        text.name[:200],
-        pack(f"<{len(strengths)}I", *term_hashes(strengths)),
-        pack(f"<{len(counts.pairs)}I", *counts.pairs),
-        bytes(marks),
-        _topic(counts, presence),
-        {term: WORDS[term].weight for term in counts.name},
-        " ".join(counts.refused),
-        sum([WORDS[term].weight for term in counts.head]),
-        log(counts.body_size + 0.1),
+    return strengths, Profile.packed(
+        name=text.name[:200],
+        terms=pack(f"<{len(strengths)}I", *term_hashes(strengths)),
+        pairs=pack(f"<{len(counts.pairs)}I", *counts.pairs),
+        strengths=bytes(marks),
+        topic=_topic(counts, presence),
+        name_weights={term: WORDS[term].weight for term in counts.name},
+        not_for=" ".join(counts.not_for),
+        summary_mass=sum([WORDS[term].weight for term in counts.head]),
+        log_body_size=log(counts.body_size + 0.1),
     )
-    return strengths, marshal.dumps(profile, MARSHAL_VERSION)

@@ -1,4 +1,4 @@
-"""The reader of an index segment: one immutable file of numbered, checksummed pieces.
+"""Reads an index segment: one immutable file of numbered, checksummed pieces.
 
     header | offsets of the pieces | meta | a record per doc | a profile per doc | hash buckets
 
@@ -13,7 +13,7 @@ from zlib import crc32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from typing import Any, BinaryIO
 
 # Raise it whenever the layout, the terms, the profile or words.bin change.
 FORMAT = 5
@@ -24,13 +24,34 @@ HEADER_SIZE = 24
 KEY_PREFIX = "\0"
 # The newest version that shares no references, so that equal input gives equal bytes.
 MARSHAL_VERSION = 2
-# A profile marks each term with one byte: its strength in steps, and a flag for the name and summary.
+# A term's byte in `Profile.strengths`: its strength in steps, and a flag if it is in the name or summary.
 STRENGTH_STEP = 1 / 70
 IN_SUMMARY = 128
 
 
 class DamagedIndexError(Exception):
     """The file is truncated, garbled or of another format. It can only be rebuilt."""
+
+
+class Profile:
+    """What scoring needs of one skill, stored as a tuple in this order."""
+
+    name: str
+    terms: bytes  # A 32-bit hash of each term.
+    pairs: bytes  # The same for each pair of adjacent terms.
+    strengths: bytes  # A byte for each term, then for each pair.
+    topic: bytes  # A vector of signed bytes.
+    name_weights: dict[str, float]
+    not_for: str  # The terms that only its "not for" clauses have.
+    summary_mass: float  # The total weight of the name's and summary's terms.
+    log_body_size: float
+
+    def __init__(self, stored: bytes) -> None:
+        self.__dict__.update(zip(Profile.__annotations__, marshal.loads(stored)))
+
+    @staticmethod
+    def packed(**fields: Any) -> bytes:
+        return marshal.dumps(tuple(fields[name] for name in Profile.__annotations__), MARSHAL_VERSION)
 
 
 def bucket_of(term: str, buckets: int) -> int:
@@ -42,7 +63,7 @@ def _number(data: bytes, index: int) -> int:
 
 
 class Segment:
-    """Docs are numbered from 0. Ranking skips those that the caller puts in `dead`."""
+    """An open segment. Docs are numbered from 0; ranking skips those that the caller puts in `dead`."""
 
     __slots__ = ("_buckets", "_size", "_stream", "count", "dead", "meta")
 
@@ -71,7 +92,7 @@ class Segment:
         return self._pieces(1, self.count)
 
     def records_unchecked(self) -> tuple[bytes, list[int]]:
-        """All records as they lie in the file, and where each ends. For finding docs that `record` then reads."""
+        """The raw bytes of all records, and where each ends, for a substring search."""
         from _struct import unpack
 
         first, *ends = unpack(f"<{self.count + 1}I", self._read(HEADER_SIZE + 4, 4 * self.count + 4))

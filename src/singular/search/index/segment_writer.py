@@ -1,4 +1,4 @@
-"""Builds a segment (see segment.py for the layout). The prompt hook uses it too, so it imports little."""
+"""Writes a segment (see segment.py). The prompt hook uses it too, so it imports little."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = ["SegmentWriter", "SkillText"]
 
-# A term held by more docs than this says little, and its lightest postings say least.
+# A term in more docs than this says little, so only its strongest postings are kept.
 MAX_POSTINGS = 1024
 TERMS_PER_BUCKET = 6
 
