@@ -1,4 +1,4 @@
-"""Remarks, progress and questions on standard error."""
+"""Notes, progress and questions on standard error."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Parse, call, print; and the terminal's one error boundary."""
+"""Runs a command line, and prints its result or its error."""
 
 from __future__ import annotations
 

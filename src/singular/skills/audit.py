@@ -1,6 +1,6 @@
 """The code audit: patterns that keep a skill from being handed to a model, and its scripts from running.
 
-It runs on every skill at indexing, so nothing is parsed until a pattern occurs somewhere in the text.
+It runs on every skill at indexing, so a text is parsed only if a pattern occurs in it.
 """
 
 from __future__ import annotations
@@ -32,13 +32,13 @@ _LONGER_NAME = re.compile(r"(?:[\w$]|\b(?:def|function) )\Z")
 _STILL_RUNS_CODE = re.compile(
     r"(?:\b(?:window|globalThis|global|Kernel|binding)\??(?:\.|::)|\b(?:shell|pcntl|instance|class|module)_)\Z"
 )
-# Where one of these is in reach, any object may be an alias of it.
+# In code that mentions one of these, any object may be an alias of it.
 _PROVIDERS = {"eval(": ("builtins",), "exec(": ("builtins", "child_process", "shelljs")}
 
 
 @lru_cache(maxsize=256)
 def _compiled(pattern: str) -> re.Pattern[str] | None:
-    """Patterns may come from a SkillForge config, which writes named groups as JavaScript does."""
+    """The compiled pattern, or None. A SkillForge config writes named groups as JavaScript does."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -48,7 +48,7 @@ def _compiled(pattern: str) -> re.Pattern[str] | None:
 
 
 def invalid_patterns(patterns: list[str]) -> list[str]:
-    """Those that the audit drops, as they are not regular expressions."""
+    """The patterns that are not regular expressions, and so are ignored."""
     return [pattern for pattern in patterns if not _compiled(pattern)]
 
 
@@ -105,7 +105,7 @@ def _first_hit(code: str, patterns: dict[str, re.Pattern[str]], language: str) -
 
 
 def _real_matches(pattern: re.Pattern[str], code: str) -> Iterator[re.Match[str]]:
-    """Leaves out `model.eval()`, `literal_eval(…)` and the like, which only share their ending with the built-ins."""
+    """The matches, less `model.eval()`, `literal_eval(…)` and the like, which only end like the built-ins."""
     provided: dict[str, bool] = {}
     for match in pattern.finditer(code):
         text, start = match[0], match.start()

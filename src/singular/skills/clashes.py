@@ -20,20 +20,20 @@ def bundle_version(path: str) -> tuple[str, tuple[int, ...]] | None:
     return None
 
 
-def _is_pinned_away(skill: Skill, version_policy: dict[str, str]) -> bool:
+def _is_other_version(skill: Skill, version_policy: dict[str, str]) -> bool:
     bundle, version = bundle_version(skill.path) or ("", ())
     pin = version_policy.get(bundle, "latest")
     return bool(version) and pin != "latest" and tuple(map(int, pin.split("."))) != version
 
 
-def _standing(skill: Skill) -> tuple[bool, bool, int]:
-    # The Skill tool would run what it knows by this name, and it takes any skill over a command.
+def _rank(skill: Skill) -> tuple[bool, bool, int]:
+    # Lower wins. The host would run what it knows by this name, and it prefers any skill to a command.
     return skill.by_file, skill.root.layout == "commands" and not skill.by_file, skill.root.rank
 
 
 def _beats(skill: Skill, other: Skill) -> bool:
-    if _standing(skill) != _standing(other):
-        return _standing(skill) < _standing(other)
+    if _rank(skill) != _rank(other):
+        return _rank(skill) < _rank(other)
     own, others = bundle_version(skill.path), bundle_version(other.path)
     return own[1] > others[1] if own and others and own[1] != others[1] else skill.path > other.path
 
@@ -49,20 +49,14 @@ def _is_known_to_host(skill: Skill) -> bool:
 
 
 def yield_to_host(skills: list[Skill], others: list[Skill]) -> None:
-    """A file that the host has as one of `others` is that skill, in use or not, whatever else links to it."""
+    """Exclude each of `skills` that is the same file as one of the host's own `others`, even an excluded one."""
     for own in others:
-        if _is_known_to_host(own) and own.root.origin != "plugin":
-            for skill in skills:
-                is_behind = _standing(own) < _standing(skill) or (
-                    _standing(own) == _standing(skill) and skill.other_name and not own.other_name
-                )
-                if (
-                    is_behind
-                    and skill.root.origin != "plugin"
-                    and not skill.excluded
-                    and _same_file(own.path, skill.path)
-                ):
-                    skill.excluded = f"the same file as the skill {own.name} ({own.path})"
+        if not _is_known_to_host(own) or own.root.origin == "plugin":
+            continue
+        for skill in skills:
+            is_behind = (_rank(own), bool(own.other_name)) < (_rank(skill), bool(skill.other_name))
+            if is_behind and skill.root.origin != "plugin" and not skill.excluded and _same_file(own.path, skill.path):
+                skill.excluded = f"the same file as the skill {own.name} ({own.path})"
 
 
 def _same_file(path: str, other: str) -> bool:
@@ -72,9 +66,9 @@ def _same_file(path: str, other: str) -> bool:
         return False
 
 
-def settle_clash(namesakes: list[Skill], version_policy: dict[str, str]) -> list[Skill]:
-    """Mark the losers among skills whose own exclusions are set. The winner, if there is one, comes first."""
-    ordered = sorted(namesakes, key=lambda skill: (_standing(skill), skill.path))
+def settle_clash(skills: list[Skill], version_policy: dict[str, str]) -> list[Skill]:
+    """Shadow all but one of some skills with the same name, whose exclusions are set. Any winner comes first."""
+    ordered = sorted(skills, key=lambda skill: (_rank(skill), skill.path))
     # The host picks among its own without regard to our exclusions.
     known = list(filter(_is_known_to_host, ordered))
     if known:
@@ -83,7 +77,7 @@ def settle_clash(namesakes: list[Skill], version_policy: dict[str, str]) -> list
     live = [skill for skill in ordered if not skill.excluded]
     trusted = [skill for skill in live if skill.root.confirmed] or live
     winner = None
-    for skill in [skill for skill in trusted if not _is_pinned_away(skill, version_policy)] or trusted:
+    for skill in [skill for skill in trusted if not _is_other_version(skill, version_policy)] or trusted:
         if winner is None or _beats(skill, winner):
             winner = skill
     if winner:

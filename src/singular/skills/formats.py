@@ -1,4 +1,4 @@
-"""The format registry: which Markdown files in a library folder are skills, and where their names come from."""
+"""Formats: which Markdown files in a library folder are skills, and where their names come from."""
 
 from __future__ import annotations
 

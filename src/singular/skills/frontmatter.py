@@ -1,4 +1,4 @@
-"""Splitting a skill file into frontmatter and body. Invalid YAML is read key by key, with a warning."""
+"""Splits a skill file into frontmatter and body. Invalid YAML is read key by key, with a warning."""
 
 from __future__ import annotations
 
@@ -17,13 +17,12 @@ _OPENING = re.compile(r"(\s*)---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.M)
 _KEY_LINE = re.compile(r"""^[ \t]{0,8}["']?([A-Za-z][\w-]*)["']?[ \t]*:""")
 _BLANK_LINE = re.compile(r"\n[ \t]*\r?\n|\Z")
-_LOST = "Claude Code loses all of this frontmatter"
 
 
 class Frontmatter:
-    """`valid`: the block is where it belongs and is valid YAML. `unusual`: features on which parsers differ.
+    """A parsed file. `valid`: the block is in place and is valid YAML. `unusual`: features on which parsers differ.
 
-    `host_reads` is false when Claude Code would lose every key. `body` keeps the file's line ends.
+    `host_reads` is false when the host would lose every key. `body` keeps the file's line ends.
     """
 
     def __init__(self, body: str) -> None:
@@ -37,7 +36,7 @@ class Frontmatter:
 
     def _lose(self, reason: str) -> None:
         self.valid = self.host_reads = False
-        self.warnings.append(f"{reason}; {_LOST}")
+        self.warnings.append(f"{reason}; Claude Code loses all of this frontmatter")
 
 
 def decode(data: bytes) -> str:
@@ -45,7 +44,7 @@ def decode(data: bytes) -> str:
 
 
 def split_frontmatter(text: str) -> Frontmatter:
-    """Never fails. `block` is None if the text has no frontmatter."""
+    """Parse `text`, without ever raising. `block` is None if it has no frontmatter."""
     text = text.removeprefix("\ufeff")
     result = Frontmatter(text)
     if text.startswith("---\r") and not text.startswith("---\r\n"):
@@ -90,7 +89,7 @@ def _read_block(result: Frontmatter, block: str, first_line: int) -> None:
 
 
 def _read_leniently(block: str) -> tuple[dict[str, Any], bool]:
-    """Each top-level key by itself. Also says whether quoting one-line values repairs the block, as the host tries."""
+    """Read each top-level key by itself, and say whether the host's repair, quoting one-line values, would work."""
     entries: list[tuple[str, list[str]]] = []
     repaired, repairable, margin = [], False, None
     for line in block.split("\n"):

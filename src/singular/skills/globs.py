@@ -1,4 +1,4 @@
-"""Globs for names and paths, without `re`, which the prompt hook cannot afford and a hostile glob could stall."""
+"""Globs for names and paths, without `re`, which is slow to import and a hostile glob could stall."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def _matches(pattern: Sequence[str], items: Sequence[str], star: str, fits: Call
 
 
 def name_matches(pattern: str, name: str) -> bool:
-    """`*` is any run of characters and `?` any one; letter case counts."""
+    """Match a name: `*` is any run of characters and `?` any one; letter case counts."""
     if "*" not in pattern and "?" not in pattern:
         return pattern == name
     return _matches(pattern, name, "*", lambda wanted, found: wanted in ("?", found))
@@ -39,10 +39,8 @@ def path_matches(pattern: str, path: str) -> bool:
             # `a**b` either stays in one part or spans several.
             before, _, after = part.partition("**")
             after = after.lstrip("*").replace("**", "*")
-            head, tail = (
-                parts[:position],
-                [rest if rest == "**" else rest.replace("**", "*") for rest in parts[position + 1 :]],
-            )
+            head = parts[:position]
+            tail = [rest if rest == "**" else rest.replace("**", "*") for rest in parts[position + 1 :]]
             readings = ([f"{before}*{after}"], [f"{before}*", "**", f"*{after}"])
             return any(_matches([*head, *middle, *tail], path.split("/"), "**", name_matches) for middle in readings)
     return _matches(parts, path.split("/"), "**", name_matches)

@@ -1,4 +1,4 @@
-"""The parts of Python and shell code that are only text, as sorted spans. Code that is unclear has none."""
+"""Finds the spans of Python and shell code that cannot run, in order. Ambiguous code has none."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _SEARCH_COMMAND = re.compile(r"[ \t]*(?:\$[ \t]+)?(?:grep|egrep|fgrep|rg|ag|ack|
 
 
 def _string_end(code: str, position: int, stops: re.Pattern[str], quote: str) -> int:
-    """Just past the closing quote; -1 if something else ends the string, or nothing does."""
+    """The position after the closing quote; -1 if the string is not properly closed."""
     for stop in stops.finditer(code, position):
         if not stop[0].startswith("\\"):
             return stop.end() if stop[0] == quote else -1

@@ -1,4 +1,4 @@
-"""Where one Claude Code plugin keeps its skills and commands."""
+"""Where a plugin in the `.claude-plugin` format keeps its skills and commands."""
 
 from __future__ import annotations
 
@@ -26,15 +26,15 @@ def _manifest(plugin: str) -> dict[str, Any]:
     return read_object_or_empty(os.path.join(plugin, ".claude-plugin", "plugin.json"))
 
 
-def plugin_name(plugin: str, default: str) -> str:
-    name = _manifest(plugin).get("name")
+def plugin_name(plugin: str, default: str, manifest: dict[str, Any] | None = None) -> str:
+    name = (_manifest(plugin) if manifest is None else manifest).get("name")
     return str(name) if is_path(name) else default
 
 
 def roots_of_plugin(path: str, name: str, entry: dict[str, Any], off: str) -> list[Root]:
-    """`entry` is what the marketplace declares. The rules are those that the real client was seen to follow."""
+    """A plugin's roots, by the rules that the real client follows. `entry` is what its marketplace declares."""
     manifest = _manifest(path)
-    prefix = manifest["name"] if is_path(manifest.get("name")) else name
+    prefix = plugin_name(path, name, manifest)
     usual, chosen = os.path.join(path, "skills"), _declared(path, entry.get("skills"))
     extra = chosen + _declared(path, manifest.get("skills"))
     layouts = {}

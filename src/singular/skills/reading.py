@@ -1,4 +1,4 @@
-"""From a file that a scan found to a Skill record and its text."""
+"""Parses a skill file into a Skill record and its text."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from singular.system.files import read_bytes
 from singular.system.text import one_line, visible
 
 MAX_NAME_CHARS = 200
-_MAX_STAND_IN_DESCRIPTION_CHARS = 300
+_MAX_FIRST_LINE_CHARS = 300
 _KEYS = ("name", "description", "when_to_use", "tags", "paths", "disable-model-invocation")
 
 
 class ParsedSkill(NamedTuple):
-    """`title` is the name as it is ranked: without a plugin's prefix, and with the frontmatter's alias."""
+    """A skill and its text. `title` is the name to rank: no plugin prefix, but with the frontmatter's alias."""
 
     skill: Skill
     title: str = ""
@@ -27,7 +27,7 @@ class ParsedSkill(NamedTuple):
 
 
 def read_skill_text(path: str) -> str:
-    """The file's text; an OSError that names the cause if it cannot be a skill."""
+    """The file's text. Raises OSError if it cannot be a skill."""
     if os.path.islink(path) and not os.path.realpath(path).lower().endswith(".md"):
         raise OSError(0, "a link to a file that is not Markdown", path)
     data = read_bytes(path, MAX_SKILL_BYTES)
@@ -37,7 +37,7 @@ def read_skill_text(path: str) -> str:
 
 
 def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill | None:
-    """Never fails: a file that cannot be used says why in `skipped`. None is Markdown that is simply not a skill."""
+    """Parse a file; None if it is Markdown but no skill. An unusable file does not raise, but sets `skipped`."""
     skill = Skill(found.name, found.path, found.skipped)
     skill.root_number, skill.stamp = found.root_number, stamp_of(found.path, settled=True)
     if skill.skipped:
@@ -52,7 +52,7 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
     skill.description = as_text(fields.get("description"))
     skill.alias, skill.plugin = as_text(fields.get("name")), found.plugin
     skill.tags = _tags(fields.get("tags"))
-    # By its first word, since a stray line in invalid frontmatter joins the value above it.
+    # Only the first word, since a stray line in invalid frontmatter joins the value above it.
     switch = str(fields.get("disable-model-invocation")).lower().split()[:1]
     skill.turned_off = switch in (["true"], ["yes"], ["on"], ["1"])
     skill.warnings = frontmatter.warnings + ([found.unknown_to_host] if found.unknown_to_host else [])
@@ -78,14 +78,14 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
         skill.other_name = "" if folder == skill.name.rpartition(":")[2] else folder
     when_to_use = fields.get("when_to_use")
     when_to_use = "\n".join(map(as_text, when_to_use)) if isinstance(when_to_use, list) else as_text(when_to_use)
-    return ParsedSkill(skill, _title(skill, skill.alias), when_to_use, frontmatter.body)
+    return ParsedSkill(skill, _title(skill), when_to_use, frontmatter.body)
 
 
 def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
     """A skill from the index as its file is now."""
     if stored.skipped:
         return stored
-    # A host's name for a skill stands until the next scan.
+    # A host's name for a skill is kept until the next scan.
     layout = "library" if stored.root.layout == "library" else "skills"
     reading = read_skill(known_file(stored.path, stored.name, layout), format_registry(formats))
     if not reading:
@@ -96,7 +96,7 @@ def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
 
 
 def as_text(value: object) -> str:
-    """A frontmatter value that should be a string. People leave numbers unquoted."""
+    """A frontmatter value as a string, since people leave numbers unquoted."""
     return str(value).strip() if isinstance(value, (str, int, float)) and not isinstance(value, bool) else ""
 
 
@@ -117,13 +117,13 @@ def _tags(value: object) -> list[str]:
 
 
 def _first_line(body: str) -> str:
-    line = body.lstrip()[: 2 * _MAX_STAND_IN_DESCRIPTION_CHARS].partition("\n")[0]
-    return one_line(line.lstrip("#"), _MAX_STAND_IN_DESCRIPTION_CHARS)
+    line = body.lstrip()[: 2 * _MAX_FIRST_LINE_CHARS].partition("\n")[0]
+    return one_line(line.lstrip("#"), _MAX_FIRST_LINE_CHARS)
 
 
-def _title(skill: Skill, alias: str) -> str:
+def _title(skill: Skill) -> str:
     own = skill.name if skill.name_source == "frontmatter" else skill.name.rpartition(":")[2]
-    return own if not alias or name_from_folder(alias) == name_from_folder(own) else f"{own} {alias}"
+    return own if not skill.alias or name_from_folder(skill.alias) == name_from_folder(own) else f"{own} {skill.alias}"
 
 
 def _name_by_format(skill: Skill, found: SkillFile, fields: dict[str, Any], registry: list[dict[str, Any]]) -> bool:

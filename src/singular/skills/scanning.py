@@ -1,4 +1,4 @@
-"""Walking a root for skill files, the way its layout says. Nothing is read here, and every walk is bounded."""
+"""Finds the skill files under a root, by its layout. No file is read here, and every walk is bounded."""
 
 from __future__ import annotations
 
@@ -57,12 +57,12 @@ class _Place:
 
 
 def known_file(path: str, name: str, layout: str) -> SkillFile:
-    """A file that an earlier scan found, to read it again."""
+    """A file to read without a scan."""
     return SkillFile(path, _Place("", 0, layout, ""), name)
 
 
 class Scan:
-    """`stamps` covers every folder seen, and `open_folders` those in which a new skill could appear.
+    """A walk of some roots. `stamps` covers every folder seen; a new skill could appear in `open_folders`.
 
     Folders in `known` are not entered. Past `deadline`, on the monotonic clock, the scan stops where it is.
     """
@@ -77,7 +77,7 @@ class Scan:
             self._walk(_Place(root.path, number, root.layout, root.prefix))
 
     def _walk(self, root: _Place) -> None:
-        """Level by level, so that of two ways to one folder the shorter, which the host may know, is kept."""
+        """Walk breadth first, so that of two paths to a folder the shorter, which the host may know, is kept."""
         self._seen: dict[tuple[int, int], str] = {}
         limit = len(self.open_folders) + MAX_EMPTY_FOLDERS
         places = [root]
@@ -100,7 +100,7 @@ class Scan:
             status = os.stat(place.path)
             first = self._seen.setdefault((status.st_dev, status.st_ino), place.path)
             if first != place.path and status.st_ino:
-                self._skip(place, place.path, f"a second way to the folder {first}")
+                self._skip(place, place.path, f"a second path to the folder {first}")
                 return None
             with os.scandir(place.path) as entries:
                 return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
@@ -114,7 +114,7 @@ class Scan:
         return None
 
     def _visit(self, place: _Place) -> list[_Place]:
-        """Take the files of one folder, and return the folders to look in next."""
+        """Record the files of one folder, and return the folders to look in next."""
         entries = self._entries(place)
         if entries is None:
             return []
@@ -130,7 +130,7 @@ class Scan:
         in_skill = is_skill or place.below_skill > 0
         if not in_skill:
             self.open_folders.append(place.path)
-        folders = [entry.name for entry in entries if self._sort_entry(place, entry, in_skill)]
+        folders = [entry.name for entry in entries if self._visit_entry(place, entry, in_skill)]
         if folders and len(place.parts) == MAX_DEPTH:
             self._skip(place, place.path, f"folders more than {MAX_DEPTH} deep are not entered")
         if len(place.parts) == MAX_DEPTH or place.below_skill == MAX_DEPTH_INSIDE_SKILL:
@@ -152,17 +152,17 @@ class Scan:
         if spellings[0] != "SKILL.md" and place.layout != "commands":
             found.unknown_to_host = f"the file is {spellings[0]}; a host may miss anything but SKILL.md"
         elif place.layout == "skills" and len(place.parts) > 1:
-            found.unknown_to_host = "the folder is nested, and Claude Code looks only one level down"
+            found.unknown_to_host = "the folder is nested, and the host looks only one level down"
         elif place.layout == "skills" and place.parts == ("synced",) and not place.prefix:
-            found.unknown_to_host = "Claude Code keeps the folder name `synced` for an account's skills"
+            found.unknown_to_host = "the host reserves the folder name `synced` for an account's skills"
         self.files.append(found)
         return True
 
-    def _sort_entry(self, place: _Place, entry: os.DirEntry[str], in_skill: bool) -> bool:
-        """Take a Markdown file that stands alone or name a bad link; say whether the entry is a folder to enter."""
+    def _visit_entry(self, place: _Place, entry: os.DirEntry[str], in_skill: bool) -> bool:
+        """Record a loose Markdown file or a broken link; return whether the entry is a folder to enter."""
         if entry.is_symlink() and not os.path.exists(entry.path):
             if not in_skill:
-                self._skip(place, entry.path, "a link that leads nowhere, or in a circle")
+                self._skip(place, entry.path, "a broken or circular link")
             return False
         if entry.is_dir():
             return entry.name not in _NEVER_ENTERED and not (in_skill and entry.is_symlink())

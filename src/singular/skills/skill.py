@@ -1,4 +1,4 @@
-"""The Skill record: what the index keeps about one file, and the root that it was found under."""
+"""The records of a skill and of the root that it was found under."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ class Root:
 
 
 class Skill:
-    """`skipped` says why the file can never be used, and `excluded` why it is not used now, whatever the cause."""
+    """One skill's record. `skipped` says why the file can never be used, and `excluded` why it is not used now."""
 
     # What the index stores, in order.
     _STORED = (
@@ -77,7 +77,7 @@ class Skill:
     def __init__(self, name: str, path: str, skipped: str = "") -> None:
         self.name = name
         self.path = path
-        # Its real folder's name, if that is not its own: the host may have the same file under that name.
+        # The name of its real folder, if it differs: the host may know the same file by that name.
         self.other_name = ""
         # The frontmatter's name, and the plugin that it comes with: a host's rules go by these too.
         self.alias = ""
@@ -105,25 +105,8 @@ class Skill:
     @classmethod
     def unpacked(cls, record: bytes, roots: list[Root]) -> Skill:
         skill = cls.__new__(cls)
-        (
-            skill.name,
-            skill.path,
-            skill.other_name,
-            skill.alias,
-            skill.plugin,
-            skill.description,
-            skill.tags,
-            skill.format_id,
-            skill.name_source,
-            skill.unknown_to_host,
-            skill.paths_only,
-            skill.skipped,
-            skill.turned_off,
-            skill.warnings,
-            skill.stamp,
-            skill.audit,
-            skill.root_number,
-        ) = marshal.loads(record)
+        for name, value in zip(cls._STORED, marshal.loads(record)):
+            setattr(skill, name, value)
         skill.root, skill.excluded, skill.shadowed_by = roots[skill.root_number], "", None
         return skill
 
@@ -133,7 +116,7 @@ class Skill:
 
     @property
     def by_file(self) -> bool:
-        """Whether the model must read the file, since the Skill tool may not know the name."""
+        """Whether the model must read the file, since the host may not know the name."""
         # A plugin in a project's skills folder loads only in a trusted start folder, and in the managed one never.
         may_not_load = bool(self.plugin) and self.root.origin in ("project", "managed")
         return self.root.by_file or self.unknown_to_host or self.paths_only or may_not_load
@@ -160,8 +143,8 @@ class Skill:
 def stamp_of(path: str, *, settled: bool = False) -> int:
     """A number that changes when the file or folder does; -1 if there is none.
 
-    File times tick coarsely, so a change made just after a look may leave the stamp as it was. With `settled`, a path
-    that changed that recently gets 0, which matches nothing later.
+    File times tick coarsely, so a second change within one tick may keep the stamp. With `settled`, a path that
+    changed within the last tick gets 0, which matches no later stamp.
     """
     try:
         status = os.stat(path)

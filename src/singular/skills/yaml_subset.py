@@ -1,4 +1,4 @@
-"""A reader for the YAML that frontmatter uses: mappings, lists, flow collections and every kind of scalar.
+"""Reads the YAML that frontmatter uses: mappings, lists, flow collections and every kind of scalar.
 
 It builds plain values only, runs in linear time, and raises YamlError for what it does not know (complex keys,
 several documents). Anchors, tags and repeated keys are read, and noted in `unusual`, since parsers differ on them.
@@ -44,7 +44,7 @@ _WORDS: dict[str, bool | None] = {
 
 
 class YamlError(ValueError):
-    """`line` counts from 0 within the text that was read."""
+    """Invalid or unsupported YAML. `line` counts from 0."""
 
     def __init__(self, reason: str, line: int) -> None:
         super().__init__(reason)
@@ -75,17 +75,13 @@ def _typed(plain: str) -> Any:
     return int(plain) if _INTEGER.fullmatch(plain) else float(plain) if _FLOAT.fullmatch(plain) else plain
 
 
-def _is_item(content: str) -> bool:
-    return content == "-" or content.startswith(("- ", "-\t"))
-
-
 def _without_comment(text: str) -> str:
     comment = _COMMENT.search(text)
     return text[: comment.start()] if comment else text
 
 
 class _Reader:
-    """Block structure is read by line. Quoted and flow values, which may span lines, are read by offset in `text`."""
+    """Reads block structure by line, and quoted and flow values, which may span lines, by offset in `text`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -111,15 +107,16 @@ class _Reader:
             self.row += 1
         return None
 
+    def is_item(self, indent: int) -> bool:
+        return self.lines[self.row][indent : indent + 2] in ("-", "- ", "-\t")
+
     def block(self, parent: int, depth: int, *, under_key: bool = False) -> Any:
         if depth > MAX_DEPTH:
             raise self.error(f"nested more than {MAX_DEPTH} deep")
         indent = self.next_content()
         if indent is None:
             return None
-        if _is_item(self.lines[self.row][indent : indent + 2]) and (
-            indent > parent or (under_key and indent == parent)
-        ):
+        if self.is_item(indent) and (indent > parent or (under_key and indent == parent)):
             return self.sequence(indent, depth)
         if indent <= parent:
             return None
@@ -127,7 +124,7 @@ class _Reader:
 
     def sequence(self, indent: int, depth: int) -> list[Any]:
         items = []
-        while self.next_content() == indent and _is_item(self.lines[self.row][indent : indent + 2]):
+        while self.next_content() == indent and self.is_item(indent):
             # With the dash blanked out, the item is an ordinary block, and offsets stay as they are.
             self.lines[self.row] = " " * (indent + 1) + self.lines[self.row][indent + 1 :]
             items.append(self.block(indent, depth + 1))

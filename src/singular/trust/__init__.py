@@ -1,1 +1,1 @@
-"""What third-party skills must pass: references, gates, the sanitizer and folder inspection. Nothing here does I/O."""
+"""The checks on third-party skills: references, gates, the sanitizer and inspection. None does I/O."""

@@ -1,4 +1,4 @@
-"""The frontmatter keys with which a skill gains something beyond its words."""
+"""The frontmatter keys that grant a skill tools, hooks or other powers."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ from singular.trust.tree import (
 
 
 class Documents(NamedTuple):
-    """By path: the text to store, why a file is withheld, and what the sanitizer changed."""
+    """A sanitized skill, by path: the text to store, why a file is withheld, and what was changed."""
 
     texts: dict[str, str]
     withheld: dict[str, str]
@@ -38,7 +38,7 @@ def sanitized(file: File) -> Sanitized:
 
 
 def readable_documents(files: Sequence[File], sanitize: Callable[[File], Sanitized] = sanitized) -> Documents:
-    """`sanitize` is `sanitized`, or a cache of it."""
+    """Sanitize a skill's documents and withhold the rest. `sanitize` may be a cache of `sanitized`."""
     documents = Documents({}, {}, {})
     ordered = sorted(files, key=lambda file: (file.path != SKILL_FILE, file.path))
     collisions = set(colliding_paths([file.path for file in ordered]))
@@ -57,7 +57,7 @@ def readable_documents(files: Sequence[File], sanitize: Callable[[File], Sanitiz
 
 
 def _why_withheld(file: File) -> str:
-    # A name is third-party text as well, and the model must be able to ask for the file by the name that it is shown.
+    # A name is third-party text too, and the model must be able to open the file by the name that it sees.
     if unsafe_path(file.path) or sanitize_line(file.path, MAX_PATH_CHARS) != file.path:
         return "unsafe path"
     if is_lfs_pointer(file.data):

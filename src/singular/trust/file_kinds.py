@@ -22,7 +22,7 @@ _CODE_FOLDERS = frozenset(("scripts", "bin"))
 _MEDIA = _suffixes("png jpg jpeg gif webp avif bmp ico pdf ttf otf woff woff2 mp3 wav ogg mp4 webm mov ds_store")
 _PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")
 
-# Claude Code obeys it, and attaches what it imports, once it reads a file beside it below the start folder.
+# Claude Code obeys it, and attaches its imports, on reading a file beside it below the start folder.
 AGENTS_FILE = "agents.md"
 _HOST_CONFIG = {
     "a plugin manifest": ".claude-plugin .codex-plugin .cursor-plugin plugin.json marketplace.json",
@@ -36,13 +36,13 @@ _HOST_NAMES = {name: meaning for meaning, names in _HOST_CONFIG.items() for name
 
 
 def host_config(path: str) -> str:
-    """What a host would take this path for, or ""."""
+    """The kind of host configuration that this path is, or ""."""
     is_agents_file = folded(path).rpartition("/")[2] == AGENTS_FILE
     return refused_host_config(path) or (_HOST_NAMES["claude.md"] if is_agents_file else "")
 
 
 def refused_host_config(path: str) -> str:
-    """The same, but for AGENTS.md, which many skills ship as a copy of their text. Inspection reads that instead."""
+    """As `host_config`, except AGENTS.md: many skills ship one, so its text is inspected instead."""
     parts = folded(path).split("/")
     # Deeper down, `hooks/` is ordinary in skills about React or git.
     if parts[0] == "hooks" and len(parts) > 1:
@@ -51,7 +51,7 @@ def refused_host_config(path: str) -> str:
 
 
 def kind_of(file: File) -> str:
-    """One of link, submodule, script, binary, media and document. The exec bit is judged apart."""
+    """One of link, submodule, script, binary, media and document. The exec bit is not considered."""
     if file.mode in (SYMLINK, SUBMODULE):
         return "link" if file.mode == SYMLINK else "submodule"
     *folders, name = folded(file.path).split("/")

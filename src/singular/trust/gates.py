@@ -15,7 +15,7 @@ _URL_STARTS = ("https://", "http://", "www.", "github.com/", "skills.sh/")
 
 
 def _entry(text: str) -> tuple[str, str, str]:
-    """A list entry as people type it, as owner, repository and skill. A commit in it makes no difference."""
+    """Parse an allowlist or blockedRefs entry into owner, repository and skill. A commit is ignored."""
     text = text.strip().lower().lstrip("@").partition("?")[0]
     for start in _URL_STARTS:
         text = text.removeprefix(start)
@@ -29,7 +29,7 @@ def _letters(name: str) -> str:
 
 
 class Gates:
-    """Each check gives None, or the gate that rejects and why. Repositories are `owner/repo` in lower case."""
+    """The configured gates. Each check returns a Rejection or None. Repositories are `owner/repo` in lower case."""
 
     def __init__(self, settings: Settings) -> None:
         self._allowed = [_entry(text) for text in settings["allowlist"]]
@@ -42,7 +42,7 @@ class Gates:
         return list(dict.fromkeys(owner for owner, _, skill in self._allowed if not skill))
 
     def blocked(self, repository: str, names: Iterable[str] = ()) -> Rejection | None:
-        """`names` are all that the skill answers to, so that no second spelling gets past an entry."""
+        """Check blockedRefs against all of a skill's `names`, so that no other spelling gets past."""
         for text, owner, repo, skill in self._blocked:
             covers = repository == f"{owner}/{repo}" if repo not in ("", "*") else repository.startswith(f"{owner}/")
             if covers and (skill in ("", "*") or _letters(skill) in map(_letters, names)):
@@ -56,7 +56,7 @@ class Gates:
         return "allowlist", f"owner {owner} is not allowlisted"
 
     def registry_stats(self, installs: int | None, audit: str) -> Rejection | None:
-        """What the registry says. Unknown figures pass."""
+        """Check the install count and the audit. Unknown values pass."""
         if installs is not None and installs < self._floor:
             return "floor", f"{installs:,} installs is below the install floor of {self._floor:,}"
         if audit == "fail" and self._require_audit:
@@ -66,7 +66,7 @@ class Gates:
     def check(
         self, repository: str, names: Iterable[str], source: str, installs: int | None = None, audit: str = "unknown"
     ) -> Rejection | None:
-        """All of them. Registering a `source` is the user's act of trust, which stands for allowlist and floor."""
+        """Check every gate. A registered `source` is exempt from the allowlist and the install floor."""
         return (
             self.blocked(repository, names)
             or (None if source else self.allowlist(repository))

@@ -1,4 +1,4 @@
-"""Characters that a reader does not see, told apart from those that emoji and some scripts need."""
+"""Finds and removes invisible characters, except those that emoji and some scripts need."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from singular.system.text import visible
 _FLAGS = "|".join("".join(chr(0xE0000 + ord(letter)) for letter in code) for code in ("gbeng", "gbsct", "gbwls"))
 _JOINING_SCRIPTS = "\u0620-\u065f\u066e-\u06d3\u0900-\u0dff"
 _UNSPACED_SCRIPTS = "\u0e01-\u0edf\u1000-\u109f\u1780-\u17b3\u17b6-\u17dd"
-# Each needs a visible character of its own, so none can spell a message. This and the next are slow to compile,
-# and most text needs neither.
+# Each needs a visible character beside it, so none can spell a message. This pattern and the next are compiled on
+# demand, since that is slow.
 _NEEDED = (
     f"(?m)(\U0001f3f4(?:{_FLAGS})\U000e007f"
     "|[\u3400-\u9fff\U00020000-\U0002fa1d][\ufe00-\ufe02\U000e0100-\U000e011f]"

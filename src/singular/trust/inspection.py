@@ -1,4 +1,4 @@
-"""Inspecting a skill's folder before it is installed. No finding means that it is prose."""
+"""Inspects a skill's folder before it is installed. With no finding, it is only prose."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ NEEDS_CONSENT, REFUSED = "scripts", "refused"
 
 
 class Finding(NamedTuple):
-    """`tier` is NEEDS_CONSENT, which `--allow-scripts` overrides, or REFUSED. `line` is 0 for the whole file."""
+    """A risk in a file. `tier` is REFUSED, or NEEDS_CONSENT (`--allow-scripts`). `line` 0 is the whole file."""
 
     tier: str
     path: str
@@ -51,7 +51,7 @@ def inspect_folder(files: Sequence[File]) -> list[Finding]:
 
 
 def unwritable(files: Sequence[File]) -> list[Finding]:
-    """What cannot be put on a disk or in a pack at all."""
+    """The files that cannot be written to a disk or a pack."""
     findings = [Finding(REFUSED, file.path, f"unsafe path: {why}") for file in files if (why := unsafe_path(file.path))]
     collisions = colliding_paths([file.path for file in files])
     findings += [
@@ -114,8 +114,8 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _inspect_live_forms(path: str, text: str, placeholder: str) -> Iterator[Finding]:
-    """The frontmatter is searched too, since the host may take some of it for the body."""
-    # Its body starts straight after the closing dashes, which a form may follow with no space.
+    """Find shell commands and file mentions, in the frontmatter too: the host may take some of it for the body."""
+    # The host's body starts straight after the closing dashes, where no space need follow.
     text = text.replace("---", "--- ", 2) if text.startswith("---") else text
     yield from _first(shell_forms(text), path, text, "a shell command that runs when it loads")
     mentions = file_mentions(text, placeholder)

@@ -1,4 +1,4 @@
-"""Git LFS pointers: a few lines of text that a repository holds in the place of a file kept elsewhere."""
+"""Git LFS pointers: short texts that stand for a file kept outside the repository."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
-"""The shell commands that Claude Code runs while it loads a skill, and marking them and file mentions as inert.
+"""Finds the shell commands that run when a skill loads, and disables them and file mentions.
 
-It runs !`command` after white space, and a ```! block anywhere.
+Claude Code runs !`command` after white space, and a ```! block anywhere.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ _MASK = "\0"
 
 
 def _masked(text: str) -> str:
-    """Hides the `!` in: the `x !` operator. The host pairs a line's backticks in the same way, and leaves it alone."""
+    """Mask a `!` that ends a code span, as in `x !`. The host pairs backticks the same way, and runs nothing there."""
 
     def mask(match: re.Match[str]) -> str:
         before, after = match[1], text[match.end() : match.end() + 1]
@@ -46,7 +46,7 @@ def without_shell_forms(text: str, *, spare_code_blocks: bool) -> tuple[str, int
 
 
 def without_file_mentions(text: str) -> tuple[str, int]:
-    """In code a mention is a command's argument, as in `curl -d @body.json`, and stays."""
+    """Disable and count the mentions in prose. In code they are arguments, as in `curl -d @body.json`."""
     if "@" not in text:
         return text, 0
     pieces, total = _split_at_fences(text), 0
@@ -72,7 +72,7 @@ def _split_at_fences(text: str) -> list[str]:
 
 
 def _outside_code(prose: str, positions: Iterator[int]) -> Iterator[int]:
-    """Those of the rising `positions` that are neither in a code span nor on a line of indented code."""
+    """The ascending `positions` that are neither in a code span nor on a line of indented code."""
     seen, backticks, indented = 0, 0, bool(_INDENTED_CODE.match(prose))
     for position in positions:
         if line_start := prose.rfind("\n", seen, position) + 1:

@@ -18,7 +18,7 @@ _ARGUMENT = r"\$(?:ARGUMENTS(?:\[[0-9]+\])?|[0-9]+)"
 PLACEHOLDER = rf"{_ARGUMENT}|\$\{{CLAUDE_\w+\}}"
 # How the host reads the names under `arguments` depends on whether it repaired the YAML, so any name may be one.
 NAMED_PLACEHOLDER = rf"\$[^{BLANKS}@$]*"
-# A quoted name is only looked at, since the host also finds the mentions inside it.
+# A quoted name is a lookahead, since the host also finds the mentions inside it.
 _TARGET = rf'@(?:(?="([^"]*))|([^{BLANKS}]*?)(?=[{BLANKS}]|[{_STOPS}]@|\Z))'
 # The host attaches an argument only if the user typed it, and not if the model gave it.
 _TYPED_BY_THE_USER = re.compile(rf"(?:{_ARGUMENT}|\$(?!ARGUMENTS)\w+)[.,;:!?)`*]*", re.A)
@@ -51,7 +51,7 @@ _WELL_KNOWN_FILE = re.compile(
     r"|id_(?:rsa|dsa|ecdsa|ed25519)\Z|(?:(?:Make|Docker|Gem|Proc)file|LICENSE|README)\Z)"
 )
 
-# In standing instructions an import starts after any Markdown mark, and a blank in its path is escaped.
+# In an AGENTS.md an import starts after any Markdown mark, and a blank in its path is escaped.
 _IMPORT = re.compile(rf"""@(?<![^\\]["'(]@)(?:\\ |[^{BLANKS}])*""")
 _IMPORT_FROM_ELSEWHERE = re.compile(r"@~?[/\\]|@\.|@[A-Za-z]:|\.\.[/\\]|<!--")
 
@@ -98,5 +98,5 @@ def _may_be_file(target: str, *, quoted: bool) -> bool:
 
 
 def imports_from_elsewhere(text: str) -> Iterator[int]:
-    """Where standing instructions, such as an AGENTS.md, may import a file from outside their own folder."""
+    """The positions at which an AGENTS.md may import a file from outside its folder."""
     return (match.start() for match in _IMPORT.finditer(text) if _IMPORT_FROM_ELSEWHERE.search(match[0]))

@@ -20,7 +20,7 @@ _REPO = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 _SKILL = r"[A-Za-z0-9][A-Za-z0-9._:-]{0,99}"
 _COMMIT = r"[0-9a-fA-F]{40}"
 _SHORT = re.compile(rf"({_OWNER})/({_REPO})(?:#({_COMMIT}))?(?:@({_SKILL}))?")
-# Those for URLs are compiled when one comes, which spares a hook several milliseconds.
+# The URL patterns are compiled on demand, which spares a hook several milliseconds.
 _REGISTRY_URL = rf"(?i:(?:https?://)?(?:www\.)?skills\.sh)/({_OWNER})/({_REPO})(?:/({_SKILL}))?"
 _GITHUB_URL = rf"(?i:(?:https?://)?(?:www\.)?github\.com)/({_OWNER})/({_REPO})(?:/(?:tree|blob)/(.+))?"
 _GITHUB_PREFIX = re.compile(r"(?i:(?:https?://)?(?:www\.)?github\.com/|git@github\.com:)")
@@ -36,7 +36,7 @@ _WITH_REF = "leave it out; a branch or tag goes in https://github.com/owner/repo
 
 
 class Reference(NamedTuple):
-    """With no `skill`, it names a repository. `place` is a URL's branch or commit, and the path that follows it.
+    """A skill's address, or with no `skill` a repository's. `place` is a URL's branch or commit, and its path.
 
     With `is_ref`, all of `place` is a branch or tag, as after a URL's `#`.
     """
@@ -65,7 +65,7 @@ class Reference(NamedTuple):
 
 
 def parse_reference(text: str) -> Reference:
-    """GitHub ignores the case of owners and repositories, so those come back in lower case."""
+    """Parse a reference or URL. Owner and repository are lower-cased, since GitHub ignores their case."""
     given = text.strip()
     reference = _parse(given) if len(given) <= MAX_REFERENCE_CHARS else None
     if reference is None:
@@ -105,9 +105,8 @@ def _parse(text: str) -> Reference | None:
     elif not re.fullmatch(_LINE_ANCHOR, fragment):
         unused.append(f"#{fragment}")
     if unused:
-        raise SingularError(
-            f'that URL is not a valid skill reference with "{one_line(unused[0], 80)}" in it', _WITH_REF
-        )
+        part = one_line(unused[0], 80)
+        raise SingularError(f'that URL is not a valid skill reference with "{part}" in it', _WITH_REF)
     return reference
 
 
@@ -122,7 +121,7 @@ def _parse_address(url: str) -> Reference | None:
 
 
 def exact_reference(text: object) -> Reference | None:
-    """`owner/repo@skill` and nothing else, as registries, locks and packs must write it."""
+    """Parse only `owner/repo@skill`, the form that registries, locks and packs must use."""
     found = _SHORT.fullmatch(text) if isinstance(text, str) else None
     if not found or found[3] or not found[4]:
         return None

@@ -1,4 +1,4 @@
-"""Making a stranger's text fit for a model's context, with as little damage as will do.
+"""Makes third-party text safe to give to a model, changing as little as possible.
 
 Sanitizing its own output changes nothing. What is left can still persuade: only reading it guards against that.
 """
@@ -33,24 +33,24 @@ _NOT_STRINGS = ("true", "false", "yes", "no", "on", "off", "null", "y", "n")
 
 
 class Sanitized(NamedTuple):
-    """`changes` is in our own words alone, so it is safe to show outside the wrapper."""
+    """Sanitized text. `changes` quotes none of it, so it is safe to show outside the wrapper."""
 
     text: str
     changes: list[str]
 
 
 def sanitize_skill(text: str) -> Sanitized:
-    """A SKILL.md, with its frontmatter rebuilt from the allowed keys."""
+    """Sanitize a SKILL.md, rebuilding its frontmatter from the allowed keys."""
     return _sanitize(text, is_skill=True)
 
 
 def sanitize_document(text: str) -> Sanitized:
-    """Any other file. No host expands it, so its mentions, code blocks and harmless frontmatter stay."""
+    """Sanitize any other file. No host expands it, so its mentions, code blocks and harmless frontmatter stay."""
     return _sanitize(text, is_skill=False)
 
 
 def sanitize_line(text: str, limit: int) -> str:
-    """A description or a file name, as one short line."""
+    """Sanitize a description or file name into one short line."""
     return _settled_line(text, limit, Counter())
 
 

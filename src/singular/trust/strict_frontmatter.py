@@ -1,6 +1,6 @@
-"""The frontmatter that may be installed: a grammar under which every reader finds the same top-level keys.
+"""Parses frontmatter for `add`, by a grammar under which every reader finds the same top-level keys.
 
-A line at the margin is a plain `key:`, a comment, a list item or a closing bracket. Each key's lines are valid YAML by
+An unindented line is a plain `key:`, a comment, a list item or a closing bracket. Each key's lines are valid YAML by
 themselves, or one line that only lacks quotes. So no reader can gain a key by cutting the block short, by quoting
 values to repair it, or by resolving escapes, anchors and tags.
 """
@@ -25,7 +25,7 @@ _ARGUMENT_NAMES = re.compile(r"""[\w \n,"'\[\]-]*""")
 
 
 class NotUnderstoodError(ValueError):
-    """`line` counts from 1 in the file."""
+    """Frontmatter outside the grammar. `line` counts from 1."""
 
     def __init__(self, cause: str, line: int) -> None:
         super().__init__(cause)
@@ -99,7 +99,7 @@ def _content(lines: list[str]) -> list[str]:
 
 
 def _are_names(lines: list[str], value: object) -> bool:
-    """The host takes a list's item for one name, blanks and all, and splits any other value at its blanks."""
+    """Whether `arguments` holds only plain names. The host splits a string at blanks, but not a list's items."""
     items = value if isinstance(value, list) else []
     one_word_each = not any(re.search(r"\s", str(item)) for item in items)
     return one_word_each and bool(_ARGUMENT_NAMES.fullmatch("\n".join(_content(lines))))
@@ -121,7 +121,7 @@ def _value(lines: list[str], number: int, *, is_last: bool) -> Any:
 
 
 def _leaves_nothing_open(value: str, error: YamlError) -> bool:
-    """An open quote or bracket would take in the lines below it."""
+    """Whether no quote or bracket is left open, to swallow the lines below."""
     if value[0] not in "\"'[{" or str(error) == TEXT_AFTER_CLOSING:
         return True
     return not set(value) & set("\"'#") and all(value.count(pair[0]) == value.count(pair[1]) for pair in ("[]", "{}"))

@@ -1,4 +1,4 @@
-"""A skill's folder as values, wherever it came from, and the hashes that identify it."""
+"""A skill's files in memory: their hashes, limits and path checks."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _SHORT_NAME = re.compile(r"[^.]{1,6}~[0-9](?:\.|$)")
 
 
 class File(NamedTuple):
-    """`path` is relative to the skill's folder, with `/`. A link's `data` is its target."""
+    """One file. `path` is relative to the skill's folder, with `/`. A link's `data` is its target."""
 
     path: str
     mode: int
@@ -40,9 +40,8 @@ def is_text(data: bytes) -> bool:
 
 def file_hash(data: bytes) -> str:
     """SHA-256, with CRLF read as LF in text, so that every system and git setting agrees on it."""
-    return hashlib.sha256(
-        re.sub(rb"(?<!\r)\r+\n", b"\n", data) if b"\r" in data and is_text(data) else data
-    ).hexdigest()
+    normal = re.sub(rb"(?<!\r)\r+\n", b"\n", data) if b"\r" in data and is_text(data) else data
+    return hashlib.sha256(normal).hexdigest()
 
 
 def file_hashes(files: Iterable[File]) -> dict[str, str]:
@@ -88,7 +87,7 @@ def unsafe_path(path: str) -> str:
 def overlong_name(path: str) -> str:
     """Why a file system may be unable to hold a name in `path`, or "".
 
-    Apart from `unsafe_path`, as a pack or a record can hold such a name, and its other files must stay usable.
+    It is not in `unsafe_path`, since a pack or record can hold such a name, and its other files must stay usable.
     """
     longest = max(len(part.encode("utf-8", "surrogatepass")) for part in path.split("/"))
     return f"a name of over {MAX_NAME_BYTES} bytes" if longest > MAX_NAME_BYTES else ""

@@ -1,4 +1,4 @@
-"""`singular stats`: which skills are named and used, and what the host's own listing costs."""
+"""`singular stats`: which skills are hinted and used, and what the host's own listing costs."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from singular.state.usage_totals import COUNTS, usage_totals
 from singular.system.text import counted
 
 _ROWS, _NAMES, _BAR_WIDTH = 15, 12, 10
-# Named in this many sessions and never used, a skill is probably noise.
+# Hinted in this many sessions and never used, a skill is probably noise.
 _IGNORED_HINTS = 5
 _CUTS: list[tuple[dict[str, Any], str]] = [
     ({"skillListingBudgetFraction": 0.0001}, "lists names only; Singular gives the description when it fits"),

@@ -12,17 +12,17 @@ from singular.config.context import Context
 class Console:
     """How a command reaches its user while it runs. This one, for `/singular`, cannot ask and shows nothing."""
 
-    in_terminal = False  # The door is the command line, whether or not a person is at it.
+    in_terminal = False  # True for the command line, even in a script.
     can_ask = False
 
     def note(self, text: str) -> None:
-        """A warning or a remark that is not the command's result; `--quiet` hides it."""
+        """Show a warning or a side note, unless `--quiet`."""
 
     def detail(self, text: str) -> None:
-        """A remark that only `--verbose` shows."""
+        """Show a note, only with `--verbose`."""
 
     def progress(self, label: str, done: int, total: int) -> None:
-        """Called as often as is convenient; `done == total` ends it."""
+        """Show progress, at any rate; `done == total` ends it."""
 
     def confirm(self, plan: str, question: str) -> bool:
         """Show `plan` and ask. False when nobody can be asked."""
@@ -30,7 +30,7 @@ class Console:
 
 
 class Call(NamedTuple):
-    """`args` always has `json`, `verbose` and `quiet`. `session_id` is set for `/singular` only."""
+    """A command's input. `args` always has `json`, `verbose` and `quiet`; only `/singular` sets `session_id`."""
 
     args: Namespace
     context: Context
@@ -39,7 +39,7 @@ class Call(NamedTuple):
 
 
 class Result(NamedTuple):
-    """`text` is for people and `data` for `--json`; the door strips control characters from the text.
+    """A command's output: `text` for people, printed without control characters, and `data` for `--json`.
 
     `for_model` is what `/singular` hands to the model, with `text` as the notice to the user; without it, no model is
     called. `verbatim` text is printed as it is when the output is not a terminal.

@@ -1,4 +1,4 @@
-"""From the words of a command line to an action and its arguments, for both doors."""
+"""Parses a command line, or `/singular`'s words, into an action and its arguments."""
 
 from __future__ import annotations
 

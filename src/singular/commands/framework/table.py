@@ -1,4 +1,4 @@
-"""Every command, declared once. Its module, imported only when it is chosen, declares its actions and flags."""
+"""The table of commands. Each one's module, imported on demand, declares its actions and flags."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ COMMANDS = (
     Command("status", "Daily", "show the mode, the library and anything wrong", "daily.status", in_chat=True),
     Command("help", "Daily", "show this list, or one command's flags", "daily.help", in_chat=True),
     Command("mode", "Daily", "show or set the mode: off, local, suggest, auto", "daily.mode", in_chat=True),
-    Command("route", "Daily", "show what a prompt would be told, and why", "daily.route", in_chat=True),
-    Command("stats", "Daily", "show which skills are named and used", "daily.stats", in_chat=True),
+    Command("route", "Daily", "show what the hook would add to a prompt, and why", "daily.route", in_chat=True),
+    Command("stats", "Daily", "show which skills are hinted and used", "daily.stats", in_chat=True),
     Command("find", "Third party", "search for third-party skills", "remote.find", in_chat=True),
-    Command("load", "Third party", "use one for this session, pinned and sanitized", "remote.load", in_chat=True),
-    Command("add", "Third party", "install one, pinned and inspected", "remote.add", in_chat=True),
-    Command("remove", "Third party", "remove one that `add` installed", "remote.remove", in_chat=True),
+    Command("load", "Third party", "use a skill for this session, pinned and sanitized", "remote.load", in_chat=True),
+    Command("add", "Third party", "install a skill, pinned and inspected", "remote.add", in_chat=True),
+    Command("remove", "Third party", "remove a skill that `add` installed", "remote.remove", in_chat=True),
     Command("sources", "Teams, offline", "register private repositories, indexes and packs", "remote.sources"),
     Command("sync", "Teams, offline", "restore the skills in singular.lock", "remote.sync"),
     Command("verify", "Teams, offline", "check installed skills against their hashes", "remote.verify", in_chat=True),
@@ -33,18 +33,16 @@ COMMANDS = (
     Command("folders", "Library", "register library folders", "library.folders"),
     Command("formats", "Library", "say which files count as skills", "library.formats"),
     Command("security", "Library", "manage the blacklist and the code audit", "library.security"),
-    Command("version-policy", "Library", "pin a bundle to one version", "library.version_policy"),
+    Command("version-policy", "Library", "prefer one version of a bundle", "library.version_policy"),
     Command("config", "Library", "show, get, set or import settings", "library.config"),
     Command("serve", "Library", "run the MCP server on standard input and output", "library.serve"),
     Command("tools", "Library", "describe the MCP tools", "library.tools"),
-    Command("lint", "Authors", "tell a skill's author what breaks", "authors.lint"),
+    Command("lint", "Authors", "check skills for mistakes", "authors.lint"),
     Command("eval", "Authors", "score routing on labelled prompts", "authors.evaluate"),
     Command("install", "Set-up", "install the Claude Code plugin, or wire up another host", "setup.install"),
-    Command(
-        "update", "Set-up", "replace the installed Singular with a newer one", "setup.update", aliases=("upgrade",)
-    ),
+    Command("update", "Set-up", "update the installed Singular", "setup.update", aliases=("upgrade",)),
     Command("uninstall", "Set-up", "undo `install`", "setup.uninstall"),
-    Command("doctor", "Set-up", "run the hook for real, and say how to fix what is wrong", "setup.doctor"),
+    Command("doctor", "Set-up", "test the installation, and say how to fix it", "setup.doctor"),
 )
 
 

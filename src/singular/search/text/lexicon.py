@@ -1,4 +1,4 @@
-"""The few word lists that are written, not counted: function words, and the trade's short forms."""
+"""Fixed word lists: stop words, and programmers' abbreviations."""
 
 from __future__ import annotations
 

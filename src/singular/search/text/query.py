@@ -8,7 +8,7 @@ from singular.search.text.word_table import WORDS, topic
 # Of a longer prompt only the two ends are read: that is where people put the request.
 END_CHARS = 1_500
 MAX_PASSAGE_CHARS = 160
-# A request comes early more often than late, so a term's weight falls slowly with its place.
+# A request comes early more often than late, so a term's weight falls slowly with its position.
 PLACE_DECAY = 0.1
 
 
@@ -22,7 +22,7 @@ class Query:
             if term not in self.weights:
                 self.weights[term] = WORDS[term].weight * (place / 4 + 1) ** -PLACE_DECAY
         self.mass = sum(self.weights.values())
-        # Each term and each pair of neighbours, with its hash as a profile spells it.
+        # Each term and each adjacent pair, with its hash as a profile stores it.
         self.keys = [(term, weight, WORDS[term].hash.to_bytes(4, "little")) for term, weight in self.weights.items()]
         pairs = zip(terms, terms[1:], pair_hashes([WORDS[term].hash for term in terms]))
         self.pair_keys = [(first, second, key.to_bytes(4, "little")) for first, second, key in dict.fromkeys(pairs)]
@@ -55,7 +55,7 @@ def _is_code(line: str) -> bool:
 
 
 def passages(lines: list[str]) -> list[str]:
-    """Short lines whole, long ones by sentence, and of a sentence that runs on, its two ends."""
+    """Split into short lines, the sentences of long ones, and the two ends of very long sentences."""
     found = []
     for line in lines:
         if len(line) > MAX_PASSAGE_CHARS:

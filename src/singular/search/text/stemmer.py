@@ -1,4 +1,4 @@
-"""Porter's suffix stripping (M. F. Porter, 1980), arranged so that most words cost a few look-ups."""
+"""The Porter stemmer (M. F. Porter, 1980), arranged so that most words cost a few look-ups."""
 
 from __future__ import annotations
 

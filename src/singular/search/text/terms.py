@@ -1,7 +1,7 @@
-"""Text to terms, the same way for prompts and skills.
+"""Splits text into terms, the same way for prompts and skills.
 
 A term is a whole word, so `key` never matches "keyboard". Case, accents and endings are dropped, a short form is
-replaced by the long one, and an identifier gives its parts too. Scripts without spaces give pairs of characters.
+replaced by the long one, and an identifier gives its parts too. Unspaced scripts give pairs of characters.
 """
 
 from __future__ import annotations
@@ -14,27 +14,33 @@ from singular.search.text.stemmer import stem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from typing import Any
 
 MAX_WORD = 40  # Anything longer is a hash or encoded data.
-MAX_REMEMBERED = 200_000
 _PUNCTUATION = bytes([*range(48), *b":;<=>?@[\\]^_`{|}~\x7f"])
 _SEPARATORS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _SHAPES = b"0" * 65 + b"A" * 26 + b"0" * 6 + b"a" * 26 + b"0" * 133
 
 
-class _Vocabulary(dict):  # type: ignore[type-arg]
-    """Each word's terms, worked out on first sight."""
+class Memo(dict):  # type: ignore[type-arg]
+    """A bounded cache of `compute`. A hit is a plain dict look-up, which is quicker than any call."""
 
-    def __missing__(self, word: bytes) -> tuple[str, ...]:
-        if len(self) > MAX_REMEMBERED:
+    def __init__(self, compute: Callable[[Any], object], limit: int) -> None:
+        self._compute, self._limit = compute, limit
+
+    def __missing__(self, key: object) -> object:
+        if len(self) > self._limit:
             self.clear()
-        spaced = _ascii_terms(word.decode()) if word.isascii() else _unicode_terms(word.decode())
-        terms = self[word] = tuple(map(intern, spaced.split()))
-        return terms
+        return self.setdefault(key, self._compute(key))
 
 
-_vocabulary: dict[bytes, tuple[str, ...]] = _Vocabulary()
+def _word_terms(word: bytes) -> tuple[str, ...]:
+    spaced = _ascii_terms(word.decode()) if word.isascii() else _unicode_terms(word.decode())
+    return tuple(map(intern, spaced.split()))
+
+
+_vocabulary: dict[bytes, tuple[str, ...]] = Memo(_word_terms, 200_000)
 
 
 def words(text: str) -> list[bytes]:
@@ -58,7 +64,7 @@ def term_hashes(terms: Iterable[str]) -> list[int]:
 
 
 def pair_hashes(hashes: list[int]) -> list[int]:
-    """A hash for each two neighbouring terms."""
+    """A hash for each pair of adjacent terms."""
     return [first >> 1 ^ second for first, second in zip(hashes, hashes[1:])]
 
 

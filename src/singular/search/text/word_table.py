@@ -1,4 +1,4 @@
-"""What is known of a term before any library is seen, from words.bin (made by tools/make_word_table.py).
+"""Each term's weight and topic vector, from words.bin (made by tools/make_word_table.py).
 
 The file is a directory of 16-bit entry numbers, by the top bits of a term's hash, and then the entries:
 the hash, a weight, and a vector of 256 two-bit numbers. Terms of one topic have similar vectors.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from _operator import mul
 
-from singular.search.text.terms import MAX_REMEMBERED, term_hash
+from singular.search.text.terms import Memo, term_hash
 from singular.system.program import read_resource
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ _SCATTER = 3**323
 
 
 class Word:
-    """`weight` is how much the term says of a topic: about 1 for "use", 8 for a product's name."""
+    """A term's entry. `weight` is how specific it is: about 1 for "use", 8 for a product's name."""
 
     __slots__ = ("_lanes", "_vector", "hash", "known", "weight")
 
@@ -54,15 +54,7 @@ class Word:
         return self._lanes
 
 
-class _Words(dict):  # type: ignore[type-arg]
-    def __missing__(self, term: str) -> Word:
-        if len(self) > MAX_REMEMBERED // 4:
-            self.clear()
-        word = self[term] = Word(term)
-        return word
-
-
-WORDS: dict[str, Word] = _Words()
+WORDS: dict[str, Word] = Memo(Word, 50_000)
 
 
 def _entry(hashed: int) -> bytes:
