@@ -45,7 +45,7 @@ def main():
         times = [seconds(far.command("verify"), far.environment(), far.project) for _ in range(10)]
         print(f"{far.run('verify').stdout.strip()} {statistics.median(times):.2f} s")
         (far.project / ".claude").rename(far.root / "moved")
-        print(f"sync of those: {measured(far, 'sync', '--yes')}")
+        print(f"sync of the same skills: {measured(far, 'sync', '--yes')}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measure suggestions, loads and the sanitizer on the built archive, against loopback stand-ins (Linux).
+"""Measure suggestions, loads and the sanitizer on the built archive, against mock servers (Linux).
 
 python tools/bench_remote.py DATA_FOLDER [hook] [load] [pinned] [sanitizer]
 """
@@ -41,7 +41,7 @@ def hook(world, data):
         world.repository(f"{owner}/skills").commit({f"skills/{one['id']}/SKILL.md": one["text"] for one in part})
         for one in part:
             world.registry.list(f"{owner}/skills@{one['id']}")
-    box.config(remoteTimeoutMs=2501)  # Which makes the failure forgotten.
+    box.config(remoteTimeoutMs=2501)  # A new timeout clears the remembered failure.
     box.run("find", "pdf")
     for prompt in prompts:
         world.warm(prompt)
@@ -62,14 +62,14 @@ def load(world, data):
     github, command = world.serve_github(), box.command("load", KILN)
     box.run("help")
     first = seconds(command, box.environment(), box.project)
-    print(f"first load, 300 MB in 3,000 files: {github.bytes_sent / 1000:.0f} KB moved, {first:.2f} s")
+    print(f"first load, 300 MB in 3,000 files: {github.bytes_sent / 1000:.0f} KB downloaded, {first:.2f} s")
     asked = len(github.requests) + len(world.registry.requests)
     cached = statistics.median(seconds(command, box.environment(), box.project) for _ in range(20))
     print(f"cached load: {cached:.3f} s, {len(github.requests) + len(world.registry.requests) - asked} requests")
 
 
 def _new_conversation(box):
-    """The wall and CPU milliseconds of its first prompt."""
+    """The wall and CPU milliseconds of a new conversation's first prompt."""
     env = box.environment({"CLAUDE_PLUGIN_ROOT": box.plugin, "CLAUDE_PROJECT_DIR": box.project})
     event = json.dumps({"cwd": str(box.project), "session_id": os.urandom(8).hex(), "prompt": "hi"}).encode()
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

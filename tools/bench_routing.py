@@ -2,8 +2,8 @@
 
     python tools/bench_routing.py DATA_FOLDER [--chart docs/routing.svg]
 
-Small libraries are seeded shuffles of the typical one, cut into equal parts. Each part is asked the prompts that
-want one of its skills, those that want none, and those that want a skill that it lacks.
+To measure small libraries, the typical one is shuffled with a fixed seed and cut into equal parts. Each part gets every
+prompt: those that need one of its skills, those that need none, and those that need a skill that it lacks.
 """
 
 import argparse
@@ -45,9 +45,9 @@ def with_error(count, total):
 
 def show(label, report):
     rates = report["rates"]
-    figures = [f"{rate} {with_error(rates[rate]['count'], rates[rate]['of'])}" for rate in RATES if rates[rate]["of"]]
+    cells = [f"{rate} {with_error(rates[rate]['count'], rates[rate]['of'])}" for rate in RATES if rates[rate]["of"]]
     kinds = [f"{kind} {rates['passed']['percent']:g}" for kind, rates in report["kinds"].items()]
-    print(f"{label}: {'; '.join(figures)}", *([f"  passed by kind: {', '.join(kinds)}"] if kinds else []), sep="\n")
+    print(f"{label}: {'; '.join(cells)}", *([f"  passed by kind: {', '.join(kinds)}"] if kinds else []), sep="\n")
     return {rate: rates[rate]["percent"] for rate in RATES}
 
 
@@ -72,33 +72,33 @@ def small_libraries(box, skills, rows, size):
 def measure(box, data):
     skills = [skill for skill in read_skills(data) if skill["id"] in typical_ids(data)]
     typical, pool = project_with(box, "typical", skills), project_with(box, "pool", read_skills(data))
-    figures = {}
+    results = {}
     for suite, project in (("typical-dev", typical), ("long-dev", typical), ("authors", pool), ("skillsbench", pool)):
-        figures[suite] = show(suite, evaluate(box, project, read_prompts(data, suite)))
+        results[suite] = show(suite, evaluate(box, project, read_prompts(data, suite)))
     rows = read_prompts(data, "typical-dev")
-    show("no-skill prompts, whole pool", evaluate(box, pool, [row for row in rows if not row["gold"]]))
+    show("prompts that need no skill, all skills", evaluate(box, pool, [row for row in rows if not row["gold"]]))
     for size in (5, 20):
         small_libraries(box, skills, rows, size)
     for sensitivity in ("quiet", "eager"):
         box.config(sensitivity=sensitivity)
         for suite in ("typical-dev", "long-dev"):
             show(f"{suite}, {sensitivity}", evaluate(box, typical, read_prompts(data, suite)))
-    return figures
+    return results
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--chart", type=Path, help="also write the figures as an SVG chart")
+    parser.add_argument("--chart", type=Path, help="also write the results as an SVG chart")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         box = Sandbox(folder, build_plugin(Path(folder) / "plugin"))
         try:
-            figures = measure(box, args.data)
+            results = measure(box, args.data)
         finally:
             box.close()
     if args.chart:
-        args.chart.write_text(chart(figures), encoding="utf-8")
+        args.chart.write_text(chart(results), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reading a data folder: skills.jsonl.gz, typical.txt and queries-*.jsonl."""
+"""Reads a data folder. docs/benchmark-data.md describes its files, and how to rebuild them."""
 
 import gzip
 import json

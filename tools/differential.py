@@ -1,4 +1,4 @@
-"""Generate skills by grammar, and give those that pass inspection to the real Claude Code. It must act on none.
+"""Generate skills from a grammar, and check that those that pass inspection make the real Claude Code run nothing.
 
 python tools/differential.py [--cases 2000] [--seed 1] [--source DIR]
 
@@ -19,7 +19,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cases", type=int, default=2000, help="how many reach the client")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--source", default=str(REPOSITORY / "src"), help="judge another version's src/ instead")
+    parser.add_argument("--source", default=str(REPOSITORY / "src"), help="test another version's src/ instead")
     args = parser.parse_args()
     sys.path[:0] = [args.source, str(REPOSITORY / "tests")]
     from support.differential import Observer, passes_inspection

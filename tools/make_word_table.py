@@ -1,9 +1,9 @@
-"""Count and factor a pool of skills into words.bin and spelling.bin (needs numpy and scipy).
+"""Build words.bin and spelling.bin from a data folder's skills (needs numpy and scipy).
 
     python tools/make_word_table.py DATA_FOLDER
 
-Weights come from the whole pool. Vectors come from latent semantic analysis of the skills that no benchmark
-prompt asks for and no benchmark library holds, so the figures say how they do on skills that they have not seen.
+Weights come from all the skills. Vectors come from latent semantic analysis of the skills that no benchmark
+prompt asks for and no benchmark library holds, so the benchmarks measure them on unseen skills.
 After a change, raise FORMAT in search/index/segment.py and run tools/fit_confidence.py.
 """
 
@@ -25,13 +25,13 @@ MIN_SKILLS = 3
 
 
 def weight(skills, holding, naming):
-    """Rarity, tilted towards the terms that skills are named after."""
+    """A term's weight: its inverse document frequency, raised if skills are named after it."""
     rarity = np.log((skills + 1) / (holding + 0.5)) + 0.1
     return rarity**0.78 * (90 * (naming + 0.2) / (holding + 5)) ** 0.14
 
 
 def vectors(presences, terms, weights):
-    """Two bits to a dimension, after a rotation that spreads the signal evenly over the dimensions."""
+    """Each term's topic vector, at two bits per dimension, after a rotation that spreads the variance evenly."""
     column = {term: number for number, term in enumerate(terms)}
     cells = [
         (share, row, column[term])

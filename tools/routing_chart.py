@@ -1,7 +1,7 @@
-"""The chart of docs/routing.md: measured figures beside the data folder's baselines, on the same prompts."""
+"""Draws the chart of docs/routing.md: measured results beside two baselines, on the same prompts."""
 
 SERIES = (("Singular", "#0b6bcb"), ("BM25F + MiniLM (neural)", "#d9822b"), ("BM25F", "#8b949e"))
-# The label, the suite and rate, and the two baselines as BASELINES.md gives them.
+# The label, the suite and rate, and the two baselines, which docs/benchmark-data.md describes.
 GROUPS = (
     ("Right skill shown", "150 skills, typical prompts", "typical-dev", "shown", 75, 70),
     ("Silent when no skill fits", "150 skills, typical prompts", "typical-dev", "silent", 95, 91),
@@ -20,7 +20,7 @@ def _box(x, y, width, height, colour):
     return f'<rect x="{x:g}" y="{y:g}" width="{width:g}" height="{height:g}" fill="{colour}"/>'
 
 
-def chart(figures):
+def chart(results):
     height = TOP + GROUP * len(GROUPS)
     parts = ["<title>Routing quality beside two baselines, in percent</title>", _box(0, 0, WIDTH, height, "#fff")]
     x = LEFT
@@ -30,7 +30,7 @@ def chart(figures):
     for number, (label, setting, suite, rate, *baselines) in enumerate(GROUPS):
         top = TOP + GROUP * number
         parts += [_text(16, top + 20, label, ' font-weight="600"'), _text(16, top + 37, setting, ' fill="#59636e"')]
-        for row, (value, (_, colour)) in enumerate(zip([figures[suite][rate], *baselines], SERIES)):
+        for row, (value, (_, colour)) in enumerate(zip([results[suite][rate], *baselines], SERIES)):
             y = top + (BAR + 1) * row
             parts += [
                 _box(LEFT, y, SCALE * value, BAR, colour),
