@@ -44,7 +44,7 @@ ROWS = [
     ("Messages in a batch", "mcp.protocol.MAX_BATCH_MESSAGES", "", "an error"),
     ("Tool calls waiting", "mcp.calls.MAX_WAITING_CALLS", "", "further input waits"),
     ("Their size, together", "mcp.calls.MAX_WAITING_BYTES", "bytes", "further input waits"),
-    ("A bundled file served", "serving.bundled.MAX_FILE_BYTES", "bytes", "refused"),
+    ("A bundled file served", "serving.details.MAX_FILE_BYTES", "bytes", "refused"),
     ("Folders that a model adds", "serving.configure.MAX_TOOL_FOLDERS", "", "refused"),
     ("Nesting of composite skills", "serving.invoke.plan.MAX_COMPOSITE_DEPTH", "levels", "refused before any runs"),
     ("Steps of a composite skill", "serving.invoke.plan.MAX_COMPOSITE_STEPS", "", "refused before any runs"),

@@ -149,7 +149,7 @@ class Library:
 
     def _read_changes(self) -> None:
         while self._outdated:
-            from singular.library.index_changes import index_changes
+            from singular.library.root_index_update import index_changes
 
             self.is_behind = self._on_disk
             now, share = time.monotonic(), 0.7 if self._outdated[1:] else 1

@@ -1,15 +1,25 @@
-"""One skill in full, as `skills__get` and `skills get` give it."""
+"""What `skills__get` and `skills get` return: one skill in full, or one of its bundled files."""
 
 from __future__ import annotations
 
+import base64
+import os
 from typing import Any
 
-from singular.serving.bundled import Bundle
 from singular.serving.invoke.definition import read_definition
 from singular.serving.served_skills import ServedSkills
 from singular.skills.skill import Skill
+from singular.system.errors import SingularError, describe_os_error
+from singular.system.files import read_bytes
+from singular.system.paths import is_within
+from singular.system.text import one_line
 
+# The largest real skill has 187 files.
+MAX_LISTED_FILES = 500
+MAX_WALKED_ENTRIES = 5000
+MAX_FILE_BYTES = 1024 * 1024
 MAX_NAMESAKES = 20
+_NOT_LISTED = ("node_modules", "__pycache__")
 
 
 def details(served: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
@@ -34,3 +44,84 @@ def details(served: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
         "note": None if skill.root.confirmed else f"Text only: {bundle.closed}.",
     }
     return {key: value for key, value in payload.items() if value is not None}
+
+
+class Bundle:
+    """The files in a SKILL.md's folder, less dot files and links out of it. `closed` says why none can be read."""
+
+    def __init__(self, served: ServedSkills, skill: Skill) -> None:
+        self._skill = skill
+        self._folder = os.path.realpath(os.path.dirname(skill.path))
+        self.closed = ""
+        if not skill.root.confirmed:
+            self.closed = "a model added its folder, and the user has not confirmed it with `singular folders add`"
+        elif os.path.basename(skill.path).lower() != "skill.md":
+            self.closed = "only a skill in a SKILL.md has them"
+        # A skill that is excluded must not be read as a file of the skill around it.
+        around = os.path.dirname(skill.path) + os.sep
+        inner = [other for other in served.everything if other.excluded and other.path.startswith(around)]
+        self._withheld = [_own_place(other) for other in inner if other.path != skill.path and _is_barred(other)]
+
+    def names(self) -> tuple[list[str], bool]:
+        """Paths relative to the skill's folder, with `/`, nearest first; and whether that is all of them."""
+        found: list[str] = []
+        folders, seen = [] if self.closed else [""], 0
+        for folder in folders:
+            for entry in _entries(os.path.join(self._folder, folder)):
+                seen, name = seen + 1, folder + entry.name
+                if seen > MAX_WALKED_ENTRIES or len(found) == MAX_LISTED_FILES:
+                    return sorted(found), False
+                if entry.is_dir(follow_symlinks=False):
+                    folders += [] if entry.name in _NOT_LISTED else [name + "/"]
+                elif name != os.path.basename(self._skill.path) and self._real_path(name):
+                    found.append(name)
+        return sorted(found), True
+
+    def read(self, name: str) -> dict[str, Any]:
+        """The file as text, or in base64 if it is not UTF-8."""
+        refusal = f"File not available: {one_line(name, 200)}"
+        if self.closed:
+            raise SingularError(refusal, f"this skill gives no bundled files: {self.closed}")
+        path = self._real_path(name)
+        if not path:
+            raise SingularError(
+                refusal, "give one of the skill's `files`; dot files and links out of its folder are not"
+            )
+        try:
+            data = read_bytes(path, MAX_FILE_BYTES)
+        except OSError as error:
+            raise SingularError(refusal, describe_os_error(error)) from error
+        described = {"name": self._skill.name, "file": name, "path": path, "size": len(data)}
+        try:
+            return {**described, "content": data.decode("utf-8-sig")}
+        except UnicodeDecodeError:
+            return {**described, "encoding": "base64", "content": base64.b64encode(data).decode()}
+
+    def _real_path(self, name: str) -> str:
+        """Empty unless it is a file that may be given."""
+        path = os.path.join(self._folder, name)
+        if os.path.isabs(name) or os.path.splitdrive(name)[0] or _has_dot_name(name) or not os.path.isfile(path):
+            return ""
+        real = os.path.realpath(path)
+        inside = is_within(real, self._folder) and not _has_dot_name(os.path.relpath(real, self._folder))
+        return real if inside and not any(is_within(real, place) for place in self._withheld) else ""
+
+
+def _is_barred(skill: Skill) -> bool:
+    return not (skill.shadowed_by or skill.skipped) and os.path.basename(skill.path).lower() == "skill.md"
+
+
+def _own_place(skill: Skill) -> str:
+    return os.path.realpath(os.path.dirname(skill.path))
+
+
+def _has_dot_name(path: str) -> bool:
+    return any(part.startswith(".") and part != "." for part in path.replace(os.sep, "/").split("/"))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted((entry for entry in entries if not entry.name.startswith(".")), key=lambda entry: entry.name)
+    except OSError:
+        return []

@@ -142,8 +142,7 @@ class Service:
             return latest, latest.find(*place)
 
     def _get(self, arguments: Payload) -> Payload:
-        from singular.serving.bundled import Bundle
-        from singular.serving.details import details
+        from singular.serving.details import Bundle, details
 
         served, skill = self._find(arguments)
         if arguments.get("file"):

@@ -133,8 +133,7 @@ def _note_unlisted(call: Call, unlisted: list[Skill]) -> None:
 
 
 def _get(call: Call) -> Result:
-    from singular.serving.bundled import Bundle
-    from singular.serving.details import details
+    from singular.serving.details import Bundle, details
 
     args = call.args
     names = list(dict.fromkeys(filter(None, map(str.strip, ",".join(args.names).split(",")))))
