@@ -1,3 +1,6 @@
+from singular.config.context import Context
+from singular.hosts.claude import CLAUDE
+from singular.library.library import Library
 from support.sandbox import write
 from support.server import Server, add_script_skill
 
@@ -56,6 +59,11 @@ def test_another_root_is_no_way_round_a_rule_on_the_hosts_name(box):
     server.call("configure", action="add_folder", folder=str(box.claude))
     assert server.names() == ["free", "kit:free"] == sorted(server.names(search="pots"))
     assert 'blacklisted by "kit:barred"' in server.refusal("get", name="barred", folder=str(box.claude))
+    library = Library(Context(str(box.project), in_host=True, variables=box.environment()), CLAUDE)
+    library.open_with_deadline()
+    usable = [skill.name for skill in library.listing() if not skill.excluded]
+    library.close()
+    assert usable == ["free", "kit:free"]
 
 
 def test_a_folder_that_the_user_disabled_stays_off(box):

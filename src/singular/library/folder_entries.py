@@ -1,4 +1,4 @@
-"""The `folders` entries of the config: finding one, naming one, and what to say about a new one."""
+"""The `folders` entries of the config: finding one, giving it an alias, and warnings about a new one."""
 
 from __future__ import annotations
 
@@ -9,17 +9,15 @@ from typing import Any
 from singular.config.context import Context
 from singular.config.environment import Environment
 from singular.hosts.claude.settings import ClaudeSettings
+from singular.library.folder_roots import folder_path
 from singular.system.errors import UsageError
 from singular.system.paths import is_within
 
 Entry = dict[str, Any]
 
 
-def entry_path(environment: Environment, entry: Entry) -> str:
-    return environment.expand(entry["path"].strip(), environment.state_dir)
-
-
 def typed_path(environment: Environment, text: str) -> str:
+    """The absolute form of a path that a user or a model gave."""
     try:
         is_path = bool(text.strip()) and b"\0" not in os.fsencode(text)
     except UnicodeError:
@@ -29,20 +27,15 @@ def typed_path(environment: Environment, text: str) -> str:
     return environment.expand(text)
 
 
-def entry_at(environment: Environment, entries: list[Entry], text: str) -> Entry | None:
+def entry_at(context: Context, entries: list[Entry], text: str) -> Entry | None:
     """The entry for a path, however it is spelled."""
-    real = os.path.realpath(typed_path(environment, text))
-    return next((entry for entry in entries if os.path.realpath(entry_path(environment, entry)) == real), None)
+    real = os.path.realpath(typed_path(context.environment, text))
+    return next((entry for entry in entries if os.path.realpath(folder_path(context, entry["path"])) == real), None)
 
 
 def entry_called(entries: list[Entry], alias: str) -> Entry | None:
     wanted = alias.strip().lower()
     return next((entry for entry in entries if wanted and entry.get("alias", "").lower() == wanted), None)
-
-
-def find_entry(environment: Environment, entries: list[Entry], reference: str) -> Entry | None:
-    """An alias is tried first, then a path."""
-    return entry_called(entries, reference) or entry_at(environment, entries, reference)
 
 
 def set_alias(entries: list[Entry], entry: Entry, alias: str) -> None:
@@ -62,7 +55,7 @@ def override_note(context: Context) -> str:
 
 
 def duplicate_source_hint(environment: Environment, path: str) -> str:
-    """What to say of a folder that another tool loads by itself."""
+    """A warning for a folder that a host already loads by itself, or an empty string."""
     if parts := _parts_below(path, os.path.join(environment.home, ".gemini", "extensions")):
         return (
             f'Gemini CLI loads this folder itself, as the extension "{parts[0]}". So that its skills do not load '

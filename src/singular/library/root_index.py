@@ -123,12 +123,6 @@ class RootIndex:
         except (OSError, DamagedIndexError):
             pass
 
-    def drop(self, doc: int) -> None:
-        """Hide one of the manifest's docs until the index is opened again."""
-        segment, number = (self.base, doc) if doc >= 0 else (self.head, FIRST_IN_HEAD - doc)
-        if segment and doc != NO_DOC:
-            segment.dead.add(number)
-
 
 def _open_segment(path: str) -> Segment:
     stream = open_regular(path)

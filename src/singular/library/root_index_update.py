@@ -183,7 +183,10 @@ def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
     stamps, docs = index.manifest()
     changed = {path for path, stamp in stamps.items() if time.monotonic() < after(0.3) and stamp_of(path) != stamp}
     for path in changed:
-        index.drop(docs.get(path, NO_DOC))
+        doc = docs.get(path, NO_DOC)
+        segment, number = (index.base, doc) if doc >= 0 else (index.head, FIRST_IN_HEAD - doc)
+        if segment and doc != NO_DOC:
+            segment.dead.add(number)
     skill_folders = {folder for folder, name in map(os.path.split, docs) if name.lower() == "skill.md"}
     known = skill_folders - {folder for path in changed for folder in ancestors(path)}
     new = [

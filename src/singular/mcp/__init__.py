@@ -1,1 +1,1 @@
-"""The MCP door: JSON-RPC over standard input and output."""
+"""The MCP server: JSON-RPC over standard input and output."""

@@ -46,7 +46,7 @@ class Calls:
         threading.Thread(target=self._work, daemon=True).start()
 
     def submit(self, call: ToolCall, size: int, client: str, reply: Reply) -> None:
-        """`size` is the bytes that the call came in. `reply` is called once: with None if the call was cancelled."""
+        """Queue a call of `size` bytes. `reply` is called once, with None if the call was cancelled."""
         pending = _Pending(call, size, client, reply)
         with self._changed:
             self._changed.wait_for(lambda: self._waiting_bytes + size <= MAX_WAITING_BYTES or not self._waiting_bytes)
@@ -65,9 +65,9 @@ class Calls:
             return 0.0 if self._pending else time.monotonic() - self._last_ended
 
     def close(self, script_seconds: float, call_seconds: float, last_seconds: float) -> int:
-        """Each is a time from now: when scripts are cancelled, when other calls are, and when the wait ends.
+        """End all calls, and return how many were cancelled.
 
-        Returns how many calls were cancelled.
+        Each argument is a time from now: when scripts are cancelled, when other calls are, and when the wait ends.
         """
         started, cancelled = time.monotonic(), set[_Pending]()
         with self._changed:

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 import threading
+from typing import TYPE_CHECKING
 
 from singular.config.context import Context
 from singular.hosts.host import HostSkills
@@ -17,7 +18,6 @@ from singular.library.root_index import RootIndex
 from singular.skills.skill import Root
 from singular.system.program import own_command
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
 
@@ -26,12 +26,12 @@ _EXIT_SECONDS = 0.15
 
 
 class Indexer:
-    """The server's side. It has one child at a time."""
+    """Runs the indexing child for the server, one at a time."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._child: Popen[bytes] | None = None
-        self._free = threading.Lock()
+        self._lock = threading.Lock()
 
     def update(self, index: RootIndex, rebuild: bool) -> bool:
         """Wait until the index's files are up to date. False if the child could not do it."""
@@ -42,7 +42,7 @@ class Indexer:
         command, null = [*own_command(), "serve", CHILD_WORD], subprocess.DEVNULL
         variables, pipe = self._context.environment.for_children(), subprocess.PIPE
         try:
-            with self._free, subprocess.Popen(command, stdin=pipe, stdout=null, stderr=null, env=variables) as child:
+            with self._lock, subprocess.Popen(command, stdin=pipe, stdout=null, stderr=null, env=variables) as child:
                 assert child.stdin
                 self._child = child
                 child.stdin.write(job.encode() + b"\n")
@@ -52,10 +52,10 @@ class Indexer:
             return False
 
     def stop(self) -> None:
-        """For the server's exit. No child starts afterwards."""
+        """Kill the child, and let no other start."""
         if self._child:
             self._child.kill()
-        self._free.acquire(timeout=_EXIT_SECONDS)
+        self._lock.acquire(timeout=_EXIT_SECONDS)
 
 
 def run_child() -> int:
@@ -66,7 +66,7 @@ def run_child() -> int:
     except (ValueError, TypeError):
         print("singular: the indexer is started by the server, not by hand", file=sys.stderr)
         return 2
-    threading.Thread(target=_leave_with_the_server, daemon=True).start()
+    threading.Thread(target=_exit_with_server, daemon=True).start()
     context = Context(cwd, in_host=in_host)
     index = RootIndex(context, [Root(*root) for root in roots])
     policy = Policy(context.settings, HostSkills(), [], serving=True)
@@ -74,6 +74,6 @@ def run_child() -> int:
     return 0
 
 
-def _leave_with_the_server() -> None:
+def _exit_with_server() -> None:
     os.read(0, 1)
     os._exit(1)

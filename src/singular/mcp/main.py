@@ -1,4 +1,4 @@
-"""`singular serve`: read the flags, start the threads, and leave when the supervisor says so."""
+"""`singular serve`: read the flags, start the threads, and exit when the supervisor says so."""
 
 from __future__ import annotations
 

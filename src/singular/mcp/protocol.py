@@ -1,4 +1,4 @@
-"""JSON-RPC and the MCP revisions: values in, values out.
+"""Parsing and answering JSON-RPC messages for each MCP revision, with no input or output.
 
 The newest revision has no handshake and names its version in every request; the older ones open with `initialize`.
 One process serves both.
@@ -65,14 +65,14 @@ def _result(request_id: object, result: dict[str, Any], modern: bool) -> Respons
 
 
 class Conversation:
-    """What the client has said about itself so far."""
+    """The protocol state of one connection: the client's name and revision."""
 
     def __init__(self) -> None:
         self.client = ""
         self._revision = ""
 
     def read(self, line: bytes) -> Reaction | list[Reaction]:
-        """What one line calls for; a list for a batch."""
+        """Parse one line into a response, a tool call, a cancellation or nothing. A batch gives a list."""
         if len(line) > MAX_MESSAGE_BYTES:
             return error(None, INVALID_REQUEST, f"The message is longer than the limit of {MAX_MESSAGE_BYTES:,} bytes")
         try:

@@ -1,4 +1,4 @@
-"""One message a line, on standard input and output."""
+"""The transport: one JSON message a line, on standard input and output."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ END_OF_INPUT = "end of input"
 
 
 def lines(stream: BinaryIO) -> Iterator[bytes]:
-    """A line past the limit is given cut, just long enough to be refused, and the rest of it is skipped."""
+    """The stream's lines. One past the limit is cut, but left long enough to be refused."""
     while line := stream.readline(MAX_MESSAGE_BYTES + 1):
         yield line
         while line and not line.endswith(b"\n"):
@@ -24,7 +24,7 @@ def lines(stream: BinaryIO) -> Iterator[bytes]:
 
 
 class Connection:
-    """`on_end` is told why, when the client can no longer be heard or reached."""
+    """Reads requests and writes responses. `on_end` gets the reason when the input or the output closes."""
 
     def __init__(self, calls: Calls, on_end: Callable[[str], None]) -> None:
         self._calls = calls

@@ -22,7 +22,7 @@ _SYNCHRONIZE = 0x00100000
 
 
 def watch_parent() -> Callable[[], bool]:
-    """A check of whether the process that started this one has gone. In doubt, it has not."""
+    """A function that tells whether the parent process has ended. It returns False if that cannot be known."""
     parent = os.getppid()
     if sys.platform == "win32":
         import _winapi

@@ -1,4 +1,4 @@
-"""`skills__configure`. A model is calling, so no action here may give it more than it had."""
+"""`skills__configure`: changing the folders and the blacklist. The caller is a model, so no action adds privilege."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ Notes = dict[str, str]
 
 
 def configure(context: Context, arguments: dict[str, Any]) -> Notes:
-    """Carry out the action, and return the remarks for its result."""
+    """Carry out the action, and return the notes for its result."""
     action, notes = arguments["action"], {}
     needed = {"add_folder": "folder", "remove_folder": "folder", "set_blacklist": "blacklist"}.get(action)
     if needed and (needed not in arguments or (needed == "folder" and not arguments["folder"].strip())):
@@ -48,7 +48,7 @@ def _add_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]
     if len(arguments["folder"]) + len(arguments.get("alias", "")) > MAX_ENTRY_CHARS:
         raise SingularError(f"the path and alias are longer than the limit of {MAX_ENTRY_CHARS:,} characters")
     path = typed_path(environment, arguments["folder"].strip())
-    entry = entry_at(environment, entries, path)
+    entry = entry_at(context, entries, path)
     if entry is None:
         if sum(not each.get("confirmed", True) for each in entries) >= MAX_TOOL_FOLDERS:
             raise SingularError(f"the limit of {MAX_TOOL_FOLDERS} unconfirmed folders is reached")
@@ -69,7 +69,7 @@ def _add_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]
 
 def _remove_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> Notes:
     entries, reference = config["folders"], arguments["folder"].strip()
-    entry = entry_at(context.environment, entries, reference)
+    entry = entry_at(context, entries, reference)
     if entry is None:
         alias = entry_called(entries, reference)
         return {"note": f"Give the path, not the alias: {alias['path']}" if alias else "No such folder is registered."}

@@ -18,14 +18,14 @@ from singular.system.text import one_line
 MAX_LISTED_FILES = 500
 MAX_WALKED_ENTRIES = 5000
 MAX_FILE_BYTES = 1024 * 1024
-MAX_NAMESAKES = 20
+MAX_SAME_NAME = 20
 _NOT_LISTED = ("node_modules", "__pycache__")
 
 
 def details(served: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
     definition, bundle = read_definition(skill), Bundle(served, skill)
     files, complete = bundle.names()
-    namesakes = [
+    same_name = [
         {"sourcePath": other.path, "folder": other.root.path}
         for other in served.library.named(skill.name)
         if other.path != skill.path and (other.shadowed_by or not other.excluded)
@@ -40,32 +40,33 @@ def details(served: ServedSkills, skill: Skill, *, raw: bool) -> dict[str, Any]:
         "files": files,
         "filesTruncated": None if complete else True,
         "shadowedBy": skill.shadowed_by.path if skill.shadowed_by else None,
-        "namesakes": namesakes[:MAX_NAMESAKES] or None,
-        "note": None if skill.root.confirmed else f"Text only: {bundle.closed}.",
+        "namesakes": same_name[:MAX_SAME_NAME] or None,
+        "note": None if skill.root.confirmed else f"Text only: {bundle.unavailable}.",
     }
     return {key: value for key, value in payload.items() if value is not None}
 
 
 class Bundle:
-    """The files in a SKILL.md's folder, less dot files and links out of it. `closed` says why none can be read."""
+    """The files in a SKILL.md's folder, less dot files and links out of it. `unavailable` says why it has none."""
 
     def __init__(self, served: ServedSkills, skill: Skill) -> None:
         self._skill = skill
         self._folder = os.path.realpath(os.path.dirname(skill.path))
-        self.closed = ""
+        self.unavailable = ""
         if not skill.root.confirmed:
-            self.closed = "a model added its folder, and the user has not confirmed it with `singular folders add`"
-        elif os.path.basename(skill.path).lower() != "skill.md":
-            self.closed = "only a skill in a SKILL.md has them"
+            self.unavailable = "a model added its folder, and the user has not confirmed it with `singular folders add`"
+        elif not _is_skill_file(skill.path):
+            self.unavailable = "only a skill in a SKILL.md has them"
         # A skill that is excluded must not be read as a file of the skill around it.
         around = os.path.dirname(skill.path) + os.sep
         inner = [other for other in served.everything if other.excluded and other.path.startswith(around)]
-        self._withheld = [_own_place(other) for other in inner if other.path != skill.path and _is_barred(other)]
+        paths = [other.path for other in inner if other.path != skill.path and not (other.shadowed_by or other.skipped)]
+        self._withheld = [os.path.realpath(os.path.dirname(path)) for path in paths if _is_skill_file(path)]
 
     def names(self) -> tuple[list[str], bool]:
-        """Paths relative to the skill's folder, with `/`, nearest first; and whether that is all of them."""
+        """The files' relative paths, with `/`, and whether the list is complete. A limit cuts the deepest first."""
         found: list[str] = []
-        folders, seen = [] if self.closed else [""], 0
+        folders, seen = [] if self.unavailable else [""], 0
         for folder in folders:
             for entry in _entries(os.path.join(self._folder, folder)):
                 seen, name = seen + 1, folder + entry.name
@@ -80,8 +81,8 @@ class Bundle:
     def read(self, name: str) -> dict[str, Any]:
         """The file as text, or in base64 if it is not UTF-8."""
         refusal = f"File not available: {one_line(name, 200)}"
-        if self.closed:
-            raise SingularError(refusal, f"this skill gives no bundled files: {self.closed}")
+        if self.unavailable:
+            raise SingularError(refusal, f"this skill gives no bundled files: {self.unavailable}")
         path = self._real_path(name)
         if not path:
             raise SingularError(
@@ -98,21 +99,17 @@ class Bundle:
             return {**described, "encoding": "base64", "content": base64.b64encode(data).decode()}
 
     def _real_path(self, name: str) -> str:
-        """Empty unless it is a file that may be given."""
+        """The real path of a bundled file, or an empty string if it may not be read."""
         path = os.path.join(self._folder, name)
         if os.path.isabs(name) or os.path.splitdrive(name)[0] or _has_dot_name(name) or not os.path.isfile(path):
             return ""
         real = os.path.realpath(path)
         inside = is_within(real, self._folder) and not _has_dot_name(os.path.relpath(real, self._folder))
-        return real if inside and not any(is_within(real, place) for place in self._withheld) else ""
+        return real if inside and not any(is_within(real, folder) for folder in self._withheld) else ""
 
 
-def _is_barred(skill: Skill) -> bool:
-    return not (skill.shadowed_by or skill.skipped) and os.path.basename(skill.path).lower() == "skill.md"
-
-
-def _own_place(skill: Skill) -> str:
-    return os.path.realpath(os.path.dirname(skill.path))
+def _is_skill_file(path: str) -> bool:
+    return os.path.basename(path).lower() == "skill.md"
 
 
 def _has_dot_name(path: str) -> bool:

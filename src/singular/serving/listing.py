@@ -1,4 +1,4 @@
-"""Filtering, searching and paging the skills."""
+"""The results that list many skills: a filtered or searched page, and the report of a rescan."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ PAGE_CHARS = 35_000
 MAX_PAGE_SKILLS = 10_000
 MAX_LISTED_DESCRIPTION_CHARS = 2000
 MAX_LISTED_TAGS = 30
+MAX_REPORTED = {"added": 300, "removed": 300, "errors": 50}
 _MAX_TAG_CHARS = 100
 _INDENT_CHARS = 8
 
@@ -31,7 +32,7 @@ class Query(NamedTuple):
 
 
 def select(served: ServedSkills, query: Query) -> list[Skill]:
-    """By name; for a search, the skill of that very name, then the ranker's best, then other substring matches."""
+    """The matching skills by name. A search gives an exact name first, then the ranked, then substring matches."""
     root = served.root(query.folder) if query.folder.strip() else None
     if query.folder.strip() and not root:
         return []
@@ -57,7 +58,7 @@ def select(served: ServedSkills, query: Query) -> list[Skill]:
 
 
 def page(skills: list[Skill], cursor: str, limit: int | None, *, is_search: bool) -> dict[str, Any]:
-    """With no `limit`, as many as fit in PAGE_CHARS. `cursor` is there only if more follow."""
+    """One page of results: with no `limit`, as many as fit in PAGE_CHARS. It has a `cursor` only if more follow."""
     if cursor and not (cursor.isdecimal() and len(cursor) < 10):
         raise SingularError("Invalid cursor", "pass the `cursor` of the previous page as it is, or none")
     start, summaries, size = int(cursor or 0), list[dict[str, Any]](), 0
@@ -84,3 +85,33 @@ def _listed(skill: Skill) -> dict[str, Any]:
 def _printed_size(summary: dict[str, Any]) -> int:
     lines = len(summary) + len(summary.get("tags", ())) + 3
     return len(json.dumps(summary, ensure_ascii=False)) + lines * _INDENT_CHARS
+
+
+def scan_errors(served: ServedSkills, scope: str = "") -> list[dict[str, str]]:
+    """Missing folders and unusable files, of the root at `scope` or of all. Exclusions are not errors."""
+    found = [(path, path, message) for path, message in served.library.problems()]
+    found += [(skill.root.path, skill.path, skill.skipped) for skill in served.everything if skill.skipped]
+    return [{"path": path, "message": message} for root, path, message in found if scope in ("", root)]
+
+
+def reload_report(served: ServedSkills, before: list[Skill], scope: str) -> dict[str, Any]:
+    """The skills added and removed since `before`, and the errors, in the root at `scope` or in all."""
+    lists: dict[str, list[Any]] = {
+        "added": _only_in(served.usable, before, scope),
+        "removed": _only_in(before, served.usable, scope),
+        "errors": scan_errors(served, scope),
+    }
+    report: dict[str, Any] = {"loaded": len(served.usable)}
+    for key, items in lists.items():
+        report[key] = items[: MAX_REPORTED[key]]
+        if len(items) > MAX_REPORTED[key]:
+            report[f"{key}Total"] = len(items)
+    if scope:
+        own = [skill for skill in served.everything if skill.root.path == scope]
+        report["scope"] = {"folder": scope, "scanned": sum(bool(each.shadowed_by or not each.excluded) for each in own)}
+    return report
+
+
+def _only_in(these: list[Skill], others: list[Skill], scope: str) -> list[str]:
+    names = {skill.name for skill in these if scope in ("", skill.root.path)} - {skill.name for skill in others}
+    return sorted(sorted(names), key=str.casefold)

@@ -14,8 +14,7 @@ from singular.library.folder_roots import library_roots
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS
 from singular.serving.invoke.runner import Outcome, ResultCache, Run, perform
-from singular.serving.listing import Query, page, select
-from singular.serving.reloading import reload_report
+from singular.serving.listing import Query, page, reload_report, select
 from singular.serving.served_skills import ServedSkills
 from singular.serving.tool_table import checked_arguments
 from singular.skills.skill import Skill, stamp_of
@@ -130,16 +129,16 @@ class Service:
         return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
 
     def _find(self, arguments: Payload) -> tuple[ServedSkills, Skill]:
-        place = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())
+        wanted = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())
         served = self._current()
         try:
-            return served, served.find(*place)
+            return served, served.find(*wanted)
         except SingularError:
             # It may have been written since the last full check of a large library.
             latest = self._current(check_now=self.context.settings["watcher.enabled"])
             if latest is served:
                 raise
-            return latest, latest.find(*place)
+            return latest, latest.find(*wanted)
 
     def _get(self, arguments: Payload) -> Payload:
         from singular.serving.details import Bundle, details

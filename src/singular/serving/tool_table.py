@@ -12,17 +12,12 @@ INSTRUCTIONS = (
     "`search` set to the task in plain words; if a result fits, read it with skills__get and follow it."
 )
 CONFIGURE_ACTIONS = ("add_folder", "remove_folder", "list_folders", "set_blacklist", "get_blacklist", "reset")
-_SCHEMAS: dict[str, dict[str, Any]] = {
-    "string": {"type": "string"},
-    "boolean": {"type": "boolean"},
-    "integer": {"type": "integer", "minimum": 1},
-    "string[]": {"type": "array", "items": {"type": "string"}},
-}
-_IN_WORDS = {
-    "string": "a string",
-    "boolean": "true or false",
-    "integer": "a whole number, 1 or more",
-    "string[]": "an array of strings",
+# A parameter's type: (its JSON schema, its name in an error message)
+_TYPES: dict[str, tuple[dict[str, Any], str]] = {
+    "string": ({"type": "string"}, "a string"),
+    "boolean": ({"type": "boolean"}, "true or false"),
+    "integer": ({"type": "integer", "minimum": 1}, "a whole number, 1 or more"),
+    "string[]": ({"type": "array", "items": {"type": "string"}}, "an array of strings"),
 }
 
 
@@ -109,10 +104,10 @@ TOOLS = (
 
 def declaration(tool: Tool) -> dict[str, Any]:
     """The tool as `tools/list` gives it."""
-    properties = {
-        each.name: {**_SCHEMAS[each.type], **({"enum": each.choices} if each.choices else {}), "description": each.note}
-        for each in tool.parameters
-    }
+    properties = {}
+    for each in tool.parameters:
+        choices = {"enum": each.choices} if each.choices else {}
+        properties[each.name] = {**_TYPES[each.type][0], **choices, "description": each.note}
     schema = {"type": "object", "properties": properties, "additionalProperties": False}
     if required := [each.name for each in tool.parameters if each.required]:
         schema["required"] = required
@@ -137,9 +132,9 @@ def checked_arguments(name: str, arguments: object) -> dict[str, Any]:
     for parameter in tool.parameters:
         value = given.get(parameter.name)
         if parameter.required if value is None else not _fits(parameter, value):
-            wanted = "one of " + ", ".join(parameter.choices) if parameter.choices else _IN_WORDS[parameter.type]
-            fault = "is required, and must be" if value is None else "must be"
-            raise _bad_call(f"Invalid arguments for tool {name}: `{parameter.name}` {fault} {wanted}")
+            wanted = "one of " + ", ".join(parameter.choices) if parameter.choices else _TYPES[parameter.type][1]
+            problem = "is required, and must be" if value is None else "must be"
+            raise _bad_call(f"Invalid arguments for tool {name}: `{parameter.name}` {problem} {wanted}")
     return {each.name: given[each.name] for each in tool.parameters if given.get(each.name) is not None}
 
 

@@ -1,4 +1,4 @@
-"""`singular config`: every setting with its source; changing one; and taking over SkillForge's."""
+"""`singular config`: showing and changing settings, and importing SkillForge's."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from singular.config.editing import ConfigDraft, editing_config
 from singular.config.settings import auto_is_allowed
 from singular.config.settings_checks import checked
 from singular.config.settings_table import SETTINGS
-from singular.library.folder_entries import entry_path
+from singular.library.folder_roots import by_precedence, folder_path
 from singular.system import quick_json
 from singular.system.errors import SingularError, UsageError
 from singular.system.json_files import read_object
@@ -50,13 +50,12 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _folders_in_force(context: Context, entries: list[dict[str, Any]]) -> list[str]:
-    ranked = sorted(entries, key=lambda entry: (not entry.get("confirmed", True), -entry["priority"]))
-    return [entry_path(context.environment, entry) for entry in ranked if entry["enabled"]]
+def _enabled_folders(context: Context, entries: list[dict[str, Any]]) -> list[str]:
+    return [folder_path(context, entry["path"]) for entry in by_precedence(entries) if entry["enabled"]]
 
 
 def _brief(context: Context, key: str, value: Any) -> str:
-    return f"{len(_folders_in_force(context, value))} folder(s)" if key == "folders" else _as_text(value)
+    return f"{len(_enabled_folders(context, value))} folder(s)" if key == "folders" else _as_text(value)
 
 
 def _setting(context: Context, key: str) -> dict[str, Any]:
@@ -77,7 +76,7 @@ def _show(call: Call) -> Result:
     for name, key in names.items():
         row = _setting(context, key)
         rows.append({"setting": name, **row, "value": _brief(context, key, row["value"])})
-    folders, exists = _folders_in_force(context, settings["folders"]), os.path.exists(settings.path)
+    folders, exists = _enabled_folders(context, settings["folders"]), os.path.exists(settings.path)
     cells = [(row["setting"], one_line(row["value"], 44), row["source"], row.get("overridden", "-")) for row in rows]
     sections = [
         f"Config file: {settings.path}" + ("" if exists else " (not created yet)"),
@@ -100,7 +99,7 @@ def _get(call: Call) -> Result:
 
 
 def _parsed(key: str, text: str) -> Any:
-    """A value as people type it: JSON, a bare word, or a list with commas."""
+    """Parse a typed value: JSON, a bare word, or a list with commas."""
     kind = SETTINGS[key][1]
     try:
         value = quick_json.loads(os.fsencode(text.lower() if kind == "flag" else text))
@@ -116,8 +115,8 @@ def _parsed(key: str, text: str) -> Any:
         raise UsageError(f'"{key}" must be {allowed}, not "{one_line(text, 60)}"', "nothing was changed") from None
 
 
-def _from_here(context: Context, entry: dict[str, Any]) -> dict[str, Any]:
-    """A typed path starts where it was typed; in the file it would start at the file's folder."""
+def _with_absolute_path(context: Context, entry: dict[str, Any]) -> dict[str, Any]:
+    """Resolve a typed path now, since a relative path in the config starts at the config's folder."""
     path = entry["path"].strip()
     return entry if path.startswith("~") else {**entry, "path": context.environment.expand(path)}
 
@@ -130,26 +129,25 @@ def _set(call: Call) -> Result:
     if key == "caBundle" and value:
         value = call.context.environment.expand(value)
     if key == "folders":
-        value = [_from_here(call.context, entry) for entry in value]
-    with editing_config(call.context) as config:
-        config[key] = value
-        if key == "blacklist":
-            del config["blacklistFromTools"]
-    if key == "security.allowScripts" and value:
-        call.console.note(_SCRIPTS_ON)
-    return _changed(call, key, value)
+        value = [_with_absolute_path(call.context, entry) for entry in value]
+    return _change(call, key, value)
 
 
 def _unset(call: Call) -> Result:
     key = _key(call.args.key)
+    return _change(call, key, SETTINGS[key][0], unset=True)
+
+
+def _change(call: Call, key: str, value: object, *, unset: bool = False) -> Result:
     with editing_config(call.context) as config:
-        del config[key]
+        if unset:
+            del config[key]
+        else:
+            config[key] = value
         if key == "blacklist":
             del config["blacklistFromTools"]
-    return _changed(call, key, SETTINGS[key][0])
-
-
-def _changed(call: Call, key: str, value: object) -> Result:
+    if key == "security.allowScripts" and value:
+        call.console.note(_SCRIPTS_ON)
     settings = call.context.settings
     for problem in settings.problems:
         call.console.note(problem)
@@ -166,10 +164,10 @@ def _import(call: Call) -> Result:
     source = read_object(path)
     if dry_run:
         draft = ConfigDraft(read_object(context.settings.path), context.settings.path)
-        report = merge(context.environment, draft, source, path)
+        report = merge(context, draft, source, path)
     else:
         with editing_config(context) as config:
-            report = merge(context.environment, config, source, path)
+            report = merge(context, config, source, path)
         if "security.allowScripts" in report["imported"]:
             call.console.note(_SCRIPTS_ON)
     labels = {

@@ -13,6 +13,7 @@ from singular.config.editing import editing_config
 from singular.config.settings_checks import folder_entry
 from singular.library import folder_entries
 from singular.library.folder_entries import Entry
+from singular.library.folder_roots import folder_path
 from singular.system.errors import SingularError
 
 
@@ -36,7 +37,7 @@ def _state(call: Call, entry: Entry) -> str:
         return "disabled"
     if not entry.get("confirmed", True):
         return "unconfirmed"
-    return "enabled" if os.path.isdir(folder_entries.entry_path(call.context.environment, entry)) else "missing"
+    return "enabled" if os.path.isdir(folder_path(call.context, entry["path"])) else "missing"
 
 
 def _add(call: Call) -> Result:
@@ -46,7 +47,7 @@ def _add(call: Call) -> Result:
         raise SingularError(f"{path} is not a directory", "give the folder that holds the skills")
     with editing_config(call.context) as config:
         entries = config["folders"]
-        entry = folder_entries.entry_at(environment, entries, path)
+        entry = folder_entries.entry_at(call.context, entries, path)
         before = dict(entry or {})
         if entry is None:
             entries.append(entry := folder_entry(path))
@@ -77,10 +78,10 @@ def _apply_flags(call: Call, entries: list[Entry], entry: Entry) -> None:
 @contextmanager
 def _editing_entry(call: Call) -> Iterator[tuple[list[Entry], Entry]]:
     with editing_config(call.context) as config:
-        entries = config["folders"]
-        entry = folder_entries.find_entry(call.context.environment, entries, call.args.folder)
+        entries, name = config["folders"], call.args.folder
+        entry = folder_entries.entry_called(entries, name) or folder_entries.entry_at(call.context, entries, name)
         if entry is None:
-            raise SingularError(f'no registered folder matches "{call.args.folder}"', "see `singular folders list`")
+            raise SingularError(f'no registered folder matches "{name}"', "see `singular folders list`")
         yield entries, entry
         config["folders"] = entries
     _note_override(call)

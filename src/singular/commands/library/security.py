@@ -15,7 +15,7 @@ from singular.system.errors import SingularError, UsageError
 _EXCEPTIONS = "security.auditExceptions"
 
 
-def _public(key: str) -> str:
+def _json_key(key: str) -> str:
     return key.rpartition(".")[2]
 
 
@@ -54,9 +54,9 @@ def _add(key: str, call: Call) -> Result:
         held = list(map(str.strip, config[key]))
         added = [value for value in values if value not in held]
         config[key] += added
-        _claim(config, key, values)
+        _mark_as_users(config, key, values)
     rows = [("Added" if value in added else "Already there:", value) for value in values]
-    return Result(columns(rows), {_public(key): call.context.settings[key], "added": added})
+    return Result(columns(rows), {_json_key(key): call.context.settings[key], "added": added})
 
 
 def _remove(key: str, call: Call) -> Result:
@@ -67,13 +67,13 @@ def _remove(key: str, call: Call) -> Result:
         if not removed:
             raise SingularError(f"not in {key}: {', '.join(values)}", "nothing was changed")
         config[key] = [entry for entry in config[key] if entry.strip() not in removed]
-        _claim(config, key, values)
+        _mark_as_users(config, key, values)
     rows = [("Removed" if value in removed else "Not there:", value) for value in values]
-    return Result(columns(rows), {_public(key): call.context.settings[key], "removed": removed})
+    return Result(columns(rows), {_json_key(key): call.context.settings[key], "removed": removed})
 
 
-def _claim(config: ConfigDraft, key: str, values: list[str]) -> None:
-    """An entry that the user has named is the user's from now on, even if a model added it first."""
+def _mark_as_users(config: ConfigDraft, key: str, values: list[str]) -> None:
+    """Mark blacklist entries as the user's own, even if a model added them first."""
     if key == "blacklist" and config["blacklistFromTools"]:
         config["blacklistFromTools"] = [entry for entry in config["blacklistFromTools"] if entry not in values]
 

@@ -1,4 +1,4 @@
-"""`singular serve`: its flags. The MCP door runs it."""
+"""`singular serve`: its flags only. mcp/main.py runs the server."""
 
 from __future__ import annotations
 

@@ -1,30 +1,30 @@
-"""Merging a SkillForge config into Singular's. Lists are joined; a value that Singular's config has already stays."""
+"""Merging a SkillForge config into Singular's. Lists are joined; other values that Singular already has are kept."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
+from singular.config.context import Context
 from singular.config.editing import ConfigDraft
-from singular.config.environment import Environment
 from singular.config.settings import check_config
 from singular.config.settings_table import SECTIONS, SETTINGS
-from singular.library.folder_entries import Entry, entry_at, entry_called, entry_path
+from singular.library.folder_entries import Entry, entry_at, entry_called
+from singular.library.folder_roots import folder_path
 from singular.system.errors import SingularError
 
 _KNOWN_BUT_UNUSED = ("cache.contentTtlMs", "skillsCliVersion")
 
 
-def merge(environment: Environment, config: ConfigDraft, source: dict[str, Any], path: str) -> dict[str, list[str]]:
-    """The keys that were `imported`, that `kept` Singular's value, and that have `noEffect`."""
+def merge(context: Context, config: ConfigDraft, source: dict[str, Any], path: str) -> dict[str, list[str]]:
+    """Change `config`. Return the keys that were `imported`, that `kept` Singular's value, and that have `noEffect`."""
     values, problems, unknown = check_config(source, path)
     if problems:
         raise SingularError("; ".join(problems), "correct it there first; nothing was imported")
-    present = dict(_flattened(config.content))
+    present = check_config(config.content, path)[0]
     imported, kept = [], []
     for key, theirs in values.items():
         ours = config[key]
-        merged = _merged(environment, key, ours, theirs) if key in present else theirs
+        merged = _merged(context, key, ours, theirs) if key in present else theirs
         if key != "version" and merged != ours:
             config[key] = merged
             imported.append(key)
@@ -36,14 +36,6 @@ def merge(environment: Environment, config: ConfigDraft, source: dict[str, Any],
     return {"imported": imported, "kept": kept, "noEffect": [*unknown, *(k for k in _KNOWN_BUT_UNUSED if k in values)]}
 
 
-def _flattened(content: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in content.items():
-        if key in SECTIONS and isinstance(value, dict):
-            yield from ((f"{key}.{name}", item) for name, item in value.items())
-        else:
-            yield key, value
-
-
 def _keep_unknown(content: dict[str, Any], source: dict[str, Any], unknown: set[str]) -> None:
     for key, value in source.items():
         if key in unknown:
@@ -53,9 +45,9 @@ def _keep_unknown(content: dict[str, Any], source: dict[str, Any], unknown: set[
                 content.setdefault(key, {}).setdefault(name, value[name])
 
 
-def _merged(environment: Environment, key: str, ours: Any, theirs: Any) -> Any:
+def _merged(context: Context, key: str, ours: Any, theirs: Any) -> Any:
     if key == "folders":
-        return _merged_folders(environment, ours, theirs)
+        return _merged_folders(context, ours, theirs)
     if key == "skillFormats":
         return ours + [entry for entry in theirs if all(entry["id"] != other["id"] for other in ours)]
     if isinstance(ours, list) and theirs != SETTINGS[key][0]:
@@ -71,10 +63,10 @@ def _overruled(key: str, merged: Any, theirs: Any) -> bool:
     return bool(merged != theirs)
 
 
-def _merged_folders(environment: Environment, ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
+def _merged_folders(context: Context, ours: list[Entry], theirs: list[Entry]) -> list[Entry]:
     merged = list(ours)
     for entry in theirs:
-        same = entry_at(environment, merged, entry_path(environment, entry))
+        same = entry_at(context, merged, folder_path(context, entry["path"]))
         if same and same.get("confirmed", True):
             continue
         merged = [other for other in merged if other is not same]

@@ -10,8 +10,7 @@ from singular.commands.framework.columns import columns
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES
-from singular.serving.listing import Query, select
-from singular.serving.reloading import faults
+from singular.serving.listing import Query, scan_errors, select
 from singular.serving.served_skills import ServedSkills, pattern_warnings
 from singular.skills.skill import BUILT_IN_FORMATS, Skill
 from singular.system.errors import SingularError, UsageError
@@ -68,7 +67,7 @@ def _list(call: Call) -> Result:
         )
     if args.json:
         return Result("", {"skills": list(map(_row, shown)), "total": len(skills)})
-    return Result(_table(call, shown, len(skills)) if shown else _nothing(call, served))
+    return Result(_table(call, shown, len(skills)) if shown else _empty_message(call, served))
 
 
 def _row(skill: Skill) -> dict[str, Any]:
@@ -107,7 +106,7 @@ def _table(call: Call, skills: list[Skill], total: int) -> str:
     return "\n\n".join([*sections, count + (f", {len(unused):,} not in use" if unused else "")])
 
 
-def _nothing(call: Call, served: ServedSkills) -> str:
+def _empty_message(call: Call, served: ServedSkills) -> str:
     if call.args.skipped:
         return "No skill is skipped, excluded or shadowed."
     if call.args.folder or served.library.size():
@@ -168,7 +167,7 @@ def _skill_text(payload: dict[str, Any]) -> str:
 
 def _rescan(call: Call, *, rebuild: bool) -> Result:
     served, folder = _open(call, rebuild=rebuild)
-    errors = faults(served, folder)
+    errors = scan_errors(served, folder)
     own = [skill for skill in served.everything if folder in ("", skill.root.path)]
     loaded = sum(not skill.excluded for skill in own)
     lines = [f"{'Indexed' if rebuild else 'Loaded'} {counted(loaded, 'skill')}."]

@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import time
 
+from singular.config.environment import Environment
 from singular.library.project.stack_vocabulary import BY_ENDING, BY_FILE, DEPENDENCIES, LANGUAGES, VARIANTS
 from singular.skills.skill import stamp_of
 from singular.system import quick_json
 from singular.system.files import read_bytes
 from singular.system.json_files import as_object
 from singular.system.paths import ancestors, is_within
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.environment import Environment
 
 MAX_DEPTH = 3
 MAX_FOLDERS = 300

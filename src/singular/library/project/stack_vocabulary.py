@@ -30,7 +30,7 @@ _MARKER_ENDINGS = _by_key(
     Docker = .dockerfile"""
 )
 
-# A file whose name starts and ends so counts as the usual one.
+# (start, end, usual name): a file whose name has that start and end counts as the usual file.
 VARIANTS = (
     ("requirements", ".txt", "requirements.txt"),
     ("dockerfile.", "", "dockerfile"),

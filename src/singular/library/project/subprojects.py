@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 import time
 
+from singular.config.environment import Environment
 from singular.system.files import read_bytes
 from singular.system.paths import ancestors, is_within
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.environment import Environment
-
-    # The ignore file's folder, the pattern, a piece that any matching name holds, and whether a match is ignored.
-    Rule = tuple[str, str, str, bool]
+# The ignore file's folder, the pattern, a substring of every matching name, and whether a match is ignored.
+Rule = tuple[str, str, str, bool]
 
 MAX_FOLDERS = 50_000
 MAX_SECONDS = 10
@@ -25,7 +22,7 @@ _NOT_ENTERED = {"node_modules", "vendor", "third_party", "site-packages", "Pods"
 
 
 class SubprojectSearch:
-    """Level by level. `limit` says which limit ended it, and `is_cut_short` that `seconds` ran out before any did."""
+    """A breadth-first search. `limit` names the limit that ended it; `is_cut_short` means `seconds` ran out first."""
 
     def __init__(self, environment: Environment, seconds: float) -> None:
         self.found: list[str] = []
@@ -33,7 +30,7 @@ class SubprojectSearch:
         self.is_cut_short = False
         self._start = environment.start_dir
         self._deadline = time.monotonic() + seconds
-        # The home directory and `/` hold everyone's projects, and are none themselves.
+        # The home directory and `/` contain projects, but are not projects.
         if not environment.in_project(self._start):
             return
         above = [folder for folder in ancestors(self._start)[1:] if is_within(folder, environment.project_dir)]
@@ -47,11 +44,8 @@ class SubprojectSearch:
         folders = [(self._start, inherited)]
         for folder, rules in folders:
             names, has_ignore_file = self._subfolders(folder)
-            if (
-                ".claude" in names
-                and folder != self._start
-                and os.path.isdir(os.path.join(folder, ".claude", "skills"))
-            ):
+            has_skills = ".claude" in names and os.path.isdir(os.path.join(folder, ".claude", "skills"))
+            if has_skills and folder != self._start:
                 if len(self.found) == MAX_SUBPROJECTS:
                     self.limit = f"{MAX_SUBPROJECTS:,} packages with skills"
                     return
@@ -86,7 +80,7 @@ class SubprojectSearch:
         return sorted(names), has_ignore_file
 
     def _is_ignored(self, path: str, name: str, rules: list[Rule]) -> bool:
-        """Claude Code passes over the folders that git ignores, which also keeps this search out of build output."""
+        """Whether git ignores a folder. Claude Code skips those too, and it keeps the search out of build output."""
         self._check_time()
         for folder, pattern, piece, ignores in reversed(rules):
             if piece in name:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from singular import __version__
+from singular.config.context import Context
 from singular.skills.skill import stamp_of
 from singular.system.cache import read_value, short_key, write_value
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.context import Context
 
 _FORMAT = 3
 # How long a survey searches for subprojects: the first time here, and when it can add to an earlier search.

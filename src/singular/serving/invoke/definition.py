@@ -24,7 +24,7 @@ _NOT_EXTRA = {"name", "description", "tags", "format", "strategy", "skills", "sc
 
 
 class Definition(NamedTuple):
-    """`options` holds the valid invocation fields, under their public names; `extra` every other field."""
+    """A parsed skill file. `options` has the valid invocation fields by their public names, `extra` the others."""
 
     skill: Skill
     body: str
@@ -71,7 +71,7 @@ def _options(fields: dict[str, Any], block: str) -> dict[str, Any]:
 
 
 def _says_true(fields: dict[str, Any], block: str, snake_key: str) -> bool:
-    """`yes` and `on` are true only to some YAML readers, which is too little for a permission."""
+    """Whether a field is a literal `true`. YAML readers disagree on `yes` and `on`, so those grant no permission."""
     key = snake_key if snake_key in fields else _SNAKE_CASE[snake_key]
     return fields.get(key) is True and bool(re.search(rf"""\b{key}["']?\s*:\s*(?i:true)\b""", block))
 

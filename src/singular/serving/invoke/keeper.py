@@ -1,8 +1,8 @@
 """The small process between Singular and a script. It sets the limits, and sees that no descendant outlives the run.
 
 It reads its job from standard input, which then stays open: end of input, whether Singular closed it or was killed,
-ends the script. One byte on standard output says that the script's time has begun. It imports nothing of Singular to
-start, as it does so for every script.
+ends the script. One byte on standard output says that the script's time has begun. It starts for every script, so it
+imports nothing of Singular at the top.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 MAX_CPU_SECONDS = 600
 MAX_MEMORY_BYTES = 2 * 1024**3
@@ -38,16 +39,12 @@ def main() -> None:
         sys.exit(_CANNOT_START)
     over = threading.Event()
 
-    def wait_for_script() -> None:
-        child.wait()
+    def wait_for(event: Callable[[], object]) -> None:
+        event()
         over.set()
 
-    def wait_for_end_of_input() -> None:
-        os.read(0, 1)
-        over.set()
-
-    for wait in (wait_for_script, wait_for_end_of_input):
-        threading.Thread(target=wait, daemon=True).start()
+    for event in (child.wait, lambda: os.read(0, 1)):
+        threading.Thread(target=wait_for, args=[event], daemon=True).start()
     over.wait()
     code = child.returncode
     _end_tree(child)
@@ -78,7 +75,7 @@ def _limit_resources() -> None:
 
 
 def _thread_count() -> int:
-    """The process limit counts all that the user runs already, which the machine's total bounds."""
+    """The machine's threads: an upper bound for the user's own, which count towards the process limit."""
     with open("/proc/loadavg", "rb") as file:
         return int(file.read().split()[3].partition(b"/")[2])
 
@@ -94,7 +91,7 @@ def _adopt_orphans() -> None:
 
 
 def _descendants() -> list[int]:
-    """Those still alive; none where there is no /proc."""
+    """The ids of this process's live descendants. Empty where there is no /proc."""
     children: dict[int, list[int]] = {}
     for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
         try:
@@ -127,7 +124,7 @@ def _end_tree(child: subprocess.Popen[bytes]) -> None:
 
 
 def _send(number: int, processes: list[int]) -> bool:
-    """Whether any was there to receive it."""
+    """Send a signal, and return whether any process received it."""
     reached = False
     for process in processes:
         try:

@@ -1,4 +1,4 @@
-"""All that one invocation will do, read and checked before anything runs."""
+"""Planning an invocation: every skill and script in it is read and checked before anything runs."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MAX_COMPOSITE_STEPS = 1000
 
 
 class Step(NamedTuple):
-    """`refusal` says why its script may not run. `version` changes with anything that could change the result."""
+    """One skill in a plan. `refusal` says why its script may not run; `version` changes whenever its result could."""
 
     definition: Definition
     children: tuple[Step, ...] = ()
@@ -27,28 +27,27 @@ class Step(NamedTuple):
 
 
 def plan(context: Context, skill: Skill, find: Callable[[str], Skill | None]) -> Step:
-    """A SingularError if a composite's graph has a cycle or an unknown name, or is past the limits."""
+    """Plan `skill`. Raises SingularError if a composite has a cycle or an unknown name, or exceeds a limit."""
     planned: dict[str, Step] = {}
 
-    def visit(current: Skill, trail: list[str]) -> Step:
-        trail = [*trail, current.name]
-        if current.name in trail[:-1]:
-            raise SingularError("composite skill cycle detected: " + " → ".join(trail[trail.index(current.name) :]))
-        if len(trail) > MAX_COMPOSITE_DEPTH:
+    def child(name: str) -> Skill:
+        if found := find(name):
+            return found
+        raise SingularError(f"unknown skill referenced from composite: {name}")
+
+    def visit(current: Skill, chain: list[str]) -> Step:
+        chain = [*chain, current.name]
+        if current.name in chain[:-1]:
+            raise SingularError("composite skill cycle detected: " + " → ".join(chain[chain.index(current.name) :]))
+        if len(chain) > MAX_COMPOSITE_DEPTH:
             raise SingularError(f"composite skills are nested deeper than the limit of {MAX_COMPOSITE_DEPTH}")
         if current.name not in planned:
             definition = read_definition(current)
-            children = [visit(_child(name, find), trail) for name in definition.options.get("skills", [])]
+            children = [visit(child(name), chain) for name in definition.options.get("skills", [])]
             planned[current.name] = _composite(definition, children) if children else _single(context, definition)
         return planned[current.name]
 
     return visit(skill, [])
-
-
-def _child(name: str, find: Callable[[str], Skill | None]) -> Skill:
-    if skill := find(name):
-        return skill
-    raise SingularError(f"unknown skill referenced from composite: {name}")
 
 
 def _composite(definition: Definition, children: list[Step]) -> Step:

@@ -25,7 +25,7 @@ _SHARED_FOLDERS = ("/run", "/var/run", "/tmp", "/var/tmp")
 
 @cache
 def _bubblewrap() -> tuple[list[str], str]:
-    """The start of a command that has been seen to work here; or nothing, and why."""
+    """The start of a bubblewrap command that works here, or an empty list and the reason."""
     if sys.platform != "linux":
         return [], "Singular has a sandbox on Linux only"
     else:  # noqa: RET505 - the form that mypy understands
@@ -34,7 +34,7 @@ def _bubblewrap() -> tuple[list[str], str]:
 
 
 def _probe(program: str) -> tuple[list[str], str]:
-    complaint = ""
+    message = ""
     for proc in _PROC_CHOICES:
         command = [program, *_ISOLATION, "--dev", "/dev", *proc]
         try:
@@ -47,16 +47,16 @@ def _probe(program: str) -> tuple[list[str], str]:
                 check=False,
             )
         except OSError as error:
-            complaint = str(error)
+            message = str(error)
             continue
         if not done.returncode:
             return command, ""
-        complaint = done.stderr.decode("utf-8", "replace").strip()
-    return [], f"bubblewrap cannot work here ({complaint})"
+        message = done.stderr.decode("utf-8", "replace").strip()
+    return [], f"bubblewrap cannot work here ({message})"
 
 
 def missing_because(context: Context) -> str:
-    """Why scripts run with no sandbox, or "". A probe that hangs raises TimeoutExpired: it is no licence to run."""
+    """Why scripts run with no sandbox, or "". A probe that hangs raises TimeoutExpired, so that no script runs."""
     return _bubblewrap()[1] if context.settings["security.sandboxScripts"] else "security.sandboxScripts is false"
 
 
@@ -86,7 +86,7 @@ def _hidden_paths(context: Context) -> list[str]:
 
 
 def describe_enforcement(context: Context) -> list[str]:
-    """What holds for a skill's script on this machine, a line each."""
+    """The restrictions on a skill's script on this machine, one to a line."""
     allowed = context.settings["security.allowScripts"]
     lines = ["Scripts run if their skill sets allowScripts." if allowed else "Scripts are off (security.allowScripts)."]
     try:

@@ -23,7 +23,7 @@ _DEPENDENCY_FOLDERS = ("node_modules", "__pycache__", ".git", ".venv")
 
 
 class Script(NamedTuple):
-    """`folder` is what the script may read of its skill. `stamp` changes when any file in `scripts` does."""
+    """A script that may run, and read its skill's `folder`. `stamp` changes when any file in `scripts` does."""
 
     path: str
     interpreter: str
@@ -33,14 +33,14 @@ class Script(NamedTuple):
 
 
 def approved_script(context: Context, definition: Definition) -> Script:
-    """The script to run; a SingularError that says why, if it may not."""
+    """The skill's script. Raises SingularError with the reason if it may not run."""
     skill, options = definition.skill, definition.options
     if not context.settings["security.allowScripts"]:
         raise SingularError("scripts disabled globally", "the user can set security.allowScripts to true")
     if not options["allowScripts"]:
         raise SingularError("scripts disabled for this skill", "its frontmatter needs `allowScripts: true`, unquoted")
     if not skill.root.confirmed:
-        raise SingularError("scripts disabled for a folder that a model added", confirmation_step(skill))
+        raise SingularError("scripts disabled for a folder that a model added", _confirmation_step(skill))
     path, scripts = _locate(definition)
     _require_listed_if_in_project(context, skill, path)
     files = _files_in(scripts)
@@ -50,7 +50,7 @@ def approved_script(context: Context, definition: Definition) -> Script:
     return Script(path, interpreter, folder, options["allowNetwork"], hash(tuple(map(stamp_of, [path, *files]))))
 
 
-def confirmation_step(skill: Skill) -> str:
+def _confirmation_step(skill: Skill) -> str:
     return f"the user can confirm {skill.root.path} with `singular folders add`"
 
 
@@ -85,7 +85,7 @@ def _require_listed_if_in_project(context: Context, skill: Skill, path: str) -> 
             return
     raise SingularError(
         "scripts disabled for a folder inside the project that the config file does not list",
-        confirmation_step(skill),
+        _confirmation_step(skill),
     )
 
 
