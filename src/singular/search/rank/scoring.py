@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import marshal
 from _operator import mul
 from math import log
 
-from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP
+from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP, Profile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,23 +30,16 @@ class Fit:
     Comparing topics is the slow part, so `score` assumes the best until `compare_topics` has been called.
     """
 
-    __slots__ = (
-        "candidate", "in_summary", "is_final", "is_named", "is_ruled_out", "name", "pairs", "score",
-        "similarity", "summary_mass", "terms", "topic",
-    )  # fmt: skip
-
-    def __init__(self, query: Query, candidate: int, profile: bytes, stack: frozenset[str], for_topic: float) -> None:
-        name, terms, pairs, marks, topic, name_weights, refused, summary_mass, body_size = marshal.loads(profile)
-        self.candidate = candidate
-        self.name: str = name
-        self.summary_mass: float = summary_mass
-        self.topic = memoryview(topic).cast("b")
+    def __init__(self, query: Query, candidate: int, stored: bytes, stack: frozenset[str], for_topic: float) -> None:
+        profile = Profile(stored)
+        self.candidate, self.name, self.summary_mass = candidate, profile.name, profile.summary_mass
+        self.topic = memoryview(profile.topic).cast("b")
         self.similarity = ON_TOPIC
         self.is_final = False
-        self._match(query, terms, pairs, marks)
-        self.is_ruled_out = sum([query.weights.get(term, 0) for term in refused.split()]) > self.in_summary
-        unsaid = sum([weight for term, weight in name_weights.items() if term not in query.weights])
-        self.is_named = bool(name_weights) and not unsaid
+        self._match(query, profile)
+        self.is_ruled_out = sum([query.weights.get(term, 0) for term in profile.not_for.split()]) > self.in_summary
+        unsaid = sum([weight for term, weight in profile.name_weights.items() if term not in query.weights])
+        self.is_named = bool(profile.name_weights) and not unsaid
         from_terms, from_pairs = sum(self.terms.values()), sum(self.pairs.values())
         self.score: float = (
             TERMS * log(1 + from_terms)
@@ -56,8 +48,8 @@ class Fit:
             + for_topic * ON_TOPIC
             + WHOLE_NAME * self.is_named
             - NAME_UNSAID * unsaid
-            - LONG_BODY * body_size
-            + STACK * (not stack.isdisjoint(name_weights))
+            - LONG_BODY * profile.log_body_size
+            + STACK * (not stack.isdisjoint(profile.name_weights))
         )
 
     def compare_topics(self, query: Query, for_topic: float) -> None:
@@ -65,21 +57,24 @@ class Fit:
         self.score -= for_topic * max(ON_TOPIC - self.similarity, 0)
         self.is_final = True
 
-    def _match(self, query: Query, terms: bytes, pairs: bytes, marks: bytes) -> None:
-        """`terms` and `pairs` are 32-bit hashes, and `marks` has a byte for each, in that order."""
+    def _match(self, query: Query, profile: Profile) -> None:
+        terms, pairs, strengths = profile.terms, profile.pairs, profile.strengths
         self.terms: dict[str, float] = {}
         self.pairs: dict[str, float] = {}
         self.in_summary = 0.0
         for term, weight, key in query.keys:
             if (offset := terms.find(key)) % 4 == 0:
-                mark = marks[offset // 4]
-                self.terms[term] = weight * (mark & ~IN_SUMMARY) * STRENGTH_STEP
-                if mark & IN_SUMMARY:
+                strength = strengths[offset // 4]
+                self.terms[term] = weight * (strength & ~IN_SUMMARY) * STRENGTH_STEP
+                if strength & IN_SUMMARY:
                     self.in_summary += weight
         for first, second, key in query.pair_keys:
             if first in self.terms and second in self.terms and (offset := pairs.find(key)) % 4 == 0:
                 weight = (query.weights[first] + query.weights[second]) / 2
-                self.pairs[f"{first} {second}"] = weight * marks[(len(terms) + offset) // 4] * STRENGTH_STEP
+                self.pairs[f"{first} {second}"] = (
+                    weight * strengths[(len(terms) + offset) // 4] * STRENGTH_STEP,
+                    Profile,
+                )
 
     def best_terms(self) -> list[tuple[str, float]]:
         return sorted([*self.terms.items(), *self.pairs.items()], key=lambda part: -part[1])[:6]
