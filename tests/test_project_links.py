@@ -174,7 +174,7 @@ def test_recovery_does_not_follow_a_link_that_came_after_the_kill(world, path):
         if journal.exists():
             break
     stage = json.loads(journal.read_text())["stage"]
-    shutil.move(box.project / ".claude/skills/kiln-firing", f"{stage}/spare")
+    shutil.move(box.project / ".claude/skills/kiln-firing", f"{stage}/spare-0")
     link(box.project / path, (box.project / path).rename(box.root / "tmp" / os.path.basename(path)))
     before = everything(box)
     box.run("verify", cwd=box.home)

@@ -9,10 +9,10 @@ import subprocess
 import pytest
 
 from singular.config.context import Context
-from singular.remote.actions.installer import installing
-from singular.remote.installed.installs import planned_install, read_installs
+from singular.remote.installed.batch import Batch, install_lock
+from singular.remote.installed.installs import InstallRecords, planned_install, read_installs
 from singular.remote.records import Fetched
-from singular.system import trees as swapping
+from singular.system import trees
 from singular.trust.tree import REGULAR, File
 from support.faults import TRIPWIRE, facts
 from support.sandbox import PYTHON
@@ -39,7 +39,7 @@ def start_again(box):
 
 
 @pytest.mark.parametrize("routes", [["search"], ["audit", "tele"], ["search", "audit", "tele"]])
-def test_figures_that_the_registry_did_not_give_are_filled_in(world, clean, routes):
+def test_stats_that_the_registry_did_not_give_are_filled_in(world, clean, routes):
     box = world.box
     world.registry.faults = dict.fromkeys(routes, 503)
     box.run("sync", "--yes")
@@ -73,9 +73,8 @@ def test_a_swap_is_recorded_although_the_folders_inode_changed(world, clean):
         subprocess.run([*start, str(step), str(signal.SIGKILL.value), box.archive, "sync", "--yes"], **options)
         if not (box.state / "installed.json").exists():
             break
-    assert (
-        json.loads((box.state / "install-journal.json").read_text())["inode"] == (skills / "kiln-firing").stat().st_ino
-    )
+    (change,) = json.loads((box.state / "install-journal.json").read_text())["changes"]
+    assert change["inode"] == (skills / "kiln-firing").stat().st_ino
     shutil.copytree(skills.rename(box.root / "before the new mount"), skills)
     box.run("sync", "--yes")
     assert facts(box) == clean
@@ -95,8 +94,9 @@ def test_a_swap_in_three_moves_is_taken_back_whichever_fails(world, clean, monke
             raise PermissionError("in use")
         rename(source, target)
 
-    monkeypatch.setattr(swapping, "_exchange", lambda first, second: False)
+    monkeypatch.setattr(trees, "_exchange", lambda first, second: False)
     monkeypatch.setattr(os, "rename", move)
-    with pytest.raises(PermissionError), installing(context) as installer:
-        installer.put(planned_install(old.folder, old.scope, newer), newer.files)
+    batch = Batch(InstallRecords(context), {old.folder: planned_install(old.folder, old.scope, newer)}, None)
+    with pytest.raises(PermissionError), install_lock(context), batch.running():
+        batch.put(old.folder, newer.files)
     assert contents(box.project) == before and facts(box) == clean

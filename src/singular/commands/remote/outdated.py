@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from singular.commands.framework.call import CWD, Action, Call, Result, flag
-from singular.commands.remote.shared import installs_in, network_for, scope_argument
+from singular.commands.remote.shared import network_for, scope_argument
 from singular.remote.actions.admission import listed, listed_differences
-from singular.remote.actions.installer import recover_if_interrupted
 from singular.remote.actions.upstream import CURRENT, OUTDATED, UNCHECKED, Report, check_foreign, check_record, diff
 from singular.remote.budget import NetworkBudget
+from singular.remote.installed.batch import recover_if_interrupted
 from singular.remote.installed.installs import PROJECT
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
+from singular.remote.installed.scopes import installs_in
 
 
 class _Subject(NamedTuple):
-    """`kind` is user, project or pin. `how` is the way to update it."""
+    """A skill that is checked. `kind` is user, project or pin. `how` is the command that updates it."""
 
     name: str
     kind: str

@@ -6,32 +6,29 @@ from collections.abc import Iterator
 from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Call, Result
-from singular.commands.remote.shared import installs_in, project_versions, scope_argument
+from singular.commands.remote.shared import scope_argument
 from singular.config.environment import Environment
 from singular.remote.actions.admission import objections, refusal
-from singular.remote.actions.installer import recover_if_interrupted
-from singular.remote.installed.installs import LITTER, PROJECT, USER, Install, survey
+from singular.remote.installed.batch import recover_if_interrupted
+from singular.remote.installed.installs import GENERATED, PROJECT, Install, survey
 from singular.remote.installed.lock_file import project_lock
+from singular.remote.installed.scopes import scopes_named
 from singular.remote.installed.skill_folders import is_bytecode
-from singular.system.errors import SingularError
 from singular.system.text import counted, one_line
 
 
 def _verify(call: Call) -> Result:
     context = call.context
-    lock = project_lock(context.environment)
-    if call.args.scope == PROJECT and not lock.exists:
-        raise SingularError(f"there is no {lock.path}", "`singular add REF --scope project` writes one")
+    if call.args.scope == PROJECT:
+        project_lock(context.environment).require_existing()
     recover_if_interrupted(context)
-    installs = installs_in(context, call.args.scope)
-    checked = [(install, survey(install), objections(install)) for install in installs]
+    scopes = list(scopes_named(context, call.args.scope))
+    checked = [(install, survey(install), objections(install)) for scope in scopes for install in scope.installs]
     # The host still loads what the lock has dropped, until `sync` removes it.
-    for install, *_ in project_versions(context, lock).values() if call.args.scope != USER else ():
-        is_dropped = install.scope == PROJECT and all(install.folder != one.folder for one in installs)
-        if is_dropped and (refused := objections(install)):
-            checked.append((install, [], refused))
+    dropped = (install for scope in scopes for install in scope.dropped if install.scope == PROJECT)
+    checked += [(install, [], refused) for install in dropped if (refused := objections(install))]
     lines = [line for each in checked for line in _described(context.environment, *each)]
-    failed = sum(bool(refused) or any(what != LITTER for _, what in found) for _, found, refused in checked)
+    failed = sum(bool(refused) or any(what != GENERATED for _, what in found) for _, found, refused in checked)
     if failed:
         lines.append(f"{failed:,} of {counted(len(checked), 'skill')} failed verification.")
     elif checked:
@@ -46,7 +43,7 @@ def _described(
     environment: Environment, install: Install, found: list[tuple[str, str]], refused: list[str]
 ) -> Iterator[str]:
     for path, what in found:
-        can_run = what == LITTER and is_bytecode(path)
+        can_run = what == GENERATED and is_bytecode(path)
         remark = " (bytecode can run, and is not verified; it is safe to delete)" if can_run else ""
         yield f"{what:<8} {install.folder}/{one_line(path)}{remark}"
     if refused:
@@ -55,7 +52,8 @@ def _described(
 
 
 def _as_json(install: Install, found: list[tuple[str, str]], refused: list[str]) -> dict[str, Any]:
-    kinds = {kind: [path for path, what in found if what == kind] for kind in ("changed", "missing", "added", LITTER)}
+    words = ("changed", "missing", "added", GENERATED)
+    kinds = {word: [path for path, what in found if what == word] for word in words}
     return {"name": install.name, "ref": install.record.reference, "scope": install.scope, **kinds, "refused": refused}
 
 

@@ -1,4 +1,4 @@
-"""Whether a fetched skill may be installed, and whether its folder may be taken. `add` and `sync` both ask here."""
+"""Whether a skill may be installed, judged from its download, or again from its folder once it is."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ import shlex
 from collections.abc import Sequence
 
 from singular.config.environment import Environment
-from singular.remote.actions.installer import Installer
-from singular.remote.installed.installs import PROJECT, Install, differences
+from singular.remote.installed.installs import PROJECT, Install
 from singular.remote.installed.lock_file import lock_beside, project_lock
-from singular.remote.installed.skill_folders import has_litter_name, read_entry, walk
+from singular.remote.installed.skill_folders import read_entry, walk
 from singular.remote.records import Fetched
 from singular.system.errors import SingularError, describe_os_error
 from singular.trust.file_kinds import host_config
@@ -24,7 +23,7 @@ MAX_LISTED = 200
 
 
 def listed(items: Sequence[object]) -> str:
-    """One to a line, below whatever this is added to."""
+    """Format items one to a line, indented, for the end of a message."""
     more = [f"and {len(items) - MAX_LISTED:,} more"] if len(items) > MAX_LISTED else []
     return "".join(f"\n    {item}" for item in [*items[:MAX_LISTED], *more])
 
@@ -39,7 +38,7 @@ def require_real_files(skill: Fetched) -> None:
 
 
 def admit(skill: Fetched, *, allow_scripts: bool) -> list[Finding]:
-    """What `--allow-scripts` let through."""
+    """Refuse a skill that may not be installed. Returns the findings that `allow_scripts` lets through."""
     reference, findings = skill.record.reference, inspect_folder(skill.files)
     if install_folder(skill.record.parsed.skill) == "singular":
         raise SingularError(f"refused {reference}: a skill of that name would take over the /singular command")
@@ -58,43 +57,8 @@ def admit(skill: Fetched, *, allow_scripts: bool) -> list[Finding]:
     return gained
 
 
-def occupant(folder: str) -> str:
-    """The path that is in the way of `folder`, in any letter case; or ""."""
-    parent, name = os.path.split(folder)
-    present = os.listdir(parent) if os.path.isdir(parent) else []
-    same = [name] if name in present else [entry for entry in present if entry.casefold() == name.casefold()]
-    return os.path.join(parent, same[0]) if same else ""
-
-
-def local_edits(folder: str, versions: Sequence[Install]) -> list[tuple[str, str]]:
-    """Nothing if the skill is gone but for litter, or is exactly one of the `versions` that were installed there."""
-    if not os.path.lexists(folder):
-        return []
-    edits = min((differences(version) for version in versions), key=len)
-    is_gone = all(what == "missing" for _, what in edits) and all(has_litter_name(path) for path, _ in walk(folder))
-    return [] if is_gone else edits
-
-
-def require_unedited(folder: str, versions: Sequence[Install], *, force: bool) -> bool:
-    """Whether there are edits, which `force` lets go."""
-    if os.path.islink(folder) or os.path.isfile(folder):
-        raise SingularError(f"{folder} is now a link or a file, which Singular did not put there", "move it away first")
-    edits = local_edits(folder, versions)
-    if edits and not force:
-        raise SingularError(
-            f"{folder} has local edits, so it was left alone{listed_differences(edits)}",
-            "pass --force to go ahead; that keeps a backup",
-        )
-    return bool(edits)
-
-
-def save_edits(installer: Installer, folder: str, versions: Sequence[Install], *, force: bool) -> str:
-    """The backup's path, or "" if none was needed."""
-    return installer.back_up(folder) if require_unedited(folder, versions, force=force) else ""
-
-
 def objections(install: Install) -> list[str]:
-    """Why `add` would refuse it now. What `--allow-scripts` lets through is none."""
+    """Why `add --allow-scripts` would refuse an installed skill today. An earlier release may have let it through."""
     # A project's link could lead anywhere, and fails verification as it is.
     if not os.path.isdir(install.folder) or (install.scope == PROJECT and os.path.islink(install.folder)):
         return []
@@ -108,7 +72,7 @@ def objections(install: Install) -> list[str]:
 
 
 def _files_to_inspect(install: Install) -> list[File]:
-    """Of the files added since, those that a host acts on: a script's `node_modules` or `.venv` is not the skill."""
+    """The installed files, and any added since that a host acts on. A script's `node_modules` is not the skill."""
     files: list[File] = []
     size = 0
     for path, entry in walk(install.folder):

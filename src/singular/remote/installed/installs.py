@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singular.config.context import Context
-from singular.remote.installed.skill_folders import has_litter_name, is_litter, read_entry, walk
+from singular.remote.installed.skill_folders import has_generated_name, is_generated, read_entry, walk
 from singular.remote.records import Fetched, SkillVersion, is_hash, record_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, file_hash, file_hashes, unsafe_path
 
 USER, PROJECT = "user", "project"
-LITTER = "litter"
+# What `survey` calls a generated file. The word is a key in the JSON of `verify`.
+GENERATED = "litter"
 INSTALLS_FILE = "installed.json"
 INSTALLS_VERSION = 1
 
 
 class Install(NamedTuple):
-    """`folder` is the skill's own, absolute. `files` has a hash for each path."""
+    """One version of a skill in one folder. `folder` is the skill's own, absolute. `files` has a hash for each path."""
 
     folder: str
     scope: str
@@ -44,7 +46,7 @@ def planned_install(folder: str, scope: str, skill: Fetched) -> Install:
 
 
 def install_from(folder: str, scope: str, entry: Any) -> Install:
-    """A ValueError says what is wrong."""
+    """Parse a stored entry. A ValueError says what is wrong."""
     record = record_from(entry)
     files, executable = entry.get("files"), entry.get("executable", [])
     if not isinstance(files, dict) or SKILL_FILE not in files or not all(map(is_hash, files.values())):
@@ -56,49 +58,71 @@ def install_from(folder: str, scope: str, entry: Any) -> Install:
     return Install(folder, scope, record, files, tuple(executable))
 
 
+class InstallRecords:
+    """installed.json, read once. `by_folder` stays as it was read. Whoever writes holds the install lock."""
+
+    def __init__(self, context: Context) -> None:
+        self.context, self._path = context, context.environment.state_path(INSTALLS_FILE)
+        self._content = read_versioned(self._path, INSTALLS_VERSION)
+        self._entries = self._saved = entries = self._content.get("skills", {})
+        try:
+            self.by_folder = {key: install_from(key, one.get("scope", USER), one) for key, one in entries.items()}
+        except (ValueError, AttributeError) as error:
+            raise SingularError(f"{self._path} has a bad entry: {error}", "fix the file or move it away") from None
+
+    def update(self, installs: Mapping[str, Install | None]) -> None:
+        """Change the records of these folders in memory. None forgets a folder."""
+        entries = {**self._entries, **{folder: one and one.as_json() for folder, one in installs.items()}}
+        self._entries = {folder: entry for folder, entry in entries.items() if entry}
+
+    def save(self) -> None:
+        if self._entries != self._saved:
+            write_object(self._path, {**self._content, "skills": self._entries}, sort_keys=True)
+            self._saved = self._entries
+
+    def revert(self) -> None:
+        """Put the file back as it was read."""
+        self._entries = self._content.get("skills", {})
+        self.save()
+
+
 def read_installs(context: Context) -> list[Install]:
-    path = context.environment.state_path(INSTALLS_FILE)
-    entries = read_versioned(path, INSTALLS_VERSION).get("skills", {})
-    try:
-        return [install_from(folder, entry.get("scope", USER), entry) for folder, entry in entries.items()]
-    except (ValueError, AttributeError) as error:
-        raise SingularError(f"{path} has a bad entry: {error}", "mend the file or move it away") from None
+    return list(InstallRecords(context).by_folder.values())
 
 
-def record_install(context: Context, folder: str, install: Install | None) -> None:
-    """None forgets the folder. The caller holds the install lock."""
-    path = context.environment.state_path(INSTALLS_FILE)
-    content = read_versioned(path, INSTALLS_VERSION)
-    entries = content.setdefault("skills", {})
-    if install:
-        entries[folder] = install.as_json()
-    elif entries.pop(folder, None) is None:
-        return
-    write_object(path, content, sort_keys=True)
+def local_edits(versions: Sequence[Install]) -> list[tuple[str, str]]:
+    """How a folder differs from the closest of its `versions`. One with only generated files left has no edits."""
+    found = []
+    for version in reversed(versions):
+        if not (edits := differences(version)):
+            return []
+        found.append(edits)
+    edits, paths = min(reversed(found), key=len), (path for path, _ in walk(versions[0].folder))
+    return [] if all(what == "missing" for _, what in edits) and all(map(has_generated_name, paths)) else edits
 
 
 def differences(install: Install) -> list[tuple[str, str]]:
     """How the folder differs from what was installed: each path, and "changed", "missing" or "added"."""
-    return [(path, what) for path, what in survey(install) if what != LITTER]
+    return [(path, what) for path, what in survey(install) if what != GENERATED]
 
 
 def survey(install: Install) -> list[tuple[str, str]]:
-    """The differences, and the litter."""
+    """The `differences`, and the generated files too."""
     if os.path.islink(install.folder) or os.path.isfile(install.folder):
         return [(".", "changed")]
     present = dict(walk(install.folder)) if os.path.isdir(install.folder) else {}
-    # Litter that an author committed is often ignored by the git of the project that holds the skill.
-    found = [(path, "missing") for path in install.files if path not in present and not has_litter_name(path)]
+    # A generated file that an author committed is often ignored by the git of the project that holds the skill.
+    found = [(path, "missing") for path in install.files if path not in present and not has_generated_name(path)]
     # Where even SKILL.md has the exec bit, the file system gives it to everything.
     has_modes = SKILL_FILE in present and not present[SKILL_FILE].stat(follow_symlinks=False).st_mode & 0o100
     for path, entry in present.items():
         what = "changed" if path in install.files else "added"
         try:
-            file = read_entry(path, entry) if path in install.files or has_litter_name(path) else None
+            file = read_entry(path, entry) if path in install.files or has_generated_name(path) else None
         except OSError:
             file = None
         if file and file.mode == EXECUTABLE and (not has_modes or path in install.executable):
             file = file._replace(mode=REGULAR)
         if not file or file.mode != REGULAR or file_hash(file.data) != install.files.get(path):
-            found.append((path, LITTER if file and is_litter(file, install.files) else what))
+            found.append((path, GENERATED if file and is_generated(file, install.files) else what))
     return sorted(found)

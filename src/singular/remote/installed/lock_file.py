@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from singular.config.environment import Environment
 from singular.config.project_links import require_safe_links
+from singular.hosts.claude import CLAUDE
 from singular.remote.installed.installs import PROJECT, Install, install_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
@@ -21,7 +23,7 @@ MAX_LOCKED_SKILLS = 2000
 
 def parse_lock(content: dict[str, Any], skills_dir: str, path: str) -> list[Install]:
     entries = content.get("skills", {})
-    next_step = "mend it, or take it from version control again; Singular has left it as it is"
+    next_step = "fix it, or take it from version control again; Singular has left it as it is"
     if not isinstance(entries, dict) or len(entries) > MAX_LOCKED_SKILLS:
         raise SingularError(f'{path}: "skills" must be an object with {MAX_LOCKED_SKILLS:,} entries at most', next_step)
     installs = []
@@ -32,7 +34,7 @@ def parse_lock(content: dict[str, Any], skills_dir: str, path: str) -> list[Inst
                 raise ValueError("its key is not the folder that its skill belongs in")
         except ValueError as error:
             raise SingularError(f'{path}: the entry "{sanitize_line(name, 80)}" is bad: {error}', next_step) from None
-        # A lock cannot vouch for a skill: it names no source of the user's and has no figures.
+        # A lock cannot vouch for a skill: it names no source of the user's and has no registry stats.
         installs.append(install._replace(record=install.record._replace(source="", installs=None, audit="unknown")))
     return installs
 
@@ -44,14 +46,14 @@ class ProjectLock:
         self._environment = environment
         self.root = root
         self.path = os.path.join(root, LOCK_NAME)
-        self.skills_dir = os.path.join(root, ".claude", "skills")
+        self.skills_dir = CLAUDE.install_folder(environment, root)
 
-    @property
-    def exists(self) -> bool:
-        return os.path.lexists(self.path)
+    def require_existing(self) -> None:
+        if not os.path.lexists(self.path):
+            raise SingularError(f"there is no {self.path}", "`singular add REF --scope project` writes one")
 
     def read(self) -> list[Install]:
-        if not self.exists:
+        if not os.path.lexists(self.path):
             return []
         self.require_contained()
         content = read_versioned(self.path, LOCK_VERSION)
@@ -64,21 +66,22 @@ class ProjectLock:
         require_safe_links(self._environment, self.path, self.root)
         require_safe_links(self._environment, self.skills_dir, self.root, is_folder=True)
 
-    def put(self, name: str, install: Install | None) -> None:
-        """None takes the entry out. With sorted keys, one value a line and no times, changes merge well."""
+    def update(self, installs: Mapping[str, Install | None]) -> None:
+        """Write these folders' entries; None removes one. Sorted keys and no times make changes merge well."""
         self.require_contained()
         content = read_versioned(self.path, LOCK_VERSION)
-        entries = content.setdefault("skills", {})
-        old = entries.pop(name, {})
-        if install:
-            unknown = {key: value for key, value in old.items() if key not in ("branch", "executable")}
-            entries[name] = {**unknown, **install.record.identity(), **install.contents()}
-        if entries.get(name, {}) != old:
-            write_object(self.path, content, mode=0o666, sort_keys=True)
+        entries = dict(content.get("skills", {}))
+        for folder, install in installs.items():
+            old = entries.pop(os.path.basename(folder), {})
+            if install:
+                unknown = {key: value for key, value in old.items() if key not in ("branch", "executable")}
+                entries[install.name] = {**unknown, **install.record.identity(), **install.contents()}
+        if entries != content.get("skills", {}):
+            write_object(self.path, {**content, "skills": entries}, mode=0o666, sort_keys=True)
 
 
 def project_lock(environment: Environment) -> ProjectLock:
-    """Outside a repository, the nearest folder with a lock is the project."""
+    """The current project's lock. Outside a repository, the nearest folder with a lock is the project."""
     root = environment.project_dir
     while environment.repository != environment.project_dir and not os.path.lexists(os.path.join(root, LOCK_NAME)):
         root, below = os.path.dirname(root), root
@@ -93,7 +96,7 @@ def lock_beside(environment: Environment, folder: str) -> ProjectLock:
 
 
 def _is_own(folder: str) -> bool:
-    """Anyone can leave a lock in a shared folder such as /tmp."""
+    # Anyone can leave a lock in a shared folder such as /tmp.
     return not os.stat(folder).st_mode & 0o002
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
+from singular.hosts.claude import CLAUDE
 from singular.remote.installed.locale_order import locale_key
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.records import is_hash
@@ -27,9 +28,9 @@ _PROVENANCE_BYTES = 16 * 1024
 
 
 class ForeignSkill(NamedTuple):
-    """`fingerprint` is a git tree id or one of the CLI's hashes. `folder` is "" if it is not on disk.
+    """A skill that another tool installed. `folder` is "" if it is not on disk.
 
-    `in_locale_order` marks the CLI's first hash.
+    `fingerprint` is a git tree id or one of the CLI's two hashes. `in_locale_order` marks the first of those.
     """
 
     name: str
@@ -47,15 +48,20 @@ class ForeignSkill(NamedTuple):
 
 
 def foreign_skills(environment: Environment) -> tuple[list[ForeignSkill], list[str]]:
-    """The skills, and what is wrong with any lock that could not be read."""
+    """Find other tools' skills. Returns them, and what is wrong with any lock that could not be read."""
     root, home = project_lock(environment).root, environment.home
     state_home = environment.variables.get("XDG_STATE_HOME", "")
     locks = [("user", os.path.join(home, ".agents", ".skill-lock.json"), (3,))]
     if os.path.isabs(state_home):
         locks.insert(0, ("user", os.path.join(state_home, "skills", ".skill-lock.json"), (3,)))
-    folders = {"user": [environment.skills_dir, *(os.path.join(home, d, "skills") for d in (".agents", ".copilot"))]}
+
+    def skill_folders(project: str | None, *others: str) -> list[str]:
+        theirs = (os.path.join(project or home, name, "skills") for name in others)
+        return [CLAUDE.install_folder(environment, project), *theirs]
+
+    folders = {"user": skill_folders(None, ".agents", ".copilot")}
     if root != os.path.realpath(home):
-        folders["project"] = [os.path.join(root, name, "skills") for name in (".claude", ".agents", ".github")]
+        folders["project"] = skill_folders(root, ".agents", ".github")
     skills: dict[tuple[str, str], ForeignSkill] = {}
     problems = []
     for scope, places in folders.items():

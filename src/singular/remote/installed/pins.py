@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from singular.config.context import Context
@@ -17,9 +19,10 @@ PINS_VERSION = 1
 
 
 class Pins:
-    """A key is a plain reference, or has `#` and a commit for another version that was asked for by name.
+    """pins.json, read once.
 
-    `aliases` leads from the other spellings that have been used (a folder's name, a URL) to a key.
+    A key is a plain reference, or has `#` and a commit for another version that was asked for by name. `aliases` leads
+    from the other spellings that have been used (a folder's name, a URL) to a key.
     """
 
     def __init__(self, context: Context) -> None:
@@ -33,31 +36,34 @@ class Pins:
             if not all(isinstance(key, str) for key in self._aliases.values()):
                 raise ValueError("an alias is not a string")
         except (ValueError, AttributeError) as error:
-            raise SingularError(f"{self._path} has a bad entry: {error}", "mend the file or move it away") from None
+            raise SingularError(f"{self._path} has a bad entry: {error}", "fix the file or move it away") from None
 
     def distinct(self) -> list[SkillVersion]:
-        """Plain references first."""
+        """Each pinned version once, those of plain references first."""
         return list(dict.fromkeys(self.records[key] for key in sorted(self.records, key=lambda key: ("#" in key, key))))
 
     def find(self, reference: Reference) -> SkillVersion | None:
-        """A skill that is installed for the user counts as pinned too."""
+        """The version that a reference is pinned to. A skill that is installed for the user counts as pinned too."""
         spelling = _spelling(reference)
         key = self._aliases.get(spelling, spelling)
         if not reference.commit and key in self.records:
             return self.records[key]
-        installed = [install.record for install in read_installs(self._context) if install.scope == USER]
-        known = [*self.records.values(), *installed] if reference.commit else installed
+        known = [*self.records.values(), *self._installed] if reference.commit else self._installed
         return next((one for one in known if one.reference == key and reference.commit in ("", one.commit)), None)
+
+    @cached_property
+    def _installed(self) -> list[SkillVersion]:
+        return [install.record for install in read_installs(self._context) if install.scope == USER]
 
     def save(self) -> None:
         write_object(self._path, self._content, sort_keys=True)
 
     def put(self, reference: Reference, record: SkillVersion, *, move: bool) -> bool:
-        """Whether anything changed. The plain reference moves only if `move` says so."""
+        """Pin a version, and return whether anything changed. A plain reference's pin changes only with `move`."""
         before = (dict(self._entries), dict(self._aliases))
         key = record.reference
-        standing = self.find(record.parsed)
-        if standing and not move and (standing.commit, standing.content_hash) != (record.commit, record.content_hash):
+        pinned = self.find(record.parsed)
+        if pinned and not move and (pinned.commit, pinned.content_hash) != (record.commit, record.content_hash):
             key = f"{record.parsed.repository}#{record.commit or record.content_hash}@{record.parsed.skill}"
         if move or key not in self._entries:
             self._entries[key] = record.as_json()
@@ -83,3 +89,26 @@ def pin(context: Context, reference: Reference, skill: Fetched, *, move: bool) -
             pins = Pins(context)
             pins.put(reference, skill.record, move=move)
             pins.save()
+
+
+def move_pins(context: Context, records: Sequence[SkillVersion]) -> None:
+    """Move the pins that these skills already have to these versions, whose files are in the store."""
+    if Pins(context).records.keys() & {record.reference for record in records}:
+        with context.lock("pins"):
+            pins = Pins(context)
+            for record in records:
+                if record.reference in pins.records:
+                    pins.put(record.parsed, record, move=True)
+            pins.save()
+
+
+def unpin(context: Context, reference: Reference) -> SkillVersion:
+    """Forget every pinned version of a skill, and return the one that `reference` meant."""
+    with context.lock("pins"):
+        pins = Pins(context)
+        record = pins.find(reference)
+        if not record or record not in pins.records.values():
+            raise SingularError(f"{reference} is not pinned", "`singular status` lists the pins")
+        pins.drop(record.reference)
+        pins.save()
+    return record

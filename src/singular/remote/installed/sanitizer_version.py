@@ -14,12 +14,12 @@ _FIRST_MODULE = "trust/documents"
 
 
 def versioned_key(content_hash: str) -> str:
-    """Names what this sanitizer makes of some content."""
+    """A cache key for what this version of the sanitizer makes of some content."""
     return hashlib.sha256(f"{_version()} {content_hash}".encode("utf-8", "replace")).hexdigest()[:32]
 
 
 def sanitizer_sources() -> dict[str, bytes]:
-    """By path below the package. The modules are only read, since importing them is slow."""
+    """The sanitizer's source files, by path below the package. They are only read, since importing them is slow."""
     sources: dict[str, bytes] = {}
     wanted = [_FIRST_MODULE]
     while wanted:

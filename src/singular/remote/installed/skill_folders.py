@@ -1,4 +1,4 @@
-"""Skill folders on this machine, read as values. Links are reported and never followed."""
+"""Reading skill folders on this machine, and telling generated files in them. Links are never followed."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ from collections.abc import Iterable, Iterator
 from singular.system.files import read_bytes
 from singular.trust.tree import EXECUTABLE, MAX_TREE_BYTES, REGULAR, SYMLINK, File, check_size
 
-# File managers drop these wherever they look.
-_LITTER = (".DS_Store", "Thumbs.db")
+# The files that file managers generate, and how each starts.
+_SIGNATURES = {".DS_Store": b"\0\0\0\1Bud1", "Thumbs.db": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"}
+# macOS keeps a file's attributes in `._NAME`, where the disk cannot hold them.
+_APPLE_DOUBLE = b"\0\5\x16\7"
+_BYTECODE_FOLDER = "__pycache__"
 
 
 def walk(folder: str, *, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything but directories, by relative path with `/`."""
+    """Yield everything but directories, by relative path with `/`."""
     waiting = [("", folder)]
     while waiting:
         prefix, directory = waiting.pop()
@@ -31,7 +34,7 @@ def walk(folder: str, *, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, os.D
 
 
 def read_entry(path: str, entry: os.DirEntry[str]) -> File:
-    """Whatever is not a regular file counts as a link."""
+    """Read one entry of `walk`. Whatever is not a regular file counts as a link."""
     mode = entry.stat(follow_symlinks=False).st_mode
     if not stat.S_ISREG(mode):
         return File(path, SYMLINK, b"")
@@ -42,20 +45,15 @@ def read_entry(path: str, entry: os.DirEntry[str]) -> File:
 def read_folder(folder: str) -> list[File]:
     files: list[File] = []
     size = 0
-    for path, entry in walk(folder, skip=(".git", "__pycache__", *_LITTER)):
+    for path, entry in walk(folder, skip=(".git", _BYTECODE_FOLDER, *_SIGNATURES)):
         size += entry.stat(follow_symlinks=False).st_size
         check_size(folder, len(files) + 1, size)
         files.append(read_entry(path, entry))
     return sorted(files)
 
 
-_SIGNATURES = {".DS_Store": b"\0\0\0\1Bud1", "Thumbs.db": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"}
-# macOS keeps a file's attributes in `._NAME`, where the disk cannot hold them.
-_APPLE_DOUBLE = b"\0\5\x16\7"
-
-
 def is_bytecode(path: str) -> bool:
-    return path.endswith(".pyc") and posixpath.basename(posixpath.dirname(path)) == "__pycache__"
+    return path.endswith(".pyc") and posixpath.basename(posixpath.dirname(path)) == _BYTECODE_FOLDER
 
 
 def _signature(path: str) -> bytes:
@@ -63,13 +61,13 @@ def _signature(path: str) -> bytes:
     return _APPLE_DOUBLE if name.startswith("._") else _SIGNATURES.get(name, b"")
 
 
-def has_litter_name(path: str) -> bool:
+def has_generated_name(path: str) -> bool:
     return is_bytecode(path) or bool(_signature(path))
 
 
-def is_litter(file: File, installed: Iterable[str]) -> bool:
-    """`installed` are the paths of the skill's own files."""
-    if file.mode != REGULAR or not has_litter_name(file.path):
+def is_generated(file: File, installed: Iterable[str]) -> bool:
+    """Whether Python or a file manager made it; a name alone proves nothing. `installed` are the skill's paths."""
+    if file.mode != REGULAR or not has_generated_name(file.path):
         return False
     if not is_bytecode(file.path):
         signature = _signature(file.path)

@@ -22,7 +22,9 @@ _READ_ONLY = 0o400
 
 
 def keep_tree(environment: Environment, skill: Fetched) -> None:
-    if not stored_tree(environment, skill.record):
+    stored = stored_tree(environment, skill.record)
+    # The content hash ignores line ends, and an install has to get the very bytes that were inspected.
+    if not stored or stored.files != skill.files:
         listing = [[file.path, file.mode, len(file.data)] for file in skill.files]
         header = quick_json.dumps({"version": _TREE_FORMAT, "files": listing}).encode()
         data = b"".join([header, b"\n", *(file.data for file in skill.files), skill.notice])
@@ -30,7 +32,7 @@ def keep_tree(environment: Environment, skill: Fetched) -> None:
 
 
 def stored_tree(environment: Environment, record: SkillVersion) -> Fetched | None:
-    """None if it is not there, or is not what the record says."""
+    """Read a skill's stored files. None if they are not there, or are not what the record says."""
     try:
         packed = read_bytes(environment.state_path(TREES_FOLDER, record.content_hash), 2 * MAX_TREE_BYTES)
         header, _, data = zlib.decompress(packed).partition(b"\n")
@@ -44,13 +46,13 @@ def stored_tree(environment: Environment, record: SkillVersion) -> Fetched | Non
 
 
 def documents_folder(environment: Environment, record: SkillVersion) -> str:
-    """Another sanitizer's documents are in another folder."""
+    """The folder of a skill's sanitized documents. Each version of the sanitizer has its own."""
     name = f"{install_folder(record.parsed.skill)}-{versioned_key(record.content_hash)[:FOLDER_KEY_CHARS]}"
     return environment.state_path(STORE_FOLDER, name)
 
 
 def keep_documents(folder: str, texts: dict[str, str]) -> None:
-    """Write whichever are missing or changed, so that the store heals."""
+    """Write whichever documents are missing or changed."""
     for path, text in texts.items():
         target, data = os.path.normpath(os.path.join(folder, path)), text.encode("utf-8", "replace")
         try:

@@ -1,0 +1,135 @@
+"""The install plan that `add`, `sync` and `remove` share: `plan` turns skills into steps, and `apply` carries them out.
+
+A skill that is refused becomes a step with its error, and does not stop the others.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from singular.remote.actions.admission import admit, listed_differences
+from singular.remote.installed.batch import Batch, install_lock
+from singular.remote.installed.installs import Install
+from singular.remote.installed.pins import move_pins
+from singular.remote.installed.scopes import Scope
+from singular.remote.installed.store import keep_tree, stored_tree
+from singular.remote.records import Fetched
+from singular.system.errors import SingularError
+from singular.system.trees import remove_tree
+from singular.trust.inspection import Finding
+
+INSTALL, REPLACE, REMOVE, KEEP, REFUSE = "install", "replace", "remove", "keep", "refuse"
+
+
+class Step(NamedTuple):
+    """What is to happen to one skill, or, after `apply`, what has happened."""
+
+    action: str
+    install: Install
+    error: SingularError | None = None  # Why it is refused.
+    allowed: Sequence[Finding] = ()  # What only `--allow-scripts` lets through.
+    edited: bool = False
+    backup: str = ""  # Where `apply` kept the local edits.
+    completed: Install | None = None  # A kept skill's record, with the registry stats that it lacked.
+
+    @property
+    def changes_folder(self) -> bool:
+        return self.action not in (KEEP, REFUSE)
+
+    def or_raise(self) -> Step:
+        if self.error:
+            raise self.error
+        return self
+
+
+class Installer:
+    """Plans and makes changes in one scope, with what the command line allows."""
+
+    def __init__(self, scope: Scope, *, force: bool, allow_scripts: bool = False, update: bool = False) -> None:
+        self.scope, self.update, self._force, self._allow_scripts = scope, update, force, allow_scripts
+        self._environment = scope.context.environment
+
+    def plan(self, skills: Iterable[Fetched | Install]) -> list[Step]:
+        """Plan to install each download and to remove each `Install`. No two of them may have the same folder."""
+        steps = []
+        for skill in skills:
+            install = self.scope.install_of(skill) if isinstance(skill, Fetched) else skill
+            action = REMOVE if install is skill else REPLACE if os.path.lexists(install.folder) else INSTALL
+            try:
+                step = Step(action, install, edited=self.require_changeable(self.scope, install, action))
+                if isinstance(skill, Fetched):
+                    step = step._replace(allowed=admit(skill, allow_scripts=self._allow_scripts))
+                    # It waits on disk, so that a long plan needs no more memory than a short one.
+                    keep_tree(self._environment, skill)
+            except SingularError as error:
+                step = Step(REFUSE, install, error)
+            steps.append(step)
+        return steps
+
+    def apply(self, steps: Sequence[Step], *, write_lock: bool = True) -> list[Step]:
+        """Carry out the steps as one batch, and return them as they ended."""
+        changing = [step for step in steps if step.changes_folder]
+        completed = {step.install.folder: step.completed for step in steps if step.completed}
+        if not changing and not completed:
+            return list(steps)
+        with install_lock(self.scope.context):
+            # Anything may have changed while the plan was fetched and confirmed.
+            scope = Scope(self.scope.context, self.scope.lock)
+            planned, now = self.scope.records.by_folder, scope.records.by_folder
+            scope.records.update({key: one for key, one in completed.items() if now.get(key) == planned[key]})
+            ended = self._run_batch(scope, changing, write_lock) if changing else []
+            scope.records.save()
+        if self.update and not scope.lock:
+            move_pins(scope.context, [step.install.record for step in ended if step.action in (INSTALL, REPLACE)])
+        by_folder = {step.install.folder: step for step in [*steps, *ended]}
+        return list(by_folder.values())
+
+    def require_changeable(self, scope: Scope, install: Install, action: str) -> bool:
+        """Refuse a change that would lose something of the user's. Returns whether `--force` lets local edits go."""
+        folder, is_there = install.folder, os.path.lexists(install.folder)
+        if is_there or action != REMOVE:
+            scope.require_own_folder(install)
+        if os.path.islink(folder) or os.path.isfile(folder):
+            cause = f"{folder} is now a link or a file, which Singular did not put there"
+            raise SingularError(cause, "move it away first")
+        edits = scope.local_edits(install.name) if is_there else []
+        if edits and not self._force:
+            cause = f"{folder} has local edits, so it was left alone{listed_differences(edits)}"
+            raise SingularError(cause, "pass --force to go ahead; that keeps a backup")
+        return bool(edits)
+
+    def _run_batch(self, scope: Scope, steps: list[Step], write_lock: bool) -> list[Step]:
+        installs = {step.install.folder: None if step.action == REMOVE else step.install for step in steps}
+        try:
+            with Batch(scope.records, installs, scope.lock if write_lock else None).running() as batch:
+                return [self._carry_out(scope, batch, step) for step in steps]
+        except SingularError as error:
+            return [Step(REFUSE, step.install, error) for step in steps]
+
+    def _carry_out(self, scope: Scope, batch: Batch, step: Step) -> Step:
+        install = step.install
+        try:
+            skill = None if step.action == REMOVE else stored_tree(self._environment, install.record)
+            if not skill and step.action != REMOVE:
+                raise SingularError("its download was removed meanwhile", "run the command again")
+            backup = self._back_up(install) if self.require_changeable(scope, install, step.action) else ""
+            batch.put(install.folder, skill.files if skill else [])
+        except SingularError as error:
+            return Step(REFUSE, install, error)
+        return step._replace(backup=backup)
+
+    def _back_up(self, install: Install) -> str:
+        """Copy a skill's folder to backups/, and return the copy's path. Backups are the user's to delete."""
+        name = f"{install.name}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        backup = self._environment.state_path("backups", name)
+        try:
+            shutil.copytree(install.folder, backup, symlinks=True)
+        except OSError:
+            remove_tree(backup)
+            cause = f"{install.folder} could not be backed up, so it was left alone"
+            raise SingularError(cause, "move it yourself") from None
+        return backup
