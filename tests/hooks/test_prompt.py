@@ -140,6 +140,7 @@ def test_no_prompt_text_is_stored(box):
     assert "zanzibar" in box.log()
 
 
+@pytest.mark.archive
 def test_a_warm_hook_imports_nothing_slow(box):
     install_examples(box)
     box.run("skills", "reindex")

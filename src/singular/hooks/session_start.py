@@ -23,11 +23,11 @@ def on_session_start(turn: Turn) -> None:
     if context.settings["mode"] == "off":
         turn.silence = "the mode is off"
         return
-    line = survey_project(context, reuse=False).stack_line
+    project = survey_project(context, reuse=False)
     turn.silence = "no stack was detected" if context.settings["stackDetection"] else "stackDetection is false"
-    if line and not turn.history.in_context("", "stack"):
-        turn.give(StackLine(line))
-    library = Library(context, turn.host)
+    if project.stack_line and not turn.history.in_context("", "stack"):
+        turn.give(StackLine(project.stack_line))
+    library = Library(context, turn.host, project=project)
     library.note_edits()
     for path, problem in library.problems():
         turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")

@@ -71,10 +71,7 @@ class Fit:
         for first, second, key in query.pair_keys:
             if first in self.terms and second in self.terms and (offset := pairs.find(key)) % 4 == 0:
                 weight = (query.weights[first] + query.weights[second]) / 2
-                self.pairs[f"{first} {second}"] = (
-                    weight * strengths[(len(terms) + offset) // 4] * STRENGTH_STEP,
-                    Profile,
-                )
+                self.pairs[f"{first} {second}"] = weight * strengths[(len(terms) + offset) // 4] * STRENGTH_STEP
 
     def best_terms(self) -> list[tuple[str, float]]:
         return sorted([*self.terms.items(), *self.pairs.items()], key=lambda part: -part[1])[:6]
