@@ -10,12 +10,13 @@ import time
 import pytest
 
 from support.crowd import endure, write_in_parallel
-from support.faults import SCENARIOS, Trial, can_mount
+from support.faults import SCENARIOS, Scenario, can_mount
 from support.library import TIDE_PROMPT, TIDES, routed
 from support.releases import NEWER, archive_as, run_archive
-from support.sandbox import PYTHON, context_of, write
+from support.sandbox import PYTHON, REPOSITORY, context_of, write
 from support.world import KILN, KILN_PROMPT
 
+pytestmark = [pytest.mark.archive, pytest.mark.slow]
 needs_mounts = pytest.mark.skipif(not can_mount(), reason="needs a mount namespace (`unshare -rm`, on Linux)")
 _SHIFTED_CLOCK = (
     "import runpy, sys, time; shift, now = float(sys.argv.pop(1)), time.time; del sys.argv[0];"
@@ -24,21 +25,21 @@ _SHIFTED_CLOCK = (
 )
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_kill_or_ctrl_c_leaves_the_old_state_or_the_new(world, scenario):
-    trial, chance = Trial(world, scenario), random.Random(scenario)
-    for step in chance.sample(range(1, trial.steps + 1), 3):
-        trial.kill_at_step(step)
-    trial.interrupt_at_step(chance.randint(1, trial.steps))
-    trial.kill_after(chance.uniform(0.3, 1) * trial.seconds)
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_kill_or_ctrl_c_leaves_the_old_state_or_the_new(world, name):
+    scenario, chance = Scenario(world, name), random.Random(name)
+    for step in chance.sample(range(1, scenario.steps + 1), 3):
+        scenario.kill_at_step(step)
+    scenario.interrupt_at_step(chance.randint(1, scenario.steps))
+    scenario.kill_after(chance.uniform(0.3, 1) * scenario.seconds)
 
 
 @needs_mounts
-@pytest.mark.parametrize("scenario", ["add-update", "pack-import", "index", "config"])
-def test_a_full_disk_loses_nothing(world, scenario):
-    trial = Trial(world, scenario)
+@pytest.mark.parametrize("name", ["add-update", "pack-import", "index", "config"])
+def test_a_full_disk_loses_nothing(world, name):
+    scenario = Scenario(world, name)
     for free_bytes in (0, 16384):
-        trial.fill_disk(free_bytes)
+        scenario.fill_disk(free_bytes)
 
 
 @needs_mounts
@@ -67,31 +68,33 @@ def test_parallel_writers_lose_no_update(world):
 def test_a_hook_waits_on_no_lock(box):
     import fcntl
 
-    # Every wait for a lock sleeps. In this Python a sleep ends the process, and leaves a mark.
-    slept = box.root / "slept"
-    sleepless = (
-        f"import os, runpy, sys, time; time.sleep = lambda _: (open({str(slept)!r}, 'w'), os._exit(1));"
-        "del sys.argv[:3]; runpy.run_path(sys.argv[0], run_name='__main__')"
-    )
-    python = write(
-        box.root / "sleepless", f'#!/bin/sh\nexec {shlex.join([PYTHON, "-I", "-S", "-c", sleepless])} "$@"\n'
-    )
+    waits, watcher = box.root / "waits", REPOSITORY / "tests" / "support" / "forbid_waits.py"
+    start = shlex.join([PYTHON, "-I", "-S", str(watcher), str(waits)])
+    python = write(box.root / "watched python", f'#!/bin/sh\nexec {start} "$@"\n')
     python.chmod(0o755)
+    write(box.state / "python", f"{python}\n")
+
+    def run_hooks(session):
+        box.hook("SessionStart", session, source="startup")
+        assert "tide-table" in box.prompt(TIDE_PROMPT, session=session)
+        assert "tide-table" in str(
+            box.hook("PreToolUse", session, tool_name="Agent", tool_input={"prompt": TIDE_PROMPT})
+        )
+        box.hook("PostToolUse", session, tool_name="Skill", tool_input={"skill": "tide-table"})
+        assert not waits.exists(), waits.read_text()
+        assert (box.state / "python").read_text() == f"{python}\n"
 
     box.add_skill(*TIDES)
     box.run("mode", "suggest")
-    box.hook("SessionStart", source="startup")
+    run_hooks("with every lock free")
     box.settle()
     held = [path.open() for path in (*box.state.glob("locks/*"), *box.state.glob("cache/index/*.lock"))]
+    assert len(held) >= 4
     for file in held:
         fcntl.flock(file, fcntl.LOCK_EX)
     box.add_skill("later", "Arrives while every lock is held.")
     shutil.rmtree(box.state / "cache" / "jobs")
-    write(box.state / "python", f"{python}\n")
-    box.hook("SessionStart", "second", source="startup")
-    assert len(held) >= 4 and "tide-table" in box.prompt(TIDE_PROMPT)
-    assert "tide-table" in str(box.hook("PreToolUse", tool_name="Agent", tool_input={"prompt": TIDE_PROMPT}))
-    assert not slept.exists() and (box.state / "python").read_text() == f"{python}\n"
+    run_hooks("with every lock held")
 
 
 @pytest.mark.parametrize("damage", ["emptied", "truncated", "garbled", "one bit"])

@@ -18,7 +18,7 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(REPOSITORY / "src"), str(REPOSITORY / "tests")]
 
 from support.crowd import endure, write_in_parallel  # noqa: E402
-from support.faults import SCENARIOS, Trial  # noqa: E402
+from support.faults import SCENARIOS, Scenario  # noqa: E402
 from support.sandbox import Sandbox, build_plugin  # noqa: E402
 from support.world import World  # noqa: E402
 
@@ -35,38 +35,37 @@ def fresh_world(plugin):
             yield world
 
 
-def strikes(trial, kind, kills):
-    """Each strike as a function and its argument. A random kill that came too late is drawn again."""
+def injections(scenario, kind, kills):
+    """Each injection as a function and its argument. A random kill that came too late is drawn again."""
     if kind == "steps":
-        yield from ((trial.kill_at_step, step) for step in range(1, trial.steps + 1))
-        yield from ((trial.interrupt_at_step, step) for step in range(1, trial.steps + 1, 3))
+        yield from ((scenario.kill_at_step, step) for step in range(1, scenario.steps + 1))
+        yield from ((scenario.interrupt_at_step, step) for step in range(1, scenario.steps + 1, 3))
     elif kind == "disk":
-        yield from ((trial.fill_disk, free) for free in FREE_BYTES)
+        yield from ((scenario.fill_disk, free) for free in FREE_BYTES)
     else:
 
         def kill(seed):
             chance = random.Random(seed)
-            while not trial.kill_after(chance.uniform(0.2, 1) * trial.seconds):
+            while not scenario.kill_after(chance.uniform(0.2, 1) * scenario.seconds):
                 pass
 
         yield from ((kill, seed) for seed in range(kills))
 
 
-def strike_all(plugin, args):
-    scenarios, failures = args.only or list(SCENARIOS), 0
-    for scenario in scenarios:
+def inject_all(plugin, args):
+    names, failures = args.only or list(SCENARIOS), 0
+    kills = -(-(args.count or 1000) // len(names))
+    for name in names:
         with fresh_world(plugin) as world:
-            struck = 0
-            for strike, argument in strikes(
-                Trial(world, scenario), args.kind, -(-(args.count or 1000) // len(scenarios))
-            ):
-                struck += 1
+            injected = 0
+            for inject, argument in injections(Scenario(world, name), args.kind, kills):
+                injected += 1
                 try:
-                    strike(argument)
+                    inject(argument)
                 except AssertionError as error:
                     failures += 1
-                    print(f"  {scenario}, {strike.__name__}({argument}): {str(error)[:700]}", flush=True)
-            print(f"{scenario}: {struck} faults", flush=True)
+                    print(f"  {name}, {inject.__name__}({argument}): {str(error)[:700]}", flush=True)
+            print(f"{name}: {injected} faults", flush=True)
     print(f"{failures} failed")
     return 1 if failures else 0
 
@@ -87,7 +86,7 @@ def main():
                 with fresh_world(plugin) as world:
                     print(f"24 writers, nothing lost, beside {write_in_parallel(world, 24)} hooks and server calls")
         else:
-            return strike_all(plugin, args)
+            return inject_all(plugin, args)
     return 0
 
 

@@ -16,6 +16,8 @@ def write_in_parallel(world, writers):
     for number in each:
         for kind in ("pinned", "locked"):
             world.publish(f"{REPO}@{kind}-{number}", f"Is {kind}.")
+    # With no index at all, a hook on a busy machine may rightly run out of time.
+    box.run("skills", "reindex")
     server = Server(box)
 
     def reindex(number):

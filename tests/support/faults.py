@@ -1,4 +1,4 @@
-"""Striking a command part-way, and checking what it leaves: the old state or the new, and then a clean recovery."""
+"""Injects a fault into a command, and checks what it leaves: the old state or the new, and then a clean recovery."""
 
 import json
 import os
@@ -14,8 +14,9 @@ from support.sandbox import PYTHON
 from support.world import KILN, REPO, contents
 
 TRIPWIRE = Path(__file__).with_name("tripwire.py")
+_INJECTOR = Path(__file__).with_name("inject_fault.py")
 _FILES = {"notes/a.md": "A.", "b.md": "B."}
-# Neither the user's data nor a sign of litter: these differ from run to run, or are rebuilt at will.
+# These differ from run to run or can be rebuilt, so they are neither the user's data nor leftovers.
 _VOLATILE = ("runtime", "locks", "singular.log", "registry")
 _ON_A_FULL_DISK = """set -e
 mount -t tmpfs -o size=40m tmpfs "$1/small"; cp -a "$1/home" "$1/project" "$1/small"
@@ -94,9 +95,45 @@ SCENARIOS = {
 }
 
 
+def run_with_fault(box, fault, step, *words, counted="all", exchange=True):
+    """Run a command with a "kill", an "interrupt" or a "full disk" at `step`. Step 0 injects nothing.
+
+    With `counted="renames"`, only renames and program starts are steps. Without `exchange`, the system seems unable to
+    swap two folders in one call. The result's `steps` says how many steps the command reached.
+    """
+    done = _run(box, [PYTHON, _INJECTOR, fault, step, counted, exchange, box.archive, *words])
+    done.steps = int(done.stderr.rpartition("\nsteps: ")[2].split()[0])
+    return done
+
+
+def _run(box, command):
+    options = {"env": box.environment(), "cwd": box.project, "stdin": subprocess.DEVNULL}
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, **options)
+    assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
+    return done
+
+
+class Snapshot:
+    """A copy of the sandbox's home and project, which can be restored again and again. Bytecode is left as it is."""
+
+    def __init__(self, box):
+        self._box, self._saved = box, box.root / "saved"
+        for folder in (box.home, box.project):
+            shutil.copytree(folder, self._saved / folder.name, symlinks=True, ignore=shutil.ignore_patterns("runtime"))
+
+    def restore(self):
+        box = self._box
+        runtime = (box.state / "runtime").rename(box.root / "runtime")
+        for folder in (box.home, box.project):
+            shutil.rmtree(folder)
+            shutil.copytree(self._saved / folder.name, folder, symlinks=True)
+        box.state.mkdir(parents=True, exist_ok=True)
+        runtime.rename(box.state / "runtime")
+
+
 def can_mount():
-    trial = ["env", "unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp"]
-    return subprocess.run(trial, capture_output=True).returncode == 0
+    command = ["env", "unshare", "-rm", "mount", "-t", "tmpfs", "tmpfs", "/tmp"]
+    return subprocess.run(command, capture_output=True).returncode == 0
 
 
 def facts(box):
@@ -115,7 +152,7 @@ def facts(box):
 
 
 def _undated(entry):
-    """Midnight may pass between two runs."""
+    """The entry without its date, since midnight may pass between two runs."""
     return (
         {**entry, "checkedOn": bool(entry["checkedOn"])} if isinstance(entry, dict) and "checkedOn" in entry else entry
     )
@@ -128,37 +165,35 @@ def layout(box):
     return sorted(str(path.with_suffix("") if path.parent.name == "index" else path) for path in kept)
 
 
-class Trial:
-    """One scenario, which can be struck again and again from the same start."""
+class Scenario:
+    """One of SCENARIOS, set up so that faults can be injected into it again and again from the same start."""
 
-    def __init__(self, world, scenario):
+    def __init__(self, world, name):
         self.box = box = world.box
-        self.words = [str(word) for word in SCENARIOS[scenario](world)]
-        self._saved = box.root / "saved"
-        for folder in (box.home, box.project):
-            shutil.copytree(folder, self._saved / folder.name, symlinks=True, ignore=shutil.ignore_patterns("runtime"))
+        self.words = [str(word) for word in SCENARIOS[name](world)]
+        self._start = Snapshot(box)
         self._old = facts(box)
         box.run(*self.words)
         self._new, self._layout = facts(box), layout(box)
-        self._reset()
+        self._start.restore()
         started = time.monotonic()
-        self.steps = int(self._run([PYTHON, TRIPWIRE, 0, 0, box.archive]).stderr.split()[-1])
+        self.steps = run_with_fault(box, "kill", 0, *self.words).steps
         self.seconds = time.monotonic() - started
 
     def kill_at_step(self, step):
-        self._reset()
-        assert self._run([PYTHON, TRIPWIRE, step, signal.SIGKILL.value, self.box.archive]).returncode == -signal.SIGKILL
+        self._start.restore()
+        assert run_with_fault(self.box, "kill", step, *self.words).returncode == -signal.SIGKILL
         self._check(f"killed at step {step}")
 
     def interrupt_at_step(self, step):
-        self._reset()
-        done = self._run([PYTHON, TRIPWIRE, step, signal.SIGINT.value, self.box.archive])
+        self._start.restore()
+        done = run_with_fault(self.box, "interrupt", step, *self.words)
         assert done.returncode == 130, done.stderr
         self._check(f"interrupted at step {step}")
 
     def kill_after(self, seconds):
-        """Whether it was still running. Its own children go on, as they would in life."""
-        self._reset()
+        """Kill the command, but not its children, after `seconds`. Returns whether it was still running."""
+        self._start.restore()
         null = subprocess.DEVNULL
         command = self.box.command(*self.words)
         child = subprocess.Popen(
@@ -171,27 +206,12 @@ class Trial:
         return was_running
 
     def fill_disk(self, free_bytes):
-        self._reset()
+        self._start.restore()
         (self.box.root / "small").mkdir(exist_ok=True)
         shell = ["unshare", "-rm", "sh", "-c", _ON_A_FULL_DISK, "sh", self.box.root, free_bytes]
-        done = self._run([*shell, *self.box.command()])
+        done = _run(self.box, [*shell, *self.box.command(*self.words)])
         assert done.returncode == 0 or (done.returncode == 1 and done.stderr.startswith("singular:")), done.stderr
         self._check(f"with {free_bytes} bytes free: {done.stderr}")
-
-    def _run(self, start):
-        command = [*map(str, start), *self.words]
-        options = {"env": self.box.environment(), "cwd": self.box.project, "stdin": subprocess.DEVNULL}
-        done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-        assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
-        return done
-
-    def _reset(self):
-        runtime = (self.box.state / "runtime").rename(self.box.root / "runtime")
-        for folder in (self.box.home, self.box.project):
-            shutil.rmtree(folder)
-            shutil.copytree(self._saved / folder.name, folder, symlinks=True)
-        self.box.state.mkdir(parents=True, exist_ok=True)
-        runtime.rename(self.box.state / "runtime")
 
     def _check(self, fault):
         self.box.settle()
@@ -206,4 +226,4 @@ class Trial:
         left = layout(self.box)
         for path in (self.box.root / "tmp").iterdir():
             shutil.rmtree(path) if path.is_dir() else os.unlink(path)
-        assert left == self._layout, f"{fault}: litter {sorted(set(left) ^ set(self._layout))[:5]}"
+        assert left == self._layout, f"{fault}: leftovers {sorted(set(left) ^ set(self._layout))[:5]}"
