@@ -10,6 +10,7 @@ from support.claude import Claude, all_text
 from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES
 from support.namespace import in_loopback_namespace
 from support.private_etc import private_etc
+from support.releases import commit_all, git
 from support.sandbox import skill_text, write
 
 # Every skill here has this in its name, which tells it from the built-in ones.
@@ -24,12 +25,6 @@ def skill(folder, extra="", name=None):
 
 def command(path, extra=""):
     write(path, f"---\ndescription: Does a thing.\n{extra}\n---\nWritten to <{path}>\n")
-
-
-def git(box, folder, *steps):
-    for step in steps:
-        words = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *step.split()]
-        subprocess.run(words, cwd=folder, env=box.environment(), check=True, capture_output=True)
 
 
 def plugin_command(claude, *words, cwd=None):
@@ -143,7 +138,7 @@ def add_marketplace(claude, market, through_git=False):
     box = claude.box
     if through_git:
         write(box.home / ".gitconfig", f'[url "{box.root}/"]\ninsteadOf=https://git.example.com/')
-        git(box, market, "init", "add .", "commit -m m")
+        commit_all(box, market)
         (box.root / "market.git").symlink_to(market)
     plugin_command(claude, "marketplace", "add", "https://git.example.com/market.git" if through_git else market)
 
@@ -152,7 +147,8 @@ def repository_with_worktree(box):
     """Its `.claude` is ignored, so a new worktree has none."""
     write(box.project / "app" / "main.c", "")
     write(box.project / ".gitignore", ".claude/\n")
-    git(box, box.project, "init", "add .", "commit -m m", "worktree add ../linked")
+    commit_all(box)
+    git(box, box.project, "worktree", "add", "../linked")
     return box.root / "linked"
 
 

@@ -1,9 +1,12 @@
 """Other versions of Singular, and repositories that publish them."""
 
+import io
 import json
+import os
 import shutil
 import subprocess
 import zipfile
+from functools import cache
 
 import pytest
 
@@ -33,18 +36,29 @@ def archive_as(box, version, changes=None):
 
 
 def first_release(box):
-    """Its archive, from this repository's history."""
-    command = ["git", "show", f"{FIRST_RELEASE}:plugin/singular.pyz"]
-    shown = subprocess.run(command, cwd=REPOSITORY, capture_output=True)
-    if shown.returncode:
-        pytest.skip(f"the commit {FIRST_RELEASE} is not in this clone")
-    return write(box.root / "first release" / "singular.pyz", shown.stdout)
+    """The first release's archive, in its whole plugin folder, taken from this repository's history."""
+    folder = box.root / "first release"
+    for name, data in _first_release_files().items():
+        write(folder / name, data)
+    return folder / "singular.pyz"
 
 
-def commit_all(box):
-    """Make the project a repository that holds all its files."""
+@cache
+def _first_release_files():
+    packed = subprocess.run(
+        ["git", "archive", "--format=zip", "-0", f"{FIRST_RELEASE}:plugin"], cwd=REPOSITORY, capture_output=True
+    )
+    if packed.returncode:
+        reason = f"the commit {FIRST_RELEASE} is not in this clone; `git fetch --unshallow` gets it"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with zipfile.ZipFile(io.BytesIO(packed.stdout)) as files:
+        return {name: files.read(name) for name in files.namelist() if not name.endswith("/")}
+
+
+def commit_all(box, folder=None):
+    """Make `folder`, or else the project, a repository that holds all its files."""
     for words in (["init", "-q"], ["add", "-Af"], ["commit", "-qm", "Start"]):
-        git(box, box.project, *words)
+        git(box, folder or box.project, *words)
 
 
 def git(box, folder, *words):
