@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,30 +10,32 @@ from hypothesis import HealthCheck, settings
 from support.sandbox import Sandbox, build_plugin
 from support.world import world  # noqa: F401
 
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=150, suppress_health_check=list(HealthCheck)
-)
-settings.load_profile("seeded")
-
-# The tests of these files and folders are about the archive itself, or about real processes.
-_ARCHIVE_TESTS = ("clients", "test_launcher.py", "test_faults.py", "test_packaging.py")
-_ARCHIVE_NAMES = ("test_a_python_that_the_project_chose_is_not_remembered",)
+# How many cases Hypothesis generates for a test.
+_EXAMPLES, _QUICK_EXAMPLES = 150, 25
 
 
 def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow tests, and all generated cases")
     parser.addoption("--archive", action="store_true", help="start the built archive for every command and hook")
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if set(item.nodeid.partition("::")[0].split("/")) & set(_ARCHIVE_TESTS) or item.name in _ARCHIVE_NAMES:
-            item.add_marker("archive")
+def _is_quick(config):
+    """Whether only the quick tier runs. Tests that are chosen by path, -k or -m run whatever their tier."""
+    are_chosen = config.args_source == config.ArgsSource.ARGS or config.option.keyword or config.option.markexpr
+    return not (config.option.slow or are_chosen)
 
 
-def _uses_archive(item):
-    chosen = item.config.getoption("archive") or os.environ.get("SINGULAR_TEST_PYTHON")
-    return bool(chosen or item.get_closest_marker("archive"))
+def pytest_configure(config):
+    examples = _QUICK_EXAMPLES if _is_quick(config) else _EXAMPLES
+    options = {"derandomize": True, "deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+    settings.register_profile("seeded", max_examples=examples, **options)
+    settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if _is_quick(config):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -65,18 +68,23 @@ def shared_bytecode(tmp_path_factory):
 
 
 @pytest.fixture
-def bare(request, tmp_path, plugin):
-    """A sandbox whose home is empty."""
-    sandbox = Sandbox(tmp_path, plugin, in_process=not _uses_archive(request.node))
-    yield sandbox
-    sandbox.close()
+def bare(tmp_path, plugin):
+    """A sandbox whose home is empty, as on a new machine. Its commands and hooks start the archive."""
+    with closing(Sandbox(tmp_path, plugin)) as sandbox:
+        yield sandbox
 
 
 @pytest.fixture
-def box(bare, shared_bytecode):
-    """A sandbox that starts with the bytecode of earlier tests, which only makes it quicker."""
+def box(request, bare, shared_bytecode):
+    """The usual sandbox. Its commands and hooks run in this process, unless the test or the run asks for the archive.
+
+    It starts with the bytecode of earlier tests, which only makes the archive quicker.
+    """
+    for_all = request.config.option.archive or os.environ.get("SINGULAR_TEST_PYTHON")
+    bare.in_process = not (for_all or request.node.get_closest_marker("archive"))
     runtime = bare.state / "runtime"
-    shutil.copytree(shared_bytecode, runtime)
+    # Tests of the archive may damage their copy.
+    shutil.copytree(shared_bytecode, runtime, copy_function=os.link if bare.in_process else shutil.copy2)
     yield bare
     for path in runtime.glob(f"{bare.archive.stat().st_ino:x}-*") if runtime.is_dir() else ():
         kept = shared_bytecode / path.name

@@ -10,6 +10,7 @@ import pytest
 from support.library import TIDE_PROMPT, TIDES
 from support.sandbox import write
 
+pytestmark = pytest.mark.slow
 MEMORY_CAP = 400 * 2**20
 HUGE = 4 * 2**30
 

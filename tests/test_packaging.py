@@ -11,6 +11,7 @@ from support.fake_claude import FakeClaude
 from support.releases import git, version_in
 from support.sandbox import PYTHON, REPOSITORY, write
 
+pytestmark = [pytest.mark.archive, pytest.mark.slow]
 pytest.importorskip("hatchling", reason="the build backend is needed, since these tests reach no package index")
 
 

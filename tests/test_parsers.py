@@ -12,7 +12,7 @@ def test_damaged_input_breaks_no_promise(name):
     check, seeds, tokens = TARGETS[name]
     piece = st.sampled_from([token.encode() for token in tokens]) | st.binary(max_size=2)
 
-    @settings(max_examples=400)
+    @settings(max_examples=3 * settings.default.max_examples)
     @given(st.sampled_from(seeds()), st.lists(st.tuples(st.integers(0, 10_000), st.integers(0, 6), piece), max_size=5))
     def damaged(data, edits):
         for position, removed, inserted in edits:

@@ -34,7 +34,7 @@ jobs:
           sudo apt-get update -qq && sudo apt-get install -qq -y bubblewrap
           echo SINGULAR_TEST_REQUIRE_CLIENTS=1 >> "$GITHUB_ENV"
       - if: runner.os != 'Windows'
-        run: python tools/check
+        run: python tools/check --slow ${{ matrix.python == '3.9' && '--archive' || '--coverage' }}
       # The suite's fixtures need POSIX, so Windows gets the checks, the portable tests and a run of the archive.
       - if: runner.os == 'Windows'
         run: |

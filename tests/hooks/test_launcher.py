@@ -11,7 +11,7 @@ import pytest
 from support.library import TIDE_PROMPT, TIDES
 from support.sandbox import PYTHON, context_of, write
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")]
 
 
 @pytest.fixture(params=["dash", "bash"])

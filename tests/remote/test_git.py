@@ -13,6 +13,7 @@ from support.sandbox import write
 from support.world import KILN, REPO
 
 
+@pytest.mark.slow
 def test_report_12_only_the_skill_is_transferred(world):
     noise = random.Random(1)
     world.repository().git("config", "core.compression", "0")

@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from support.claude import Claude
 from support.namespace import in_loopback_namespace
 from support.repositories import GitServer, Repository, skill
@@ -25,6 +27,7 @@ def run(box, script, **variables):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_page_for_teams(world):
     box, mate = world.box, world.other_machine()
     repository = Repository(box.root / "company/acme/playbooks")

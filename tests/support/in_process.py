@@ -28,6 +28,8 @@ import singular
 from singular import entry
 from singular.runtime import ArchiveImporter
 
+# On macOS, system libraries may crash in a fork that starts no program.
+CAN_FORK = sys.platform == "linux"
 _Popen, _real_exit = subprocess.Popen, os._exit
 
 
@@ -45,7 +47,7 @@ def run_in_process(command, stdin, variables, cwd, children):
     """Do what `command`, [PYTHON, ARCHIVE, WORDS…], would. The jobs that it starts are added to `children`."""
 
     def start(words, **options):
-        if list(words[:5]) != [command[0], "-I", "-S", command[1], "job"]:
+        if not CAN_FORK or list(words[:5]) != [command[0], "-I", "-S", command[1], "job"]:
             return _Popen(words, **options)
         children.append(Fork([*command[:2], *words[4:]], options["env"], options["cwd"], detached=True))
         return children[-1]
@@ -73,7 +75,11 @@ class Fork:
 
     def __init__(self, command, variables, cwd, stderr=None, detached=False):
         self.returncode = None
-        _modules(), _loader(command[1])
+        # Done here, this work is not repeated in each fork.
+        _modules()
+        _loader(command[1])
+        if "coverage" in sys.modules and (measurement := sys.modules["coverage"].Coverage.current()):
+            measurement.save()
         with open(os.devnull, "r+b") as null:
             ends = [null, null]
             if not detached:
@@ -153,6 +159,8 @@ def _as_new_process(command, variables, cwd, streams):
             patch.setattr(sys, name, stream)
         patch.setattr(sys, "executable", command[0])
         patch.setattr(sys, "argv", command[1:])
+        # Only a power cut would show the difference, and a flush to disk can take longer than the whole command.
+        patch.setattr(os, "fsync", lambda descriptor: None)
         patch.setattr(tempfile, "tempdir", None)
         patch.setattr(singular.__spec__, "loader", _loader(command[1]))
         patch.chdir(cwd)

@@ -37,12 +37,15 @@ def restart_in_loopback_namespace():
 
 
 def in_loopback_namespace(test):
-    """Run the whole test, with its fixtures and servers, in a new network namespace. It cannot be parametrized."""
+    """Run the whole test, with its fixtures and servers, in a new network namespace.
+
+    The test is in the slow tier, uses the archive, and cannot be parametrized.
+    """
     if os.environ.get(_INSIDE):
         require_loopback_only()
         with socket.socket() as control:
             fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
-        return test
+        return test and pytest.mark.archive(test)
 
     def outside(request, plugin, tmp_path):
         unshare = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
@@ -59,4 +62,4 @@ def in_loopback_namespace(test):
             unavailable(next(line for line in done.stdout.splitlines() if line.startswith("SKIPPED")))
 
     outside.__name__ = test.__name__
-    return outside
+    return pytest.mark.slow(outside)

@@ -112,13 +112,14 @@ class Sandbox:
     def start(self, *args, stderr, env=None, cwd=None):
         """Start a command that runs beside the test, with pipes for its input and output."""
         command, variables, cwd = self.command(*args), self.environment(env), cwd or self.project
-        if not self._can_run_in_process(variables):
-            pipe = subprocess.PIPE
-            return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr, env=variables, cwd=cwd)
-        from support.in_process import Fork
+        if self._can_run_in_process(variables):
+            from support.in_process import CAN_FORK, Fork
 
-        self._children.append(Fork(command, variables, cwd, stderr))
-        return self._children[-1]
+            if CAN_FORK:
+                self._children.append(Fork(command, variables, cwd, stderr))
+                return self._children[-1]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr, env=variables, cwd=cwd)
 
     def _execute(self, command, stdin, variables, cwd):
         # A job or a server changes its whole process: its priority, its signal handlers, its threads.

@@ -50,7 +50,7 @@ def keys_seen(text):
     return keys
 
 
-@settings(max_examples=1500)
+@settings(max_examples=10 * settings.default.max_examples)
 @given(TEXTS, st.sampled_from(["", "\n---\nbody"]))
 def test_nothing_live_survives_and_a_second_pass_changes_nothing(start, end):
     text = sanitize_skill(start + end).text
@@ -62,7 +62,7 @@ def test_nothing_live_survives_and_a_second_pass_changes_nothing(start, end):
     assert sanitize_document(document).text == document
 
 
-@settings(max_examples=1500)
+@settings(max_examples=10 * settings.default.max_examples)
 @given(TEXTS)
 def test_no_capability_that_pyyaml_sees_passes_inspection(start):
     text = start + "\n---\nbody"
