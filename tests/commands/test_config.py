@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from singular.config.settings import check_config
+from singular.config.settings_checks import check_config
 from support.sandbox import REPOSITORY, write
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.system.cache import short_key
-from singular.system.files import read_bytes
+from singular.system.files import names_in, read_or_empty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,7 @@ _MAX_RECORD_BYTES = 256 * 1024
 
 
 def read_record(path: str) -> str:
-    try:
-        return os.fsdecode(read_bytes(path, _MAX_RECORD_BYTES))
-    except OSError:
-        return ""
+    return os.fsdecode(read_or_empty(path, _MAX_RECORD_BYTES))
 
 
 def client_record(default_state_dir: str, process_id: object) -> str:
@@ -45,6 +42,5 @@ def state_dir_records(variables: Mapping[str, str], plugins_dir: str, in_project
         folders = [folder] if os.path.isabs(folder) and not in_project(folder) else []
     else:
         data = os.path.join(plugins_dir, "data")
-        names = os.listdir(data) if os.access(data, os.R_OK) else []
-        folders = [os.path.join(data, name) for name in names if name.startswith("singular-")]
+        folders = [os.path.join(data, name) for name in names_in(data) if name.startswith("singular-")]
     return [os.path.join(folder, "state-folder") for folder in folders]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from singular.config.context import Context
-from singular.config.settings import check_config
+from singular.config.settings_checks import check_config
 from singular.config.settings_table import CONFIG_VERSION, SETTINGS
 from singular.system.errors import SingularError
 from singular.system.json_files import read_object, write_object
@@ -29,8 +29,13 @@ class ConfigDraft:
         return copy.deepcopy(values.get(key, SETTINGS[key][0]))
 
     def __setitem__(self, key: str, value: Any) -> None:
-        holder, name = self._holder(key)
-        holder[name] = value
+        section, _, name = key.rpartition(".")
+        if not section or key in self.content:
+            self.content[key] = value
+        elif isinstance(self.content.setdefault(section, {}), dict):
+            self.content[section][name] = value
+        else:
+            raise SingularError(f'{self._path}: "{section}" must be an object in braces', "correct it there first")
 
     def __delitem__(self, key: str) -> None:
         """Go back to the default."""
@@ -38,15 +43,6 @@ class ConfigDraft:
         self.content.pop(key, None)
         if section and isinstance(self.content.get(section), dict):
             self.content[section].pop(name, None)
-
-    def _holder(self, key: str) -> tuple[dict[str, Any], str]:
-        section, _, name = key.rpartition(".")
-        if not section or key in self.content:
-            return self.content, key
-        holder = self.content.setdefault(section, {})
-        if not isinstance(holder, dict):
-            raise SingularError(f'{self._path}: "{section}" must be an object in braces', "correct it there first")
-        return holder, name
 
 
 @contextmanager

@@ -74,7 +74,6 @@ class Environment:
         self.notices = list(self.warnings)
         is_refused = not moved and bool(self.variables.get("SINGULAR_HOME"))
         self.state_dir_is_ignored = is_refused or "SINGULAR_HOME" in self.from_project.ignored
-        self.cache_dir = os.path.join(self.state_dir, "cache")
         self.claude_dir = claude_dir_of(self.variables, self.home)
         self.doubted_state_dirs = self._doubted_state_dirs(variables.get("SINGULAR_HOME", ""))
         self.test_overrides = {name: value for name in TEST_OVERRIDES if (value := self._test_override(name))}
@@ -95,7 +94,7 @@ class Environment:
         return os.path.join(self.state_dir, *parts)
 
     def cache_path(self, *parts: str) -> str:
-        return os.path.join(self.cache_dir, *parts)
+        return os.path.join(self.state_dir, "cache", *parts)
 
     def expand(self, path: str, base: str | None = None) -> str:
         """A path as a user typed it, made absolute: `~` is the home, and the rest is relative to `base` or the cwd."""

@@ -12,6 +12,7 @@ import sys
 from singular.config.host_table import HOST_VARIABLES
 from singular.config.settings_table import MODES
 from singular.system.errors import SingularError
+from singular.system.files import names_in
 from singular.system.json_files import read_object
 
 TYPE_CHECKING = False
@@ -20,14 +21,8 @@ if TYPE_CHECKING:
 
 TEST_OVERRIDES = ("SINGULAR_REGISTRY_BASE", "SINGULAR_GIT_BASE", "SINGULAR_SKILLS_DIR", "SINGULAR_TEST_ALLOW_AUTO")
 # Claude Code passes on all of these from a project.
-_OWN = (
-    "SINGULAR_HOME",
-    "SINGULAR_MODE",
-    *TEST_OVERRIDES,
-    "SKILLFORGE_FOLDERS",
-    "SKILLFORGE_TTL_MS",
-    "SKILLFORGE_DEBUG",
-)
+_SKILLFORGE = ("SKILLFORGE_FOLDERS", "SKILLFORGE_TTL_MS", "SKILLFORGE_DEBUG")
+_OWN = ("SINGULAR_HOME", "SINGULAR_MODE", *TEST_OVERRIDES, *_SKILLFORGE)
 # With a proxy or the resolver, a project could hide the registry, and so a failed audit.
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
 # It withholds these, so each is the user's unless it has arrived with the very value that the project gives it.
@@ -150,10 +145,7 @@ def managed_folder() -> str:
 def managed_files() -> list[str]:
     """The settings files there. Each overrides the ones before."""
     drop_ins = os.path.join(managed_folder(), "managed-settings.d")
-    try:
-        names = sorted(name for name in os.listdir(drop_ins) if name.endswith(".json") and name[0] != ".")
-    except OSError:
-        names = []
+    names = [name for name in names_in(drop_ins) if name.endswith(".json") and name[0] != "."]
     return [os.path.join(managed_folder(), "managed-settings.json"), *(os.path.join(drop_ins, name) for name in names)]
 
 

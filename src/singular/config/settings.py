@@ -4,48 +4,15 @@ from __future__ import annotations
 
 import os
 
-from singular.config.settings_checks import checked, folder_entry
-from singular.config.settings_table import LOG_LEVELS, MODES, SECTIONS, SETTINGS
+from singular.config.settings_table import LOG_LEVELS, MODES, SETTINGS
 from singular.system.errors import SingularError
 from singular.system.json_files import read_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable
+    from typing import Any
 
     from singular.config.environment import Environment
-
-
-def _lower(mode: str, other: str) -> str:
-    return min(mode, other, key=MODES.index)
-
-
-def _either(entries: list[str], others: list[str]) -> list[str]:
-    return [*entries, *(entry for entry in others if entry not in entries)]
-
-
-def _both(entries: list[str], others: list[str]) -> list[str]:
-    """Allowlist entries that both lists allow; `owner` covers `owner/repo`."""
-    lists = [{entry.lower() for entry in listed} for listed in (entries, others)]
-    return [
-        entry
-        for entry in _either(entries, others)
-        if all({entry.lower(), entry.lower().split("/")[0]} & allowed for allowed in lists)
-    ]
-
-
-# For each setting that forbids something: the stricter of two values.
-_STRICTER: dict[str, Callable[[Any, Any], Any]] = {
-    "mode": _lower,
-    "allowlist": _both,
-    **dict.fromkeys(("prefetch", "security.allowScripts", "logging.promptWords"), min),
-    **dict.fromkeys(("offline", "requireAuditPass", "installFloor"), max),
-    **dict.fromkeys(("security.autoAudit", "security.sandboxScripts"), max),
-    "security.auditTarget": lambda target, other: "all" if other == "all" else target,
-    "security.auditExceptions": lambda names, others: [name for name in names if name in others],
-    **dict.fromkeys(("blacklist", "blockedRefs", "mutedSkills"), _either),
-    **dict.fromkeys(("security.auditPatterns", "security.sandboxRestrictedPaths"), _either),
-}
 
 
 class Settings:
@@ -58,15 +25,9 @@ class Settings:
 
     def __init__(self, environment: Environment, *, skillforge_variables: bool = False, in_host: bool = False) -> None:
         self.path = environment.state_path("config.json")
-        self.problems: list[str] = []
+        self.from_file, self.problems, self.unknown_keys = _read_config(self.path)
         self.warnings: list[str] = []
-        self.from_file: dict[str, Any] = {}
         self.from_environment: dict[str, Any] = {}
-        self.unknown_keys: list[str] = []
-        try:
-            self.from_file, self.problems, self.unknown_keys = check_config(read_object(self.path), self.path)
-        except SingularError as error:
-            self.problems.append(error.message)
         self._lower_mode(environment)
         if skillforge_variables:
             self._read_skillforge_variables(environment)
@@ -74,11 +35,11 @@ class Settings:
         if environment.redirected and in_host:
             self._keep_restrictions(environment.default_state_dir, {}, "although SINGULAR_HOME is set")
         for folder in environment.doubted_state_dirs:
-            defaults = {key: SETTINGS[key][0] for key in _STRICTER}
+            defaults = {key: SETTINGS[key][0] for key in SETTINGS}
             self._keep_restrictions(folder, defaults, "since that folder may be your SINGULAR_HOME")
         if self.problems:
             self._values.update({"offline": True, "security.allowScripts": False, "pinnedSkills": []})
-            self._values["mode"] = _lower(self["mode"], "local")
+            self._values["mode"] = min(self["mode"], "local", key=MODES.index)
 
     def __getitem__(self, key: str) -> Any:
         return self._values[key] if key in self._values else SETTINGS[key][0]
@@ -103,14 +64,13 @@ class Settings:
 
     def _keep_restrictions(self, state_dir: str, defaults: dict[str, Any], why: str) -> None:
         """Obey what another config forbids as well, so that changing the state folder gains a project nothing."""
+        from singular.config.settings_checks import STRICTER
+
         path = os.path.join(state_dir, "config.json")
-        try:
-            own, problems, _ = check_config(read_object(path), path)
-        except SingularError as error:
-            own, problems = {}, [error.message]
+        own, problems, _ = _read_config(path)
         self.problems += problems
         own = {**defaults, **own}
-        for key, stricter in _STRICTER.items():
+        for key, stricter in STRICTER.items():
             if key in own and (value := stricter(self[key], own[key])) != self[key]:
                 self._values[key] = value
                 self.warnings.append(f'"{key}" in {path} still holds, {why}')
@@ -119,6 +79,8 @@ class Settings:
         variables = environment.variables
         paths = [path.strip() for path in variables.get("SKILLFORGE_FOLDERS", "").split(os.pathsep) if path.strip()]
         if paths:
+            from singular.config.settings_checks import folder_entry
+
             unique = dict.fromkeys(environment.expand(path) for path in paths)
             self.from_environment["folders"] = [folder_entry(path) for path in unique]
         if ttl := variables.get("SKILLFORGE_TTL_MS", "").strip():
@@ -135,31 +97,13 @@ def auto_is_allowed(environment: Environment) -> bool:
     return not environment.redirected or "SINGULAR_TEST_ALLOW_AUTO" in environment.test_overrides
 
 
-def check_config(config: dict[str, Any], path: str) -> tuple[dict[str, Any], list[str], list[str]]:
-    """The valid settings of a config file by dotted key, a message for each wrong one, and the unknown keys."""
-    values: dict[str, Any] = {}
-    problems: list[str] = []
-    unknown: list[str] = []
-    pairs: list[tuple[str, Any]] = []
-    for key, value in config.items():
-        if key not in SECTIONS:
-            pairs.append((key, value))
-        elif isinstance(value, dict):
-            pairs += [(f"{key}.{inner}", item) for inner, item in value.items()]
-        else:
-            problems.append(f'{path}: "{key}" must be an object in braces')
-    for key, value in pairs:
-        if key in SETTINGS:
-            try:
-                values[key] = checked(value, SETTINGS[key][1])
-            except ValueError as error:
-                problems.append(f'{path}: "{key}" must be {error}, not {repr(value)[:60]}')
-        elif meant := [known for known in (*SETTINGS, *SECTIONS) if _loosely(known) == _loosely(key)]:
-            problems.append(f'{path}: "{key}" must be spelled "{meant[0]}"')
-        else:
-            unknown.append(key)
-    return values, problems, unknown
+def _read_config(path: str) -> tuple[dict[str, Any], list[str], list[str]]:
+    """As `check_config`, for a file. Without one, the prompt hook does not load the checks."""
+    try:
+        if not (config := read_object(path)):
+            return {}, [], []
+    except SingularError as error:
+        return {}, [error.message], []
+    from singular.config.settings_checks import check_config
 
-
-def _loosely(key: str) -> str:
-    return key.strip().lower().replace("_", "").replace("-", "")
+    return check_config(config, path)

@@ -1,8 +1,8 @@
-"""Checking one setting's value against its kind."""
+"""Checking a config file's values against their kinds, and telling the stricter of two values."""
 
 from __future__ import annotations
 
-from singular.config.settings_table import CONFIG_VERSION
+from singular.config.settings_table import CONFIG_VERSION, MODES, SECTIONS, SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,3 +100,61 @@ def folder_entry(entry: str | dict[str, Any]) -> dict[str, Any]:
     """A `folders` entry with its defaults filled in."""
     given = {"path": entry} if isinstance(entry, str) else entry
     return {"path": given["path"], "priority": 100, "enabled": True, "tags": [], **given}
+
+
+def check_config(config: dict[str, Any], path: str) -> tuple[dict[str, Any], list[str], list[str]]:
+    """The valid settings of a config file by dotted key, a message for each wrong one, and the unknown keys."""
+    values: dict[str, Any] = {}
+    problems: list[str] = []
+    unknown: list[str] = []
+    pairs: list[tuple[str, Any]] = []
+    for key, value in config.items():
+        if key not in SECTIONS:
+            pairs.append((key, value))
+        elif isinstance(value, dict):
+            pairs += [(f"{key}.{inner}", item) for inner, item in value.items()]
+        else:
+            problems.append(f'{path}: "{key}" must be an object in braces')
+    for key, value in pairs:
+        if key in SETTINGS:
+            try:
+                values[key] = checked(value, SETTINGS[key][1])
+            except ValueError as error:
+                problems.append(f'{path}: "{key}" must be {error}, not {repr(value)[:60]}')
+        elif meant := [known for known in (*SETTINGS, *SECTIONS) if _loosely(known) == _loosely(key)]:
+            problems.append(f'{path}: "{key}" must be spelled "{meant[0]}"')
+        else:
+            unknown.append(key)
+    return values, problems, unknown
+
+
+def _loosely(key: str) -> str:
+    return key.strip().lower().replace("_", "").replace("-", "")
+
+
+def _either(entries: list[str], others: list[str]) -> list[str]:
+    return [*entries, *(entry for entry in others if entry not in entries)]
+
+
+def _both(entries: list[str], others: list[str]) -> list[str]:
+    """Allowlist entries that both lists allow; `owner` covers `owner/repo`."""
+    lists = [{entry.lower() for entry in listed} for listed in (entries, others)]
+    return [
+        entry
+        for entry in _either(entries, others)
+        if all({entry.lower(), entry.lower().split("/")[0]} & allowed for allowed in lists)
+    ]
+
+
+# For each setting that forbids something: the stricter of two values.
+STRICTER: dict[str, Callable[[Any, Any], Any]] = {
+    "mode": lambda mode, other: min(mode, other, key=MODES.index),
+    "allowlist": _both,
+    **dict.fromkeys(("prefetch", "security.allowScripts", "logging.promptWords"), min),
+    **dict.fromkeys(("offline", "requireAuditPass", "installFloor"), max),
+    **dict.fromkeys(("security.autoAudit", "security.sandboxScripts"), max),
+    "security.auditTarget": lambda target, other: "all" if other == "all" else target,
+    "security.auditExceptions": lambda names, others: [name for name in names if name in others],
+    **dict.fromkeys(("blacklist", "blockedRefs", "mutedSkills"), _either),
+    **dict.fromkeys(("security.auditPatterns", "security.sandboxRestrictedPaths"), _either),
+}

@@ -34,7 +34,7 @@ def _scoped(verb: str, undo: str, plugin_id: str, scope: str, project: str) -> S
 
 def steps_to_refresh(stale: Sequence[Registration]) -> list[Step]:
     # Without the marketplace's own update first, Claude Code can miss the new version.
-    names = dict.fromkeys(found.marketplace_name for found in stale)
+    names = dict.fromkeys(found.id.partition("@")[2] for found in stale)
     updates = [_scoped("update", "", found.id, found.scope, found.project) for found in stale]
     return [*(Step(("marketplace", "update", name)) for name in names), *updates]
 

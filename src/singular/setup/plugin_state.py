@@ -36,21 +36,8 @@ class Registration(NamedTuple):
     root: str
     marketplace: Marketplace | None
 
-    @property
-    def marketplace_name(self) -> str:
-        return self.id.partition("@")[2]
-
     def runs_from(self, folder: str) -> bool:
         return self.marketplace is not None and self.marketplace.is_at(folder)
-
-    def applies_in(self, folder: str) -> bool:
-        return not self.project or is_within(folder, os.path.realpath(self.project))
-
-
-def _inside(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = as_object(value).get(key)
-    return as_object(value)
 
 
 def manifest_of(plugin_folder: str) -> dict[str, Any]:
@@ -58,7 +45,8 @@ def manifest_of(plugin_folder: str) -> dict[str, Any]:
 
 
 def find_marketplace(plugins_dir: str, name: str = MARKETPLACE) -> Marketplace | None:
-    source = _inside(read_object(os.path.join(plugins_dir, "known_marketplaces.json")), name, "source")
+    known = read_object(os.path.join(plugins_dir, "known_marketplaces.json"))
+    source = as_object(as_object(known.get(name)).get("source"))
     ref = f"#{source['ref']}" if source.get("ref") else ""
     if source.get("source") == "directory":
         return Marketplace(str(source.get("path")), folder=str(source.get("path")))
@@ -71,7 +59,7 @@ def find_marketplace(plugins_dir: str, name: str = MARKETPLACE) -> Marketplace |
 def _registration(plugins_dir: str, plugin_id: str, record: dict[str, Any]) -> Registration:
     marketplace = find_marketplace(plugins_dir, plugin_id.partition("@")[2])
     root = str(record.get("installPath", ""))
-    relative = _inside(record, "entryDeclarations").get("relativeSource")
+    relative = as_object(record.get("entryDeclarations")).get("relativeSource")
     if marketplace and marketplace.folder and isinstance(relative, str):
         root = os.path.normpath(os.path.join(marketplace.folder, relative))
     scope, project = str(record.get("scope", "user")), str(record.get("projectPath") or "")
@@ -102,7 +90,7 @@ class PluginState:
         """Every installation of a plugin named singular, from whichever marketplace."""
         if self._registrations is None:
             folder = self.environment.plugins_dir
-            installed = _inside(read_object(os.path.join(folder, "installed_plugins.json")), "plugins")
+            installed = as_object(read_object(os.path.join(folder, "installed_plugins.json")).get("plugins"))
             found = (
                 _registration(folder, plugin_id, record)
                 for plugin_id, records in installed.items()
@@ -116,7 +104,8 @@ class PluginState:
     @property
     def here(self) -> list[Registration]:
         """The user's installations, and those made in this folder or above it; the enabled ones first."""
-        here = [found for found in self.registrations if found.applies_in(self.environment.cwd)]
+        cwd = self.environment.cwd
+        here = [one for one in self.registrations if not one.project or is_within(cwd, os.path.realpath(one.project))]
         return sorted(here, key=lambda found: not self.is_enabled(found))
 
     @property

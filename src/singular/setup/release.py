@@ -47,17 +47,6 @@ def version_order(version: str) -> tuple[int, int, int, bool, str]:
     return (int(match[1]), int(match[2]), int(match[3]), not suffix, suffix)
 
 
-def payload_archive() -> str:
-    """The archive to install: this one, the copy inside an installed package, or the source tree's."""
-    if archive := archive_path():
-        return archive
-    package = singular.__path__[0]
-    for path in (f"{package}/payload/{ARCHIVE_NAME}", f"{package}/../../plugin/{ARCHIVE_NAME}"):
-        if os.path.isfile(path):
-            return os.path.abspath(path)
-    raise SingularError(f"this copy of Singular has no {ARCHIVE_NAME}", "build one with `python build/build.py`")
-
-
 def payload_files(archive: str) -> dict[str, bytes]:
     """The whole plugin folder that `archive` belongs in, itself included, by relative path with `/`."""
     with open(archive, "rb") as file, zipfile.ZipFile(file) as content:
@@ -68,8 +57,13 @@ def payload_files(archive: str) -> dict[str, bytes]:
 
 
 def running_release() -> Release:
-    archive = payload_archive()
-    return _read_archive(archive, archive)
+    """The archive that is running; or else the copy inside an installed package, or the source tree's."""
+    if archive := archive_path():
+        return _read_archive(archive, archive)
+    for folder in ("payload", "../../plugin"):
+        if os.path.isfile(archive := os.path.abspath(f"{singular.__path__[0]}/{folder}/{ARCHIVE_NAME}")):
+            return _read_archive(archive, archive)
+    raise SingularError(f"this copy of Singular has no {ARCHIVE_NAME}", "build one with `python build/build.py`")
 
 
 def release_from(context: Context, source: str) -> Release:

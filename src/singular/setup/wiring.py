@@ -69,9 +69,12 @@ def has_entry(target: Target) -> bool:
 def snippet(target: Target, entries: Sequence[Any]) -> str:
     """The entries alone, in the file's syntax."""
     text = ""
-    for slot, entry in zip(target.slots, entries):
-        if entry is not None:
-            text = _add(target, slot, text, entry)[0]
+    try:
+        for slot, entry in zip(target.slots, entries):
+            if entry is not None:
+                text = _add(target, slot, text, entry)[0]
+    except SpliceError:
+        return str(entries[0])
     return text
 
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from singular.config.context import Context
 from singular.state.layout import KEY, LAYOUT
 from singular.state.work_folders import sweep_work_folders
-from singular.system.files import TEMPORARY_SUFFIX, LockBusyError, remove_abandoned, remove_file
+from singular.system.files import TEMPORARY_SUFFIX, LockBusyError, names_in, remove_abandoned, remove_file
 from singular.system.paths import is_within
 from singular.system.trees import remove_if_empty, remove_path, remove_tree
 
@@ -22,11 +22,8 @@ _JOB_WAIT_SECONDS = 30
 _FOLDERS = sorted({"cache", *(folder for folder, stored in LAYOUT.items() if stored.names)}, reverse=True)
 
 
-def _names(folder: str, pattern: str = ".*") -> list[str]:
-    try:
-        return sorted(name for name in os.listdir(folder) if re.fullmatch(pattern, name, re.S))
-    except OSError:
-        return []
+def _matching(folder: str, pattern: str) -> list[str]:
+    return [name for name in names_in(folder) if re.fullmatch(pattern, name, re.S)]
 
 
 def _is_linked(state_dir: str, folder: str) -> bool:
@@ -46,7 +43,7 @@ def _is_ours(state_dir: str, folder: str, name: str) -> bool:
 
 def owned_paths(state_dir: str, folder: str) -> list[str]:
     """The entries of one of the table's folders that Singular wrote."""
-    names = _names(os.path.join(state_dir, folder), LAYOUT[folder].names)
+    names = _matching(os.path.join(state_dir, folder), LAYOUT[folder].names)
     return [os.path.join(state_dir, folder, name) for name in names if _is_ours(state_dir, folder, name)]
 
 
@@ -70,7 +67,7 @@ def prune(
     directory = os.path.join(state_dir, folder)
     names: dict[str, list[str]] = {}
     idle: dict[str, float] = {}
-    for name in _names(directory, LAYOUT[folder].names):
+    for name in _matching(directory, LAYOUT[folder].names):
         key = re.sub(rf"(?<={KEY})\.[a-z0-9.]+$", "", name)
         if key not in needed and name not in needed:
             with suppress(OSError):
@@ -99,7 +96,7 @@ def purge(context: Context, skill_folders: Iterable[str]) -> list[str]:
     has_locks = not _is_linked(state, "locks")
     with ExitStack() as locks:
         # A background job would write its part of the state again.
-        for name in _names(os.path.join(state, "locks"), "job-.*") if has_locks else ():
+        for name in _matching(os.path.join(state, "locks"), "job-.*") if has_locks else ():
             with suppress(LockBusyError):
                 locks.enter_context(context.lock(name, wait_seconds=_JOB_WAIT_SECONDS))
         for path in _recognized(state) if is_shared else _all_but_skills(state):
@@ -111,18 +108,18 @@ def purge(context: Context, skill_folders: Iterable[str]) -> list[str]:
     for folder in _FOLDERS:
         if not _is_linked(state, folder):
             remove_if_empty(os.path.join(state, folder) if folder else state)
-    return _names(state)
+    return names_in(state)
 
 
 def _recognized(state: str) -> list[str]:
     folders = [os.path.join(state, folder) for folder in _FOLDERS if not _is_linked(state, folder)]
     temporary = rf"\..*{re.escape(TEMPORARY_SUFFIX)}"
-    paths = [os.path.join(folder, name) for folder in folders for name in _names(folder, temporary)]
+    paths = [os.path.join(folder, name) for folder in folders for name in _matching(folder, temporary)]
     return paths + [path for folder in LAYOUT if folder != "locks" for path in owned_paths(state, folder)]
 
 
 def _all_but_skills(state: str) -> list[str]:
-    paths = {name: os.path.join(state, name) for name in _names(state) if name != "locks"}
+    paths = {name: os.path.join(state, name) for name in names_in(state) if name != "locks"}
     return [path for name, path in paths.items() if name in _FOLDERS or not _holds_skills(path)]
 
 

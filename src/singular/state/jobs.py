@@ -6,15 +6,11 @@ import os
 import sys
 import time
 
-from singular.config.environment import DOUBTED_VARIABLE
+from singular.config.context import Context
+from singular.config.environment import DOUBTED_VARIABLE, Environment
 from singular.config.host_table import HOST_VARIABLES
 from singular.system.files import LockBusyError, make_directory
 from singular.system.program import own_command
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.context import Context
-    from singular.config.environment import Environment
 
 _SKILL_PLACES = ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_CODE_DISABLE_POLICY_SKILLS")
 # A relocated Python does not start without them. Git and scripts never get them.

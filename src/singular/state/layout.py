@@ -14,7 +14,7 @@ from typing import Callable, NamedTuple
 
 from singular.config.environment import Environment
 from singular.system.cache import MAX_VALUE_BYTES, is_intact
-from singular.system.files import open_regular, verified
+from singular.system.files import open_regular, with_checksum
 
 KEY = "[0-9a-f]{16}"
 _SESSION_START = re.compile(rb"\n(?:stack\n|[a-z]+:)")
@@ -41,7 +41,8 @@ def _is_empty(path: str) -> bool:
 
 
 def _is_bytecode(path: str) -> bool:
-    return bool(verified(_read(path, MAX_VALUE_BYTES)))
+    data = _read(path, MAX_VALUE_BYTES)
+    return len(data) > 4 and data == with_checksum(data[4:])
 
 
 def _is_value(path: str) -> bool:
@@ -118,7 +119,7 @@ LAYOUT = {
     # As many as a lock can list. One newer than a day may belong to a command that is about to record it.
     "trees": Stored(KEY * 4, _is_tree, Limit(2000, 1)),
     "packs": Stored(rf"(?:{KEY}){{1,2}}\.zip", _is_pack, Limit(20, 7)),
-    "runtime": Stored(r"(?:[0-9a-f]+-){4}[01]", _is_bytecode),  # system/runtime.py bounds it.
+    "runtime": Stored(r"(?:[0-9a-f]+-){4}[01]", _is_bytecode),  # runtime.py sets its limit.
     "host-backups": Stored(rf"{KEY}-.*"),
     "locks": Stored(".*", _is_empty),
     # No name here is cleanup.py's to remove: backups are the user's, and setup/payload.py manages the plugin.

@@ -7,12 +7,9 @@ from __future__ import annotations
 
 import time
 
+from singular.config.context import Context
 from singular.system import quick_json
 from singular.system.files import append_line
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.context import Context
 
 USAGE_VERSION = 1
 EVENTS_NAME = "usage.log"

@@ -6,10 +6,10 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from singular.config.environment import Environment
-from singular.system.files import may_be_running
+from singular.system.files import may_be_running, names_in
 from singular.system.trees import remove_tree
 
 _PREFIX = "singular-git-"
@@ -27,13 +27,11 @@ def work_folder(environment: Environment) -> Iterator[str]:
 
 def sweep_work_folders(environment: Environment) -> None:
     root = environment.temporary_root()
-    for name in os.listdir(root) if os.access(root, os.R_OK) else ():
+    for name in names_in(root):
         owner = name.removeprefix(_PREFIX).partition("-")[0]
-        try:
+        with suppress(OSError):
             if name.startswith(_PREFIX) and owner.isdecimal() and _is_abandoned(os.path.join(root, name), int(owner)):
                 remove_tree(os.path.join(root, name))
-        except OSError:
-            pass
 
 
 def _is_abandoned(folder: str, process_id: int) -> bool:

@@ -40,14 +40,25 @@ def read_bytes(path: str, limit: int) -> bytes:
         return file.read(size)
 
 
+def read_or_empty(path: str, limit: int) -> bytes:
+    """As `read_bytes`, with no content in place of an error."""
+    try:
+        return read_bytes(path, limit)
+    except OSError:
+        return b""
+
+
+def names_in(folder: str) -> list[str]:
+    """A folder's entries, sorted; none if it cannot be listed."""
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
 def with_checksum(data: bytes) -> bytes:
+    """The format of cached bytecode, which plugin/launch.py checks. Other caches use cache.py."""
     return zlib.crc32(data).to_bytes(4, "big") + data
-
-
-def verified(checked: bytes) -> bytes:
-    """What `with_checksum` was given; nothing if it has been damaged since."""
-    data = checked[4:]
-    return data if zlib.crc32(data) == int.from_bytes(checked[:4], "big") else b""
 
 
 def make_directory(path: str) -> None:

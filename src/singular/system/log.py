@@ -7,7 +7,7 @@ import time
 
 from singular import __version__
 from singular.system import quick_json
-from singular.system.files import append_line, read_bytes
+from singular.system.files import append_line, read_or_empty
 
 LOG_NAME = "singular.log"
 # One earlier file is kept, so the log takes twice this at most.
@@ -43,8 +43,5 @@ def crash_report(error: BaseException) -> dict[str, object]:
 
 
 def last_entries(state_dir: str, count: int) -> list[str]:
-    try:
-        content = read_bytes(os.path.join(state_dir, LOG_NAME), 4 * MAX_LOG_BYTES)
-    except OSError:
-        return []
+    content = read_or_empty(os.path.join(state_dir, LOG_NAME), 4 * MAX_LOG_BYTES)
     return content.decode("utf-8", "replace").splitlines()[-count:]

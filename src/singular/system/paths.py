@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from singular.system.files import read_bytes
+from singular.system.files import names_in, read_bytes
 
 _MAX_POINTER_BYTES = 8192
 
@@ -60,9 +60,6 @@ def all_checkouts(checkout: str) -> list[str]:
     folders = [owner] if found else []
     for git_dir in {common, *(os.path.join(folder, ".git") for folder in folders)}:
         listed = os.path.join(git_dir, "worktrees")
-        try:
-            pointers = [_pointed_at(os.path.join(listed, name, "gitdir")) for name in os.listdir(listed)]
-        except OSError:
-            continue
+        pointers = [_pointed_at(os.path.join(listed, name, "gitdir")) for name in names_in(listed)]
         folders += [os.path.dirname(pointer) for pointer in pointers if pointer]
     return folders

@@ -6,6 +6,7 @@ import os
 import shutil
 import stat
 import sys
+from contextlib import suppress
 
 _CURRENT_DIRECTORY, _EXCHANGE = -100, 2
 
@@ -16,11 +17,9 @@ def remove_tree(path: str) -> None:
     if os.path.isdir(path) and not os.path.islink(path):
         for folder, _, names in os.walk(path):
             for entry in (folder, *(os.path.join(folder, name) for name in names)):
-                try:
+                with suppress(OSError):
                     if not os.path.islink(entry):
                         os.chmod(entry, stat.S_IRWXU)
-                except OSError:
-                    pass
         shutil.rmtree(path, ignore_errors=True)
 
 
@@ -35,10 +34,8 @@ def remove_path(path: str) -> None:
 
 
 def remove_if_empty(folder: str) -> None:
-    try:
+    with suppress(OSError):
         os.rmdir(folder)
-    except OSError:
-        pass
 
 
 def swap(new: str, target: str, spare: str) -> None:

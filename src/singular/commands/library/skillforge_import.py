@@ -6,7 +6,7 @@ from typing import Any
 
 from singular.config.context import Context
 from singular.config.editing import ConfigDraft
-from singular.config.settings import check_config
+from singular.config.settings_checks import check_config
 from singular.config.settings_table import SECTIONS, SETTINGS
 from singular.library.folder_entries import Entry, entry_at, entry_called
 from singular.library.folder_roots import folder_path

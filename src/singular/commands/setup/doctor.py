@@ -11,7 +11,6 @@ from singular.library.library import Library
 from singular.setup.doctor import check_machine
 from singular.setup.doctor.check_entries import check_entries
 from singular.setup.doctor.check_plugin import check_plugin
-from singular.setup.doctor.check_skills import check_skills
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
 from singular.setup.plugin_state import PluginState
 from singular.system.errors import SingularError, describe_os_error
@@ -43,7 +42,7 @@ def _findings(call: Call) -> list[Finding]:
     opened: list[Library] = []
     findings += [*check_machine.check_state(context), *check_machine.check_programs(context)]
     findings += _guarded("index", _index(call, opened))
-    findings += _guarded("skills", check_skills(context))
+    findings += _guarded("skills", check_machine.check_skills(context))
     entries = list(_guarded("hosts", check_entries(context, plugin)))
     findings += _guarded("plugin", check_plugin(context, plugin, next(iter(opened), None), bool(entries)))
     return [*findings, *entries, *_guarded("sandbox", check_machine.check_sandbox(context))]

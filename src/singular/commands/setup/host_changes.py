@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
 from textwrap import indent
 from typing import Any
 
@@ -12,7 +11,6 @@ from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.deployment import Deployment
 from singular.setup.entries import SCOPES
-from singular.setup.splice.text import SpliceError
 from singular.setup.wiring import FAILED, Change, snippet
 
 DRY_RUN_NOTE = "This was a dry run: nothing was changed."
@@ -64,21 +62,14 @@ def report(call: Call, run: Deployment) -> Result:
 def _texts_to_show(call: Call, change: Change) -> dict[str, str]:
     if change.status == FAILED:
         call.console.note(f"{change.target.path} was {change.note}")
-        return {"snippet": _snippet(change, change.new_entries)} if change.new_entries else {}
+        return {"snippet": snippet(change.target, change.new_entries)} if change.new_entries else {}
     if not call.args.dry_run:
         return {}
     if call.args.show_full_config:
         return {"before": change.before or "", "after": change.after or ""}
-    return {"before": _snippet(change, change.old_entries), "after": _snippet(change, change.new_entries)}
+    return {"before": snippet(change.target, change.old_entries), "after": snippet(change.target, change.new_entries)}
 
 
 def _labelled(label: str, text: str) -> str:
     heading = "  Fix the file and run this again, or add this by hand:" if label == "snippet" else f"  {label}:"
     return f"{heading}\n{indent(text.rstrip(), '    ')}" if text else f"{heading} nothing"
-
-
-def _snippet(change: Change, entries: Sequence[Any]) -> str:
-    try:
-        return snippet(change.target, entries)
-    except SpliceError:
-        return str(entries[0])

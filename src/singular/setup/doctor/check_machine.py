@@ -1,4 +1,4 @@
-"""`doctor`'s checks of what Singular depends on: its config and state, the programs it uses, the index, the sandbox."""
+"""`doctor`'s checks of what Singular depends on: its config and state, other programs, the skills, the sandbox."""
 
 from __future__ import annotations
 
@@ -13,11 +13,14 @@ from singular.config.environment import Environment
 from singular.config.processes import locate_program
 from singular.config.settings_table import SETTINGS
 from singular.library.library import Library
+from singular.remote.actions.admission import objections, refusal
+from singular.remote.installed.installs import read_installs
+from singular.remote.installed.lock_file import project_lock
 from singular.remote.transport.git_process import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.serving.invoke.sandbox import describe_enforcement
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
 from singular.setup.programs import ProgramError, reported_version
-from singular.system.errors import describe_os_error
+from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import remove_file, write_atomically
 from singular.system.log import LOG_NAME, last_entries
 from singular.system.text import counted
@@ -104,6 +107,20 @@ def check_index(context: Context, library: Library) -> Iterator[Finding]:
         yield Finding("index", WARN, message, "`singular skills list --skipped` gives each cause")
     for path, problem in library.problems():
         yield Finding("index", WARN, f"{path}: {problem}", "restore it, or drop it with `singular folders remove`")
+
+
+def check_skills(context: Context) -> Iterator[Finding]:
+    """Inspect the third-party skills that are installed, in any project, or locked in this one."""
+    installs = {install.folder: install for install in read_installs(context)}
+    try:
+        installs.update({install.folder: install for install in project_lock(context.environment).read()})
+    except SingularError as error:
+        yield Finding("skills", WARN, error.message, error.next_step)
+    present = [install for install in installs.values() if os.path.isdir(install.folder)]
+    refusals = [refusal(context.environment, install, found) for install in present if (found := objections(install))]
+    yield from (Finding("skills", FAIL, each.message, each.next_step) for each in refusals)
+    if present and not refusals:
+        yield Finding("skills", OK, f"{counted(len(present), 'installed skill')} passed inspection")
 
 
 def check_sandbox(context: Context) -> Iterator[Finding]:
