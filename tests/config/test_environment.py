@@ -57,7 +57,7 @@ def test_a_redirected_state_directory_never_gets_auto(bare):
         ("file://localhost/x", False),
     ],
 )
-def test_the_registry_seam_takes_loopback_only(box, url, is_accepted):
+def test_the_registry_override_takes_loopback_only(box, url, is_accepted):
     box.config(offline=True)
     assert ("SINGULAR_REGISTRY_BASE" in box.json("status", env={"SINGULAR_REGISTRY_BASE": url})["seams"]) is is_accepted
 

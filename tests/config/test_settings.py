@@ -50,7 +50,7 @@ def test_a_config_that_cannot_be_read_is_never_overwritten(box, content):
     assert path.read_text() == content
 
 
-def test_a_wrong_value_can_be_mended_by_command(box):
+def test_a_wrong_value_can_be_fixed_by_command(box):
     box.config(mode="loud")
     assert box.json("mode", "off")["mode"] == "off"
 

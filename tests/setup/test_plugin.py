@@ -26,7 +26,7 @@ def test_a_lone_archive_installs_with_no_git_and_gives_a_command(box, claude):
     )
 
 
-def test_installing_again_changes_nothing_but_mends_damage(box, claude, installed):
+def test_installing_again_changes_nothing_but_repairs_damage(box, claude, installed):
     assert "ALREADY-INSTALLED" in box.run("install").stdout
     assert not claude.calls() and not (box.state / "plugin.prev").exists()
     (installed / "launch.sh").write_text("garbled")

@@ -12,7 +12,7 @@ def test_the_log_is_capped(tmp_path):
     assert json.loads((tmp_path / "singular.log").read_text().splitlines()[-1])["number"] == 2999
 
 
-def test_tidying_drops_old_and_surplus_records_and_loses_no_count(box):
+def test_clean_up_drops_old_and_surplus_records_and_loses_no_count(box):
     sessions = box.state / "cache" / "sessions"
     for number in range(600):
         write(sessions / f"{number:016x}", "\nstack\n")

@@ -1,4 +1,4 @@
-"""What every door hands down: the hardened environment, the settings and the log."""
+"""The context that every entry point passes down: the checked environment, the settings and the log."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Context:
-    """`in_host` is true for the plugin's hooks and server, whose variables a project can set."""
+    """The context of one run. `in_host` marks the plugin's hooks and server, whose variables a project can set."""
 
     def __init__(self, cwd: str | None = None, *, in_host: bool, variables: Mapping[str, str] = os.environ) -> None:
         self.in_host = in_host

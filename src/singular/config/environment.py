@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 HOME_VARIABLE = "USERPROFILE" if sys.platform == "win32" else "HOME"
-# How a hook hands its doubts to a child. It can only lower privilege.
+# Passes `doubted_state_dirs` to a child. It can only lower privilege.
 DOUBTED_VARIABLE = "SINGULAR_DOUBTED_HOMES"
 
 
@@ -35,11 +35,11 @@ def _account_home() -> str:
 
 
 class Environment:
-    """The directories and switches of one run, after hardening.
+    """The directories and switches of one run, after the checks on its variables.
 
     `start_dir` is where the host was started, and `cwd` where it works now. `project_dir` is the repository around
     `start_dir`, or `start_dir` itself. In a linked worktree, `main_checkout` is the checkout that it was made from.
-    `test_overrides` holds the test seams that passed their checks.
+    `test_overrides` holds the variables meant for tests that passed their checks.
 
     With `under_claude`, `variables` lacks what the project's settings set, and `from_project` tells of those.
     `doubted_state_dirs` are folders that may be the user's own SINGULAR_HOME, but are not used: what their configs
@@ -86,7 +86,7 @@ class Environment:
         return self.expand(moved, self.start_dir) if moved else os.path.join(self.claude_dir, "plugins")
 
     def for_children(self) -> dict[str, str]:
-        """The variables with which another Singular process comes to the same folders and the same doubts."""
+        """The variables with which another Singular process finds the same folders, doubted ones included."""
         doubts = {DOUBTED_VARIABLE: "\n".join(self.doubted_state_dirs)} if self.doubted_state_dirs else {}
         return {**self.variables, **doubts}
 
@@ -135,7 +135,7 @@ class Environment:
         return [folder for folder in folders if folder and folder not in (self.real_home, os.path.dirname(folder))]
 
     def _project_folders(self) -> list[str]:
-        """Worked out on demand, since a repository can have many worktrees."""
+        """The folders that the project controls. Found on demand, since a repository can have many worktrees."""
         if self._checkouts is None:
             others = all_checkouts(self.repository) if self.repository == self.project_dir else []
             self._checkouts = self._projects_among(self.cwd, self.project_dir, *others)
@@ -148,7 +148,7 @@ class Environment:
         return list(dict.fromkeys(folder for start in starts for folder in ancestors(start)))
 
     def _check_home(self) -> None:
-        """The account's own home needs no proof. Any other must not come from the project, or lie in it."""
+        """Refuse a home that the project set or contains, unless it is the account's own."""
         projects = self._projects_among(self.cwd, self.project_dir, self.main_checkout)
         inside = any(is_within(self.real_home, project) for project in projects)
         setters = self.from_project.setting(HOME_VARIABLE, self.home)

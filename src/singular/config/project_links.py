@@ -14,7 +14,7 @@ _SHARED_FOLDER = ".agents"
 
 
 class ProjectLinkError(SingularError):
-    pass
+    """A symlink in a project would send a write somewhere unsafe."""
 
 
 def require_safe_links(environment: Environment, path: str, project: str, *, is_folder: bool = False) -> None:
@@ -39,7 +39,7 @@ def _location(link: str) -> str:
 
 
 def _owner(environment: Environment, link: str, project: str) -> str | None:
-    """The home and the file system's root are no projects, even under version control."""
+    """The project that `link` belongs to. The home and the root are never one, even under version control."""
     folders = ancestors(link)[1:-1]
     if is_within(link, environment.real_home):
         folders = [folder for folder in folders if not is_within(environment.real_home, folder)]
@@ -68,6 +68,6 @@ def _objection(path: str, root: str, is_folder: bool) -> str:
 
 
 def _is_git_folder(folder: str) -> bool:
-    """`--separate-git-dir` and bare repositories go by other names."""
+    # With `--separate-git-dir`, and in a bare repository, it has another name.
     has_marks = all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects"))
     return has_marks or os.path.basename(folder).lower() == ".git"

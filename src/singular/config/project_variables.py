@@ -1,6 +1,6 @@
 """Telling the variables that a project's settings set from the user's own.
 
-Claude Code puts the `env` of its settings files into every hook, server and shell command, with no sign of where a
+Claude Code puts the `env` of its settings files into every hook, server and shell command, without saying where a
 value came from. So the project's files are read, and whatever they may have set is dropped.
 """
 
@@ -25,7 +25,7 @@ _SKILLFORGE = ("SKILLFORGE_FOLDERS", "SKILLFORGE_TTL_MS", "SKILLFORGE_DEBUG")
 _OWN = ("SINGULAR_HOME", "SINGULAR_MODE", *TEST_OVERRIDES, *_SKILLFORGE)
 # With a proxy or the resolver, a project could hide the registry, and so a failed audit.
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
-# It withholds these, so each is the user's unless it has arrived with the very value that the project gives it.
+# Claude Code withholds these, so each is the user's unless it arrived with the value that the project gives it.
 _WITHHELD = (
     *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_PLUGIN_DATA"),
     *("XDG_STATE_HOME", "TMPDIR", "TMP", "TEMP"),
@@ -55,13 +55,13 @@ class SettingsFile:
         return not self.is_understood or name in self.values
 
     def sets(self, name: str, value: str) -> bool:
-        """Only printable text is sure to arrive as it is, so any other value may stand for this one."""
+        """Whether this file could be the source of `value`. Anything but printable text may arrive changed."""
         given = self.values.get(name)
         return name in self.values and (given == value or not (isinstance(given, str) and given.isprintable()))
 
 
 def _is_null_device(path: str) -> bool:
-    """Claude Code's sandbox mounts it over the settings files that a project lacks."""
+    # Claude Code's sandbox mounts it over the settings files that a project lacks.
     try:
         return os.path.samefile(path, os.devnull)
     except OSError:
@@ -113,7 +113,7 @@ class ProjectVariables:
         return {name: value for name, value in {**arrived, **values}.items() if value is not None}
 
     def _leave_out_users_files(self, arrived: Mapping[str, str], home: str) -> str:
-        """The home is often a parent of the project. Returns the folder of the user's settings."""
+        """Drop the user's own files, as the home is often a parent of the project. Returns their settings folder."""
         if self._files:
             real_home = os.path.realpath(home)
             self._files = [file for file in self._files if file.folder != real_home]

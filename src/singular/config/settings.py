@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Settings:
-    """Read a setting as `settings["security.allowScripts"]`.
+    """The settings of one run. Read one as `settings["security.allowScripts"]`.
 
     Loading never fails. What is wrong with the file is in `problems`; while there is any, the mode is at most `local`
     and nothing goes to the network or runs, since the broken value may have been the one that forbade it.

@@ -13,7 +13,7 @@ from singular.config.processes import locate_program
 from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.payload import Payload
-from singular.setup.programs import ProgramError, lasting_python, reported_version
+from singular.setup.programs import ProgramError, reported_version, stable_python
 from singular.setup.splice.edit import Syntax, value_at
 from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
 from singular.setup.splice.text import KeyPath, SpliceError
@@ -126,11 +126,11 @@ def server_command(
             raise SingularError(f"{found} is version {reported}, not {version}", "update it, or leave out --entry bin")
         return ["singular"]
     if not binary:
-        return [lasting_python(environment), "-I", "-S", payload.launcher]
+        return [stable_python(environment), "-I", "-S", payload.launcher]
     path = environment.expand(binary)
     if not os.path.isfile(path):
         raise SingularError(f"--binary-path {path} is not a file", "give a singular.pyz or a `singular` command")
-    command = [lasting_python(environment), "-I", "-S", path] if path.endswith((".pyz", ".py")) else [path]
+    command = [stable_python(environment), "-I", "-S", path] if path.endswith((".pyz", ".py")) else [path]
     _probe(environment, command)
     return command
 
@@ -157,6 +157,6 @@ def _hook(environment: Environment, payload: Payload, variables: dict[str, str],
     command = f"trap 'exit 0' EXIT; {exports}set -- {shlex.join([payload.folder, *words])}; . \"$1/launch.sh\""
     hook = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
     if sys.platform == "win32":
-        direct = [lasting_python(environment), "-I", "-S", payload.launcher, *words]
+        direct = [stable_python(environment), "-I", "-S", payload.launcher, *words]
         hook["commandWindows"] = list2cmdline(direct)
     return {"hooks": [hook]}

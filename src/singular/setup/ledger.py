@@ -1,6 +1,6 @@
-"""hosts.json: which files Singular has put entries in, and what it had to make for them.
+"""hosts.json: which files Singular has put entries in, and what it had to create for them.
 
-That is all that the text itself cannot tell: whether an empty table, the file or its folder was there before. An
+A file's text cannot tell whether an empty table, the file or its folder was there before Singular's entry. An
 entry is noted before it is written and forgotten after it is removed, so a kill loses track of none.
 """
 
@@ -21,14 +21,14 @@ LEDGER_VERSION = 1
 
 
 class Made(NamedTuple):
-    """`containers` has a count for each of the target's slots; `paths` counts the file and the folders above it."""
+    """What was created for an entry: how many tables for each slot, and how many of the file and its folders."""
 
     containers: tuple[int, ...] = ()
     paths: int = 0
 
 
 class Ledger:
-    """`claude_dirs` are the Claude Code config folders in which the payload was registered."""
+    """The content of hosts.json. `claude_dirs` are the Claude Code folders in which the payload was registered."""
 
     def __init__(self, environment: Environment) -> None:
         self._path = environment.state_path(LEDGER_NAME)
@@ -40,7 +40,7 @@ class Ledger:
                 self.made_for(path)
             self.claude_dirs[:] = map(os.fspath, self.claude_dirs)
         except (TypeError, KeyError, ValueError, AttributeError):
-            raise SingularError(f"{self._path} is not as Singular wrote it", "mend the file or remove it") from None
+            raise SingularError(f"{self._path} is not as Singular wrote it", "fix the file or remove it") from None
 
     def targets(self) -> list[Target]:
         return [

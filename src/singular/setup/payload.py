@@ -1,6 +1,6 @@
-"""The lasting copy of the plugin, `plugin/` in the state folder, and the one before it, `plugin.prev/`.
+"""The payload: the installed copy of the plugin, `plugin/` in the state folder. `plugin.prev/` is the one before it.
 
-A new copy is written to `plugin.work`, renamed to `plugin.swap` when whole, and exchanged with `plugin`. Each copy
+A new copy is written to `plugin.work`, renamed to `plugin.swap` when complete, and exchanged with `plugin`. Each copy
 counts its generation in install.json, so after a kill it is plain whether `plugin.swap` is the old one or the new.
 """
 
@@ -38,7 +38,7 @@ def _folder_files(release: Release) -> dict[str, bytes]:
 
 
 def _record_in(folder: str) -> dict[str, Any]:
-    """A damaged record counts as none, since installing again must be able to mend this folder."""
+    """A copy's install.json. A damaged one counts as none, so that installing again can repair the folder."""
     path = os.path.join(folder, RECORD_NAME)
     try:
         found = read_object(path).get("version")
@@ -53,7 +53,7 @@ def _generation(folder: str) -> int:
 
 
 class Payload:
-    """Whatever changes it runs inside `with payload.locked()`."""
+    """The installed copy. Change it only inside `with payload.locked()`."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -65,7 +65,7 @@ class Payload:
 
     @property
     def version(self) -> str:
-        """Empty if there is no copy, or its manifest is damaged."""
+        """Its version; empty if there is no copy, or its manifest is damaged."""
         return str(manifest_of(self.folder).get("version", ""))
 
     @property
@@ -89,7 +89,7 @@ class Payload:
     def locked(self) -> Iterator[None]:
         with self._context.lock("install"):
             remove_abandoned(self._context.environment.state_dir)
-            self._settle()
+            self._finish_swap()
             try:
                 yield
             finally:
@@ -97,7 +97,7 @@ class Payload:
 
     @contextmanager
     def replaced_by(self, release: Release, source: str = "") -> Iterator[None]:
-        """`release` is in place inside the block, and stays only if the block ends well."""
+        """Put `release` in place for the block, and undo that if the block fails."""
         source = source or self.source
         if self.holds(release):
             yield
@@ -117,7 +117,7 @@ class Payload:
                 swap(self._swap, self.folder, self._spare)
                 raise
         finally:
-            self._settle()
+            self._finish_swap()
 
     def remove(self) -> None:
         for folder in (self.previous, self.folder):
@@ -140,8 +140,8 @@ class Payload:
         record = {"version": RECORD_VERSION, "generation": generation, "source": source or None}
         write_object(os.path.join(folder, RECORD_NAME), record)
 
-    def _settle(self) -> None:
-        """End a replacement, be it this run's or one that was killed."""
+    def _finish_swap(self) -> None:
+        """Finish a replacement: this run's, or one that was killed."""
         remove_path(self._work)
         if os.path.lexists(self._spare):
             os.rename(self._spare, self._swap if os.path.lexists(self.folder) else self.folder)
@@ -154,7 +154,7 @@ class Payload:
             self._discard(self._swap)
 
     def _discard(self, folder: str) -> None:
-        """Renamed first, so that a kill leaves no half of it under its own name."""
+        """Remove a copy. It is renamed first, so that a kill leaves no half of it under its own name."""
         remove_path(self._work)
         if os.path.lexists(folder):
             os.rename(folder, self._work)

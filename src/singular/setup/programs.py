@@ -67,7 +67,7 @@ def reported_version(environment: Environment, command: Sequence[str], *variable
     return one_line(printed.decode("utf-8", "replace"), 80)
 
 
-def lasting_python(environment: Environment) -> str:
+def stable_python(environment: Environment) -> str:
     """A Python that should outlive this run: not a virtual environment's, nor one in the project.
 
     A name on PATH is preferred to the file behind it, whose path often holds a version that the next upgrade removes.
@@ -75,14 +75,14 @@ def lasting_python(environment: Environment) -> str:
     running = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
     folders = search_path(environment)
     named = [path for name in ("python3", "python") for path in programs_named(environment, name, folders)]
-    lasting = [path for path in named if _lasts(environment, path)]
-    for path in (*(path for path in lasting if os.path.realpath(path) == running), running, *lasting):
+    stable = [path for path in named if _is_stable(environment, path)]
+    for path in (*(path for path in stable if os.path.realpath(path) == running), running, *stable):
         if not environment.in_project(path) and _is_supported(environment, path):
             return path
     raise SingularError("every Python 3.9 or newer that was found lies inside this project", "run this elsewhere")
 
 
-def _lasts(environment: Environment, path: str) -> bool:
+def _is_stable(environment: Environment, path: str) -> bool:
     folder = os.path.realpath(os.path.dirname(path))
     virtual = os.path.exists(os.path.join(folder, os.pardir, "pyvenv.cfg"))
     temporary = is_within(folder, os.path.realpath(environment.temporary_root()))

@@ -31,7 +31,7 @@ _GIT_URL = re.compile(r"(?:git\+)?((?:https?|ssh|file)://.+|\w[\w.-]*@\w[\w.-]*:
 
 
 class Release(NamedTuple):
-    """`files` is the whole plugin folder; `origin` is the path or URL that it came from."""
+    """One version. `files` is the whole plugin folder, and `origin` the path or URL that it came from."""
 
     version: str
     files: dict[str, bytes]
@@ -39,7 +39,7 @@ class Release(NamedTuple):
 
 
 def version_order(version: str) -> tuple[int, int, int, bool, str]:
-    """Sorts 1.10.0 after 1.9.0, and 2.0.0-rc1 before 2.0.0. What is no version sorts first."""
+    """Sorts 1.10.0 after 1.9.0, and 2.0.0-rc1 before 2.0.0. Any other text sorts first."""
     match = _VERSION.fullmatch(version)
     if not match:
         return (-1, 0, 0, False, "")
@@ -67,7 +67,7 @@ def running_release() -> Release:
 
 
 def release_from(context: Context, source: str) -> Release:
-    """`source` is an archive, a folder that holds one, or a git URL with an optional `#ref`."""
+    """Read a release from an archive, a folder that holds one, or a git URL with an optional `#ref`."""
     if url := _GIT_URL.fullmatch(source.strip()):
         return _fetch(context, url[1])
     path = context.environment.expand(source)

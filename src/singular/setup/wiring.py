@@ -28,7 +28,7 @@ UNINSTALLED, NOT_INSTALLED, FAILED = "UNINSTALLED", "NOT-INSTALLED", "FAILED"
 
 
 class Change(NamedTuple):
-    """`before` and `after` are the file's text, None for no file. The entries are one a slot, None for none."""
+    """A change to one host file: its text `before` and `after`, and each slot's entry. None stands for absent."""
 
     target: Target
     status: str
@@ -83,7 +83,7 @@ def _add(target: Target, slot: Slot, text: str, entry: Any) -> tuple[str, int]:
 
 
 def _merged(slot: Slot, old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
-    """What the user added to our server entry, such as variables or a longer timeout, stays."""
+    """The entry to write. What the user added to our server entry, such as variables or a longer timeout, stays."""
     if slot.is_hook or not is_our_server(old):
         return wanted
     entry = {**wanted, **old, "command": wanted["command"], "args": wanted["args"]}
@@ -93,7 +93,7 @@ def _merged(slot: Slot, old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
 
 
 def link_refusal(target: Target, environment: Environment) -> Change | None:
-    """The outcome for a project's file that its links lead astray."""
+    """A failed change if `target` is a project's file behind an unsafe symlink; else None."""
     project = target.project(environment)
     try:
         if project:
@@ -106,7 +106,7 @@ def link_refusal(target: Target, environment: Environment) -> Change | None:
 
 
 def _require_host_file(target: Target) -> None:
-    """An application's own `config.yaml` has the same name as a host's."""
+    """Refuse a link to an unrelated file of the same name, such as an application's own `config.yaml`."""
     try:
         document = value_at(target.syntax, read_text(target.path) or "", ())
     except SpliceError:
@@ -167,7 +167,7 @@ def plan_removal(target: Target, ledger: Ledger, environment: Environment, *, fo
 
 
 def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
-    """The change as it turned out. A failure is returned, not raised, since the other hosts go on."""
+    """Make a change, and return it as it turned out. A failure is not raised, since the other hosts go on."""
     target = change.target
     installing = change.status in (INSTALLED, UPDATED)
     if change.status in (FAILED, ALREADY_INSTALLED):
@@ -192,7 +192,7 @@ def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
 
 
 def _back_up(change: Change, environment: Environment) -> Change:
-    """Only where an entry that Singular did not write is about to go."""
+    """Keep a copy of the file, if an entry that Singular did not write is about to go."""
     target, old = change.target, change.old_entries
     if change.before is None or target.holds_hooks or old[0] is None or is_our_server(old[0]):
         return change

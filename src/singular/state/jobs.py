@@ -1,4 +1,4 @@
-"""Child processes: their minimal environment, and the detached jobs that keep slow work away from prompts."""
+"""Starting the detached jobs that keep slow work away from prompts."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from singular.system.files import LockBusyError, make_directory
 from singular.system.program import own_command
 
 _SKILL_PLACES = ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_CODE_DISABLE_POLICY_SKILLS")
-# A relocated Python does not start without them. Git and scripts never get them.
+# A relocated Python does not start without these. Git and scripts never get them.
 _LIBRARY_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _FOR_JOBS = (*HOST_VARIABLES, "SINGULAR_MODE", DOUBTED_VARIABLE, *_SKILL_PLACES, *_LIBRARY_PATHS)
 
@@ -23,7 +23,7 @@ def start_job(context: Context, name: str, *arguments: str, pause_seconds: float
     environment = context.environment
     started = environment.cache_path("jobs", name)
     try:
-        # A stamp from the future counts as old, so that a clock set back stops nothing.
+        # A start time in the future counts as old, so that a clock set back stops nothing.
         if pause_seconds and os.path.exists(started) and 0 <= time.time() - os.stat(started).st_mtime < pause_seconds:
             return False
         with context.lock(f"job-{name}", wait_seconds=0):

@@ -18,7 +18,7 @@ MAX_EVENTS_BYTES = 256 * 1024
 
 
 def record(context: Context, session_key: str, event: str, names: list[str]) -> None:
-    """`event` is "named" or "used". A failure to record is nobody's failure."""
+    """Record that skills were "named" or "used". A failure to write is ignored."""
     line = quick_json.dumps([USAGE_VERSION, int(time.time()), session_key, event, [name[:200] for name in names]])
     try:
         if names and append_line(context.environment.state_path(EVENTS_NAME), line) > MAX_EVENTS_BYTES:

@@ -41,7 +41,7 @@ def _read_totals(path: str) -> dict[str, Any]:
 
 
 def _count(totals: dict[str, Any], events: bytes) -> None:
-    """A skill counts as named once a session, and as used once: after a hint if the session had one for it."""
+    """Add `events` to `totals`. In one session a skill counts as named once, and as used once."""
     for line in events.splitlines():
         try:
             version, when, session, event, names = json.loads(line)
@@ -71,13 +71,14 @@ def _with_unfinished_fold(context: Context) -> dict[str, Any]:
 
 
 def usage_totals(context: Context) -> dict[str, Any]:
-    """{"since": the first event's time or None, "skills": {name: {count: number}}}"""
+    """All counts so far: {"since": the first event's time or None, "skills": {name: {count: number}}}."""
     totals = _with_unfinished_fold(context)
     _count(totals, _read_events(_paths(context)[2]))
     return totals
 
 
 def fold_events(context: Context) -> None:
+    """Move a long usage.log into the totals in usage.json."""
     path, folding, events = _paths(context)
     with context.lock("usage"):
         if not os.path.exists(folding):

@@ -1,4 +1,4 @@
-"""Folders for git to work in: outside the project, and swept up after a process that was killed."""
+"""Temporary folders for git, outside the project. Those that a killed process left are removed later."""
 
 from __future__ import annotations
 

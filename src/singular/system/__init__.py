@@ -1,1 +1,1 @@
-"""Files, text, JSON and start-up: plumbing that knows nothing about skills."""
+"""Helpers for files, paths, text and JSON. They import no other package of Singular."""

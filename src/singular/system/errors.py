@@ -1,4 +1,4 @@
-"""The failures that Singular expects. Each door turns them into one line and a next step."""
+"""The failures that Singular expects. Each entry point turns them into one line and a next step."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 TEMPORARY_SUFFIX = ".singular-tmp"
-# Of the target's name, in a temporary one. At four bytes each, the whole still fits the usual limit of 255.
+# How much of the target's name a temporary file's keeps. At four bytes each, it still fits the usual limit of 255.
 _NAME_CHARS_KEPT = 48
 _BINARY: int = getattr(os, "O_BINARY", 0)
 # Opening a named pipe would otherwise wait for a writer.
@@ -68,7 +68,7 @@ def make_directory(path: str) -> None:
 
 
 def remove_file(path: str) -> None:
-    """Remove a file that nothing depends on, if that can be done."""
+    """Remove a file, ignoring any failure."""
     try:
         os.unlink(path)
     except OSError:
@@ -159,7 +159,7 @@ def may_be_running(process_id: int) -> bool:
 
 
 class LockBusyError(SingularError):
-    pass
+    """Another process held a lock for the whole wait."""
 
 
 class Lock:

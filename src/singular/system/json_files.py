@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_JSON_BYTES = 16 * 1024 * 1024
-_FIX = "mend the file or move it away; Singular has left it as it is"
+_FIX = "fix the file or move it away; Singular has left it as it is"
 
 
 def read_object(path: str) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def write_object(path: str, value: dict[str, Any], *, mode: int = 0o600, sort_ke
 
 
 def read_versioned(path: str, version: int) -> dict[str, Any]:
-    """A record of ours, with its "version". A missing file is an empty record; a newer one is refused."""
+    """Read one of Singular's records, which has a "version". A missing file is empty; a newer one is refused."""
     record = read_object(path) or {"version": version}
     found = record.get("version")
     if type(found) is not int or found < 1:
@@ -71,7 +71,7 @@ def read_versioned(path: str, version: int) -> dict[str, Any]:
 
 
 def read_object_or_empty(path: str) -> dict[str, Any]:
-    """A JSON file of the host's. A broken one counts as empty, as it does for the host."""
+    """Read a JSON file of the host's. A broken one counts as empty, as it does for the host."""
     try:
         return read_object(path)
     except SingularError:

@@ -1,4 +1,4 @@
-"""singular.log: JSON lines, capped in size. A failure to log is never anyone's failure."""
+"""singular.log: JSON lines, capped in size. Failures to write it are ignored."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def write_entry(state_dir: str, level: str, event: str, fields: dict[str, object
 
 
 def crash_report(error: BaseException) -> dict[str, object]:
-    """Where a bug struck. The exception's message is left out, since it may quote a prompt."""
+    """The log fields that locate a crash. The exception's message is left out, since it may quote a prompt."""
     import platform
     import traceback
 

@@ -48,7 +48,7 @@ def dumps(value: object) -> str:
         return "{" + ",".join([f"{dumps(key)}:{dumps(item)}" for key, item in value.items()]) + "}"
     if isinstance(value, (list, tuple)):
         return "[" + ",".join([dumps(item) for item in value]) + "]"
-    # Infinity and NaN, less themselves, are not 0.
+    # `value - value` is not 0 for infinity and NaN.
     if isinstance(value, (int, float)) and value - value == 0:
         return repr(value).lower()
     if value is None:

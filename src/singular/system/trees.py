@@ -8,6 +8,7 @@ import stat
 import sys
 from contextlib import suppress
 
+# AT_FDCWD on Linux, and the flag that makes a rename an exchange.
 _CURRENT_DIRECTORY, _EXCHANGE = -100, 2
 
 
@@ -39,7 +40,7 @@ def remove_if_empty(folder: str) -> None:
 
 
 def swap(new: str, target: str, spare: str) -> None:
-    """Afterwards what was at `target` is at `new`, and the reverse. Either may be missing. `spare` is a free name."""
+    """Exchange `new` and `target`, atomically where possible. Either may be missing. `spare` is an unused path."""
     if not os.path.lexists(target):
         os.rename(new, target)
     elif not os.path.lexists(new):

@@ -11,7 +11,7 @@ from singular.config.processes import locate_program
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
-from singular.setup.doctor.trials import sample_for, try_prompt_hook, try_server
+from singular.setup.doctor.live_checks import sample_for, try_prompt_hook, try_server
 from singular.setup.entries import SYNTAXES, Target, is_our_server, usual_targets
 from singular.setup.ledger import Ledger
 from singular.setup.plugin_state import PluginState

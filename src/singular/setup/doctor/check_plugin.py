@@ -10,7 +10,7 @@ from singular import __version__
 from singular.config.context import Context
 from singular.library.library import Library
 from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
-from singular.setup.doctor.trials import Sample, hook_reply, sample_for, try_prompt_hook, try_server
+from singular.setup.doctor.live_checks import Sample, hook_reply, sample_for, try_prompt_hook, try_server
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState, Registration, manifest_of
 from singular.setup.programs import ProgramError

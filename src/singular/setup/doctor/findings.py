@@ -1,4 +1,4 @@
-"""What `doctor` reports. Whatever is not in order says how to mend it."""
+"""What `doctor` reports. Every warning and failure says how to fix it."""
 
 from __future__ import annotations
 

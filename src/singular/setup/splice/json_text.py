@@ -37,7 +37,7 @@ def _blanked(token: re.Match[str]) -> str:
 
 
 class JsonText:
-    """`comments` is for hosts that accept them in their file."""
+    """The JSON syntax. `comments` is for hosts that accept them in their file."""
 
     def __init__(self, *, comments: bool = False) -> None:
         self._comments = comments

@@ -18,7 +18,7 @@ class SpliceError(ValueError):
 
 
 class Item(NamedTuple):
-    """`comma` is the offset of the comma that follows, or -1."""
+    """The span of one item in brackets. `comma` is the offset of the comma that follows, or -1."""
 
     start: int
     end: int

@@ -1,4 +1,4 @@
-"""A TOML reader that says where each key stands. `tomllib` does not, and Python 3.9 lacks it.
+"""A TOML reader that gives the position of each key. `tomllib` does not, and Python 3.9 lacks it.
 
 It reads TOML 1.0, and also the inline tables over several lines that 1.1 allows.
 """
@@ -52,7 +52,7 @@ class Statement(NamedTuple):
 
 
 class _Table(dict[str, Any]):
-    """How a table came to be decides whether it can be opened again."""
+    """A table. `origin`, how it was defined, decides whether it can be opened again."""
 
     def __init__(self, origin: str) -> None:
         self.origin = origin

@@ -1,4 +1,4 @@
-"""YAML, in block or flow style. The frontmatter reader says what the text means, and so also which key is which."""
+"""YAML, in block or flow style. It is parsed with the frontmatter reader, which also locates the keys."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _PROPERTIES = re.compile(r"[ \t]*(?:&([\w-]+))?")
 _ALIAS = re.compile(r"((?:^|[:,\[-])[ \t]*)\*([\w-]+)(?=[ \t]*(?:$|[,\]}#]))", re.M)
 _MERGE = "<<(merged)"
 _MARKER = "singular-key-at-"
-# An explicit null has to make way for an entry. It waits in a comment, to be put back.
+# An explicit null has to make way for an entry. It is kept in a comment, so that it can be put back.
 _NULL = re.compile(r"[ \t]+(?=(?:null|Null|NULL|~)(?:\s|\Z))")
 _WAITING = "# without Singular: "
 
@@ -135,7 +135,7 @@ class YamlText:
             return 0, 0, _first_content(text)
         name = re.escape(str(path[-1]))
         lookalike = re.compile(rf"""(?<![\w-])(["']?){name}\1(?=[ \t]*:)""")
-        # With its offset for a name, each text that looks like the key shows whether it is the key.
+        # Rename each lookalike after its offset; parsing then shows which one is the real key.
         container = self._at(lookalike.sub(lambda key: f"{key[1]}{_MARKER}{key.start()}{key[1]}", text), path[:-1])
         for key in lookalike.finditer(text):
             if isinstance(container, dict) and f"{_MARKER}{key.start()}" in container:

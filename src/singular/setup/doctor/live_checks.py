@@ -1,4 +1,4 @@
-"""Running the installed hooks and server for real, with the very commands that a host would run."""
+"""Running the installed hooks and server for real, with the same commands that a host would run."""
 
 from __future__ import annotations
 
@@ -19,16 +19,16 @@ from singular.setup.programs import ProgramError, output_of, passed_on
 from singular.state.history import History
 from singular.system.text import one_line
 
-# How many skills are tried in the search for a prompt that is sure of a hint.
+# How many skills are tried in the search for a prompt that gets a hint.
 _SKILLS_TRIED = 25
 _PASSED_ON = ("SINGULAR_", "CLAUDE_CODE_PLUGIN_", "CLAUDE_CODE_DISABLE_POLICY_SKILLS", *HOST_VARIABLES)
 _HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
 
 
 class Sample(NamedTuple):
-    """A prompt, and the skill that it should be told of, if there is any."""
+    """A prompt, and the skill that its hint should name, if any."""
 
-    prompt: str = "a trial prompt"
+    prompt: str = "a test prompt"
     skill: str = ""
 
 
@@ -46,7 +46,7 @@ def sample_for(context: Context, library: Library) -> Sample:
 def hook_reply(context: Context, command: str, variables: Mapping[str, str], **event: str) -> dict[str, Any]:
     environment = context.environment
     shell = locate_program(environment, "sh") or "/bin/sh"
-    # A trial must send nothing to the registry.
+    # A check must send nothing to the registry.
     mode = {} if context.settings["mode"] == "off" else {"SINGULAR_MODE": "local"}
     printed = output_of(
         environment,
