@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -12,6 +13,7 @@ from support.world import world  # noqa: F401
 
 # How many cases Hypothesis generates for a test.
 _EXAMPLES, _QUICK_EXAMPLES = 150, 25
+_KEPT_VARIABLES = ("PATH", "HOME", "TMP", "LANG", "CI", "PY", "LD_", "COVERAGE_", "SINGULAR_TEST_", "SYSTEMROOT")
 
 
 def pytest_addoption(parser):
@@ -38,9 +40,13 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full garbage collection would go through all the collected tests.
+
+
 @pytest.fixture(scope="session", autouse=True)
 def loopback_only():
-    """Singular runs in this process, so this process uses no proxy and looks up no other machine."""
+    """Singular runs in this process, so it drops its proxies and most other variables, and looks up no other host."""
     look_up = socket.getaddrinfo
 
     def look_up_loopback(host, *arguments, **options):
@@ -50,7 +56,7 @@ def loopback_only():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", look_up_loopback)
-        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        for name in [name for name in os.environ if not name.startswith(_KEPT_VARIABLES)]:
             patch.delenv(name)
         yield
 

@@ -76,7 +76,7 @@ class Fork:
     def __init__(self, command, variables, cwd, stderr=None, detached=False):
         self.returncode = None
         # Done here, this work is not repeated in each fork.
-        _modules()
+        _module_state()
         _loader(command[1])
         if "coverage" in sys.modules and (measurement := sys.modules["coverage"].Coverage.current()):
             measurement.save()
@@ -153,8 +153,7 @@ def _call_entry_point():
 def _as_new_process(command, variables, cwd, streams):
     own_variables = dict(os.environ)
     with pytest.MonkeyPatch.context() as patch:
-        for module in _modules():
-            _reset(module)
+        _reset_modules()
         for name, stream in zip(("stdin", "stdout", "stderr"), streams):
             patch.setattr(sys, name, stream)
         patch.setattr(sys, "executable", command[0])
@@ -172,7 +171,8 @@ def _as_new_process(command, variables, cwd, streams):
 
 
 def _set_variables(variables):
-    os.environ.clear()
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
     os.environ.update(variables)
 
 
@@ -188,20 +188,18 @@ def _loader(archive):
 
 
 @cache
-def _modules():
-    """All of Singular, imported once, so that no fork has to."""
+def _module_state():
+    """Import all of Singular, and find the cached functions and the modules that note when the process began."""
     names = [module.name for module in pkgutil.walk_packages(singular.__path__, "singular.")]
-    return [importlib.import_module(name) for name in names if not name.endswith("__main__")]
+    modules = [importlib.import_module(name) for name in names if not name.endswith("__main__")]
+    functions = {value for module in modules for value in vars(module).values() if hasattr(value, "cache_clear")}
+    return functions, [module for module in modules if hasattr(module, "_STARTED")]
 
 
-def _reset(module):
-    """Forget what an earlier run left in a module: cached results, and the time at which a hook began."""
-    for function in _cached_functions(module):
+def _reset_modules():
+    """Forget what an earlier run left in the modules: cached results, and the time at which a hook began."""
+    cached_functions, timed_modules = _module_state()
+    for function in cached_functions:
         function.cache_clear()
-    if hasattr(module, "_STARTED"):
+    for module in timed_modules:
         module._STARTED = time.monotonic()
-
-
-@cache
-def _cached_functions(module):
-    return [value for value in vars(module).values() if hasattr(value, "cache_clear")]

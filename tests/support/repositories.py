@@ -18,7 +18,7 @@ def skill(name, description="Does one thing well.", body="Follow these steps.", 
 
 
 class Repository:
-    """Bare, and written with fast-import, so that it can hold what no checkout could."""
+    """A bare git repository. It is written with fast-import, so that it can hold what no checkout could."""
 
     def __init__(self, path):
         self.path = Path(path)
@@ -32,10 +32,12 @@ class Repository:
         return done.stdout.decode().strip()
 
     def commit(self, files, ref="refs/heads/main"):
-        """On top of `ref`, or else of main. A value is content, (mode, content), or None to delete."""
-        refs = self.git("for-each-ref", "--format=%(refname)").split()
-        parent = next((f"from {name}^0\n" for name in (ref, "refs/heads/main") if name in refs), "")
-        stream = [f"commit {ref}\ncommitter A <a@example.com> 1700000000 +0000\ndata 1\nx\n{parent}".encode()]
+        """Commit `files` on top of `ref`, or else of main. A value is content, (mode, content), or None to delete."""
+        packed = self.path / "packed-refs"
+        packed_refs = packed.read_text().split() if packed.exists() else []
+        refs = [name for name in (ref, "refs/heads/main") if (self.path / name).is_file() or name in packed_refs]
+        parent = f"from {refs[0]}^0\n" if refs else ""
+        stream = [f"commit {ref}\nmark :1\ncommitter A <a@example.com> 1700000000 +0000\ndata 1\nx\n{parent}".encode()]
         for path, value in files.items():
             mode, content = value if isinstance(value, tuple) else ("100644", value)
             if content is None:
@@ -45,12 +47,17 @@ class Repository:
             else:
                 data = content if isinstance(content, bytes) else content.encode()
                 stream.append(f"M {mode} inline {path}\ndata {len(data)}\n".encode() + data + b"\n")
-        self.git("fast-import", "--quiet", "--big-file-threshold=64k", given=b"".join(stream))
-        return self.git("rev-parse", ref)
+        stream.append(b"\nget-mark :1\n")
+        return self.git(
+            "-c", "core.fsync=none", "fast-import", "--quiet", "--big-file-threshold=64k", given=b"".join(stream)
+        )
 
 
 class GitServer(LoopbackServer):
-    """`login` is the "user:password" that it wants. Without `filters` it cannot send part of a repository."""
+    """Serves the repositories below `root` over smart HTTP.
+
+    `login` is the "user:password" that it wants. Without `filters` it cannot send part of a repository.
+    """
 
     def __init__(self, root, login="", filters=True, protocol=True, tls=None):
         super().__init__(tls)

@@ -180,10 +180,12 @@ class Sandbox:
     def processes(self):
         """The ids of live processes that have this home, detached jobs included (Linux)."""
         found = {child.pid for child in self._children if child.poll() is None}
-        for path in Path("/proc").glob("[0-9]*/environ"):
+        home = f"HOME={self.home}".encode()
+        for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
             try:
-                if f"HOME={self.home}".encode() in path.read_bytes().split(b"\0"):
-                    found.add(int(path.parent.name))
+                with open(f"/proc/{name}/environ", "rb", buffering=0) as file:
+                    if home in file.read().split(b"\0"):
+                        found.add(int(name))
             except OSError:
                 pass
         return sorted(found)
@@ -191,9 +193,10 @@ class Sandbox:
     def settle(self, seconds=120):
         """Wait for background jobs."""
         deadline = time.monotonic() + seconds
-        while self.processes():
+        # Asking the known children is cheaper than searching all processes.
+        while any(child.poll() is None for child in self._children) or self.processes():
             assert time.monotonic() < deadline, "a background process is still running"
-            time.sleep(0.01)
+            time.sleep(0.005 if self.in_process else 0.02)
 
     def close(self):
         for process in self.processes():
