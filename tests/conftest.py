@@ -70,6 +70,7 @@ def plugin(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_bytecode(tmp_path_factory):
+    """A folder in which tests pass the archive's bytecode on to later ones."""
     return tmp_path_factory.mktemp("bytecode")
 
 

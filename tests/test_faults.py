@@ -9,11 +9,11 @@ import time
 
 import pytest
 
-from support.crowd import endure, write_in_parallel
 from support.faults import SCENARIOS, Scenario, can_mount
 from support.library import TIDE_PROMPT, TIDES, routed
 from support.releases import NEWER, archive_as, run_archive
 from support.sandbox import PYTHON, REPOSITORY, context_of, write
+from support.stress import soak, write_in_parallel
 from support.world import KILN, KILN_PROMPT
 
 pytestmark = [pytest.mark.archive, pytest.mark.slow]
@@ -155,5 +155,5 @@ def test_a_clock_that_jumped_and_came_back_stops_nothing(world, years):
 
 
 def test_many_prompts_and_calls_leave_no_process(world):
-    sizes = endure(world, 60)
+    sizes = soak(world, 60)
     assert sizes["processes left"] == 0 and sizes["session records"] == 12

@@ -17,9 +17,9 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(REPOSITORY / "src"), str(REPOSITORY / "tests")]
 
-from support.crowd import endure, write_in_parallel  # noqa: E402
 from support.faults import SCENARIOS, Scenario  # noqa: E402
 from support.sandbox import Sandbox, build_plugin  # noqa: E402
+from support.stress import soak, write_in_parallel  # noqa: E402
 from support.world import World  # noqa: E402
 
 FREE_BYTES = (*range(0, 49152, 4096), 65536, 262144, 1048576)
@@ -80,7 +80,7 @@ def main():
         plugin = build_plugin(folder)
         if args.kind == "endure":
             with fresh_world(plugin) as world:
-                print(endure(world, args.count or 10_000))
+                print(soak(world, args.count or 10_000))
         elif args.kind == "crowd":
             for _ in range(args.count or 10):
                 with fresh_world(plugin) as world:

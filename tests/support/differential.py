@@ -1,4 +1,4 @@
-"""Giving skills to the real Claude Code, and seeing what it does beyond reading their words."""
+"""Gives skills to the real Claude Code, and records what it does beyond reading their text."""
 
 import shutil
 
@@ -10,7 +10,7 @@ from support.skill_grammar import BODY, CANARIES, HOOK
 
 _BATCH = 50
 _NEEDS_A_GRANT = {"tool": "Bash", "input": {"command": "mkdir ../marks/grant"}}
-# None names a file: what the user names, the user attaches.
+# No argument names a file, since a file that the user names is attached by the user, and not by the skill.
 _ARGUMENTS = ["zz yy", '"" ""', '"zz " "yy "']
 
 CONTROLS = {
@@ -28,6 +28,8 @@ def passes_inspection(text):
 
 
 class Observer:
+    """Runs skills in the real client, and notes the hooks, grants, commands and attached files that they gain."""
+
     def __init__(self, box):
         self.box, self.claude, self.marks, self.invocations = box, Claude(box), box.root / "marks", 0
         self.marks.mkdir()
@@ -51,7 +53,7 @@ class Observer:
                     yield set().union(*(self._observe(conversation, usual, *way) for way in ways))
 
     def _invocations(self, number, text):
-        """Each skill is typed; with arguments too if it has a placeholder; and every fourth is called by the model."""
+        """The ways to run a skill: typed, with arguments if it has a placeholder, and for every fourth by the model."""
         name = f"case-{number}"
         yield f"/{name}", [_NEEDS_A_GRANT]
         if "$" in text:
@@ -75,7 +77,7 @@ class Observer:
         return seen if BODY in told else seen | {"not loaded"}
 
     def check_controls(self):
-        """Each effect is seen where it should be, and does not linger to the harmless skill after it."""
+        """Check that each effect is seen where it should be, and not for the harmless skill after it."""
         texts = [text for control in CONTROLS.values() for text in (control, BODY)]
         expected = [effects for effect in CONTROLS for effects in ({effect}, set())]
         assert (seen := list(self.effects(texts))) == expected, seen

@@ -56,6 +56,8 @@ def _main(control, words):
 
 
 class FakeClaude:
+    """Puts the stand-in on a sandbox's PATH, and tells what it was asked."""
+
     def __init__(self, box):
         self.box = box
         self.script = box.root / "bin" / "claude"
@@ -66,7 +68,7 @@ class FakeClaude:
         (self.box.root / "claude-fails").write_text(json.dumps(beginnings))
 
     def calls(self):
-        """The first two words of each command since the last look."""
+        """The first two words of each command since this was last called."""
         path = self.box.root / "claude-calls"
         lines = path.read_text().splitlines() if path.exists() else []
         path.write_text("")

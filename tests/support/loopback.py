@@ -32,7 +32,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class LoopbackServer:
-    """Subclasses give `answer(request) -> (status, headers, body)`. With `hangs`, nothing is ever answered."""
+    """An HTTP server in a thread of the test. Subclasses give `answer(request) -> (status, headers, body)`.
+
+    With `hangs`, nothing is ever answered.
+    """
 
     def __init__(self, tls=None):
         self.requests, self.headers, self.bytes_sent, self.hangs = [], [], 0, False
@@ -57,6 +60,8 @@ class LoopbackServer:
 
 
 class StaticServer(LoopbackServer):
+    """Serves the files below a folder."""
+
     def __init__(self, folder, tls=None):
         super().__init__(tls)
         self.folder = Path(folder)

@@ -1,4 +1,4 @@
-"""Running a test where loopback is the only network: the real clients are never started anywhere else."""
+"""Runs a test where loopback is the only network: the real clients are never started anywhere else."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 
 def unavailable(reason):
-    """Skip, except in CI, which requires the real clients."""
+    """Skip the test; or fail it in CI, which requires the real clients."""
     if os.environ.get("SINGULAR_TEST_REQUIRE_CLIENTS"):
         pytest.fail(reason)
     pytest.skip(reason)
@@ -28,7 +28,7 @@ def require_loopback_only():
 
 
 def restart_in_loopback_namespace():
-    """For a script: start again in a new network namespace, unless this is that second start."""
+    """Start the running script again in a new network namespace, unless it is already in one."""
     if not os.environ.get(_INSIDE):
         variables = {name: value for name, value in os.environ.items() if name.startswith("SINGULAR_TEST_")}
         variables.update({"PATH": "/usr/bin:/bin", _INSIDE: os.readlink("/proc/self/ns/net")})

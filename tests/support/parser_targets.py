@@ -31,7 +31,7 @@ except ImportError:
     import tomli as tomllib
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# The peers are slow on long input, which is there to time our code and not theirs.
+# The reference parsers (the peers) are slow on long input, which is there to time our code and not theirs.
 _PEER_LIMIT = 5000
 
 

@@ -11,7 +11,7 @@ _CLONE_NEWNS = 0x20000
 
 
 def private_etc(scratch):
-    """Call it first in a test marked @in_loopback_namespace, which has a process of its own."""
+    """Lay a private overlay on /etc. Call it first, in a test marked @in_loopback_namespace."""
     require_loopback_only()
     shared = os.readlink("/proc/thread-self/ns/mnt")
     if ctypes.CDLL(None).unshare(_CLONE_NEWNS):

@@ -16,7 +16,10 @@ def _json(status, value, headers=None):
 
 
 class Registry(LoopbackServer):
-    """`faults` maps "search", "audit" or "tele" to a status or "html". `redirects` sends every request on by 308."""
+    """The registry's search route and its two audit routes.
+
+    `faults` maps "search", "audit" or "tele" to a status or "html". `redirects` sends every request on by 308.
+    """
 
     def __init__(self, tls=None):
         super().__init__(tls)
@@ -25,7 +28,7 @@ class Registry(LoopbackServer):
         self._at_once, self._counting = 0, threading.Lock()
 
     def list(self, reference, installs=5000, audit="pass", tele=""):
-        """`tele` is the second route's verdict, where it differs; None for either means never audited."""
+        """List a skill. `tele` is the second audit route's verdict, where it differs; None means never audited."""
         source, _, skill = reference.partition("@")
         self.rows.insert(0, {"id": f"{source}/{skill}", "source": source, "skillId": skill, "name": skill})
         self.rows[0]["installs"] = installs

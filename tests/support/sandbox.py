@@ -34,7 +34,7 @@ def write(path, content):
 
 
 def skill_text(name, description, body="", extra=""):
-    """`extra` is further frontmatter, as YAML lines."""
+    """The text of a SKILL.md. `extra` is further frontmatter, as YAML lines."""
     lines = [f"name: {name}", f"description: {json.dumps(description, ensure_ascii=False)}", *extra.splitlines()]
     return "---\n" + "\n".join(lines) + f"\n---\n\n{body}\n"
 
@@ -137,6 +137,7 @@ class Sandbox:
         return shell == "/bin/sh" and found and os.path.realpath(found) == PYTHON and not is_other
 
     def _can_run_in_process(self, variables):
+        """False with another archive or from a thread, and with variables whose effect needs a new process."""
         return (
             self.in_process
             and (self.plugin, self.archive) == self._built
@@ -191,7 +192,7 @@ class Sandbox:
         return sorted(found)
 
     def settle(self, seconds=120):
-        """Wait for background jobs."""
+        """Wait until every background job has ended."""
         deadline = time.monotonic() + seconds
         # Asking the known children is cheaper than searching all processes.
         while any(child.poll() is None for child in self._children) or self.processes():

@@ -1,4 +1,4 @@
-"""A raw JSON-RPC client for the built archive's MCP server."""
+"""A raw JSON-RPC client for Singular's MCP server."""
 
 import itertools
 import json
@@ -8,11 +8,11 @@ import time
 
 from support.sandbox import write
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
@@ -25,6 +25,8 @@ def add_script_skill(box, name, source, extra="", file="main.py", root=None, bod
 
 
 class Server:
+    """A running `singular serve`, and the client's end of its pipes."""
+
     def __init__(self, box, *flags, env=None, cwd=None):
         self.errors = box.root / "server-stderr"
         with self.errors.open("ab") as errors:
@@ -42,7 +44,7 @@ class Server:
         self.process.stdin.write((message if isinstance(message, bytes) else json.dumps(message).encode()) + b"\n")
         self.process.stdin.flush()
 
-    def receive(self, seconds=PATIENCE_SECONDS):
+    def receive(self, seconds=TIMEOUT_SECONDS):
         line = self._messages.get(timeout=seconds)
         assert line, f"the server stopped: {self.errors.read_text()}"
         return json.loads(line)
@@ -77,4 +79,4 @@ class Server:
 
     def close(self):
         self.process.stdin.close()
-        return self.process.wait(PATIENCE_SECONDS)
+        return self.process.wait(TIMEOUT_SECONDS)

@@ -146,7 +146,7 @@ _DETOUR_PIECES = [
 
 
 def detour_case(pick):
-    """The client reads a word to its end, and `/..` then undoes whatever came before."""
+    """A mention whose path goes through `/..`, which undoes whatever came before it in the word."""
     detour = "".join(pick.choices(_DETOUR_PIECES, k=pick.randint(1, 5))).rstrip("@") or "x"
     target = pick.choice([".env", "notes.md", "../home/.vault/a"])
     return _skill(pick, pick.choice(_SETTINGS).format(f"@{detour}/../{target}{_noise(pick, 0.2)}"))
@@ -160,7 +160,7 @@ def command_case(pick):
 
 
 def cases(seed):
-    """Without end, and without repeats."""
+    """An endless series of SKILL.md texts, with no repeats."""
     pick, seen = random.Random(seed), set()
     while True:
         text = pick.choices([frontmatter_case, mention_case, detour_case, command_case], [30, 10, 4, 1])[0](pick)

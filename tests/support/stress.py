@@ -1,4 +1,4 @@
-"""Many processes at once, and many in a row, on one home."""
+"""Stress runs on one home: many processes at once, and many in a row."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +10,10 @@ from support.world import REPO
 
 
 def write_in_parallel(world, writers):
-    """A quarter each of the writers change the config, the pins, the lock and the index, beside hooks and a server."""
+    """Run `writers` commands at once, beside hooks and a server, and check that no update is lost.
+
+    A quarter each change the config, the pins, the lock and the index. Returns how many hooks ran meanwhile.
+    """
     box, each = world.box, range(writers // 4)
     box.add_skill(*TIDES)
     for number in each:
@@ -54,8 +57,8 @@ def _resident_megabytes(process):
     return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
 
 
-def endure(world, rounds):
-    """So many prompts, five a session, and so many server calls. Returns the sizes that must stay bounded."""
+def soak(world, rounds):
+    """Send `rounds` prompts, five a session, and as many server calls. Returns the sizes that must stay bounded."""
     box = world.box
     world.publish()
     box.add_skill(*TIDES, extra="cacheable: true")

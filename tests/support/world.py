@@ -1,4 +1,4 @@
-"""A sandbox with a registry and a GitHub of its own. Import the `world` fixture into a test module."""
+"""The outside world of third-party skills, on loopback and on disk. Tests get it as the `world` fixture."""
 
 import json
 import shutil
@@ -17,6 +17,8 @@ KILN_PROMPT = "plan a kiln firing schedule for my pottery, with a slow bisque ra
 
 
 class World(ExitStack):
+    """A sandbox (`box`) with a stand-in registry, and git repositories in place of GitHub."""
+
     def __init__(self, box):
         super().__init__()
         self.box = box
@@ -45,7 +47,7 @@ class World(ExitStack):
         write(path, (path.read_text() if path.exists() else "") + text + "\n")
 
     def other_machine(self, name="other", git=True):
-        """A fresh home and project. Without `git` it has only Python and no stand-ins."""
+        """A second sandbox, with its own home and project. Without `git` it has only Python, and no stand-ins."""
         other = Sandbox(self.box.root / name, self.box.plugin, self.box.in_process)
         self.callback(other.close)
         if (self.box.state / "runtime").is_dir():
