@@ -117,9 +117,6 @@ class Library:
             if verify and index.head and (index.is_damaged() or index.meta["audit"] != self.policy.audit_key):
                 self._refresh_index(index, level, True, progress)
 
-    def refresh_thoroughly(self) -> None:
-        self.refresh(verify=True)
-
     def _refresh_index(self, index: RootIndex, level: int, rebuild: bool, progress: Progress | None) -> None:
         try:
             if index.has_no_roots():

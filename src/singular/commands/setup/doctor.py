@@ -29,8 +29,7 @@ def _guarded(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
 
 def _index(call: Call, opened: list[Library]) -> Iterator[Finding]:
     library = Library(call.context, CLAUDE)
-    library.refresh(progress=call.console.progress)
-    library.refresh_thoroughly()
+    library.refresh(verify=True, progress=call.console.progress)
     opened.append(library)
     yield from check_machine.check_index(call.context, library)
 
