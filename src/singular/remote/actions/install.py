@@ -64,7 +64,7 @@ class Installer:
                 if isinstance(skill, Fetched):
                     step = step._replace(allowed=admit(skill, allow_scripts=self._allow_scripts))
                     # It waits on disk, so that a long plan needs no more memory than a short one.
-                    keep_tree(self._environment, skill)
+                    keep_tree(self._environment, skill, durable=False)
             except SingularError as error:
                 step = Step(REFUSE, install, error)
             steps.append(step)

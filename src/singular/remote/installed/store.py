@@ -21,14 +21,15 @@ _TREE_FORMAT = 1
 _READ_ONLY = 0o400
 
 
-def keep_tree(environment: Environment, skill: Fetched) -> None:
+def keep_tree(environment: Environment, skill: Fetched, *, durable: bool = True) -> None:
     stored = stored_tree(environment, skill.record)
     # The content hash ignores line ends, and an install has to get the very bytes that were inspected.
     if not stored or stored.files != skill.files:
         listing = [[file.path, file.mode, len(file.data)] for file in skill.files]
         header = quick_json.dumps({"version": _TREE_FORMAT, "files": listing}).encode()
         data = b"".join([header, b"\n", *(file.data for file in skill.files), skill.notice])
-        write_atomically(environment.state_path(TREES_FOLDER, skill.record.content_hash), zlib.compress(data, 3))
+        path = environment.state_path(TREES_FOLDER, skill.record.content_hash)
+        write_atomically(path, zlib.compress(data, 3), durable=durable)
 
 
 def stored_tree(environment: Environment, record: SkillVersion) -> Fetched | None:
