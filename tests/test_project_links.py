@@ -3,14 +3,12 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 
 import pytest
 
-from support.faults import TRIPWIRE
+from support.faults import run_with_fault
 from support.releases import git
-from support.sandbox import PYTHON, write
+from support.sandbox import write
 from support.world import KILN
 
 
@@ -164,13 +162,14 @@ def test_the_users_own_links_are_written_through(world, cwd):
 
 
 @pytest.mark.parametrize("path", [".claude", ".claude/skills", "singular.lock"])
+@pytest.mark.archive
+@pytest.mark.slow
 def test_recovery_does_not_follow_a_link_that_came_after_the_kill(world, path):
     box, journal = world.box, world.box.state / "install-journal.json"
     world.publish()
     box.run("add", KILN, "--scope", "project")
     for step in range(1, 40):
-        command = [PYTHON, TRIPWIRE, step, signal.SIGKILL.value, box.archive, "remove", "kiln-firing"]
-        subprocess.run(list(map(str, command)), env=box.environment(), cwd=box.project)
+        run_with_fault(box, "kill", step, "remove", "kiln-firing")
         if journal.exists():
             break
     stage = json.loads(journal.read_text())["stage"]

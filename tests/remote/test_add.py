@@ -73,7 +73,7 @@ def test_report_14_a_target_with_spaces_and_backslashes_installs_and_nothing_ins
     world.refusal("add", f"{REPO}@absent")
 
 
-def test_report_15_a_namesake_is_never_replaced_or_removed(world):
+def test_report_15_another_skill_of_that_name_is_never_replaced_or_removed(world):
     world.publish(f"{REPO}@kiln")
     world.publish("microsoft/skills@kiln", body="Another.")
     world.publish(f"{REPO}@mine")

@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 
 import pytest
 
@@ -14,8 +12,7 @@ from singular.remote.installed.installs import InstallRecords, planned_install, 
 from singular.remote.records import Fetched
 from singular.system import trees
 from singular.trust.tree import REGULAR, File
-from support.faults import TRIPWIRE, facts
-from support.sandbox import PYTHON
+from support.faults import facts, run_with_fault
 from support.world import KILN, contents
 
 
@@ -62,15 +59,15 @@ def test_an_audit_that_was_missed_and_has_failed_is_reported(world, clean):
     assert "failed a security audit" in world.box.run("sync", code=1).stdout
 
 
+@pytest.mark.archive
+@pytest.mark.slow
 def test_a_swap_is_recorded_although_the_folders_inode_changed(world, clean):
     box, skills = world.box, world.box.project / ".claude/skills"
-    start = [PYTHON, str(TRIPWIRE)]
-    options = {"env": box.environment(), "cwd": box.project, "capture_output": True}
-    steps = int(subprocess.run([*start, "0", "0", box.archive, "sync", "--yes"], **options).stderr.split()[-1])
+    steps = run_with_fault(box, "kill", 0, "sync", "--yes").steps
     for step in range(steps, 0, -1):
         start_again(box)
         (box.state / "install-journal.json").unlink(missing_ok=True)
-        subprocess.run([*start, str(step), str(signal.SIGKILL.value), box.archive, "sync", "--yes"], **options)
+        run_with_fault(box, "kill", step, "sync", "--yes")
         if not (box.state / "installed.json").exists():
             break
     (change,) = json.loads((box.state / "install-journal.json").read_text())["changes"]

@@ -42,7 +42,7 @@ def test_a_skill_that_was_used_still_verifies_updates_syncs_and_goes(world, fold
     assert box.json("remove", "kiln-firing")["backup"] is None and not folder.exists()
 
 
-def test_a_folder_that_git_emptied_of_all_but_litter_is_restored(world, folder):
+def test_a_folder_that_git_emptied_of_all_but_generated_files_is_restored(world, folder):
     use(world.box, folder)
     for path in ("SKILL.md", *SCRIPTS):
         (folder / path).unlink()
@@ -63,7 +63,7 @@ def test_a_file_that_matters_cannot_hide_behind_such_a_name(world, folder):
     assert "local edits" in world.refusal("remove", "kiln-firing")
 
 
-def test_litter_that_the_author_committed_may_change_or_be_ignored(world):
+def test_generated_files_that_the_author_committed_may_change_or_be_ignored(world):
     committed = {".DS_Store": FINDER, "scripts/__pycache__/cones.cpython-38.pyc": b"U\r\r\n" + bytes(12)}
     world.publish(files={**SCRIPTS, **committed})
     world.box.run("add", KILN, "--allow-scripts")
