@@ -1,4 +1,4 @@
-def test_a_pin_chooses_among_a_bundles_versions(box):
+def test_a_policy_chooses_among_a_bundles_versions(box):
     for version in ("1.9.0", "1.10.0"):
         box.add_skill("kiln", version, root=box.root / "library" / "kit" / version)
     box.config(folders=[str(box.root / "library")])

@@ -49,7 +49,7 @@ def test_a_loose_skill_has_no_bundled_files(box):
     assert "SKILL.md" in server.refusal("get", name="loose", file="diary.txt")
 
 
-def test_a_shadowed_namesake_can_be_fetched(box):
+def test_a_shadowed_skill_can_be_fetched(box):
     library = box.root / "library"
     old = box.add_skill("kiln", "Pots.", "old", root=library / "kit" / "1.9.0")
     box.add_skill("kiln", "Pots.", "new", root=library / "kit" / "1.10.0")

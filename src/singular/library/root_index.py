@@ -1,4 +1,4 @@
-"""The index of one group of roots, for reading. Readers use_segments no lock.
+"""The index of one group of roots, for reading. Readers take no lock.
 
 It has a small head file, which every change replaces. A large index also has an immutable base file; the head names it
 and lists its outdated docs. The head's last doc is the manifest of all files, which the prompt hook seldom needs.

@@ -195,7 +195,9 @@ ACTIONS = {
         _import,
         "take over a SkillForge config, which stays as it is",
         [
-            Argument("file", nargs="?", metavar="FILE", default=_SKILLFORGE_CONFIG, help="default: %(default)s"),
+            Argument(
+                "file", nargs="?", metavar="FILE", default=_SKILLFORGE_CONFIG, help=f"default: {_SKILLFORGE_CONFIG}"
+            ),
             flag("--dry-run", "only say what would be imported"),
         ],
     ),

@@ -161,7 +161,7 @@ def _get(call: Call) -> Result:
 def _skill_text(payload: dict[str, Any]) -> str:
     rows = [(f"{key}:", payload[key]) for key in ("name", "description", "sourcePath", "note") if key in payload]
     rows += [("files:", ", ".join(payload["files"]))] if payload["files"] else []
-    rows += [("namesake:", other["sourcePath"]) for other in payload.get("namesakes", [])]
+    rows += [("same name:", other["sourcePath"]) for other in payload.get("namesakes", [])]
     return f"{columns(rows)}\n\n{payload['body'].rstrip()}"
 
 
@@ -202,7 +202,9 @@ ACTIONS = {
         [
             Argument("names", nargs="+", metavar="NAME[,NAME]"),
             Argument("--file", metavar="PATH", help="print this bundled file instead"),
-            Argument("--source-path", default="", metavar="FILE", help="among namesakes, the one in this file"),
+            Argument(
+                "--source-path", default="", metavar="FILE", help="among skills with this name, the one in this file"
+            ),
             *_COMMON,
         ],
     ),

@@ -12,8 +12,8 @@ from singular.system.errors import SingularError, UsageError
 
 def _list(call: Call) -> Result:
     policy = call.context.settings["versionPolicy"]
-    rows = [(bundle, value, "latest" if value == "latest" else "pinned") for bundle, value in policy.items()]
-    text = columns(rows, ("BUNDLE", "VERSION", "KIND")) if rows else "No pins: each bundle's highest version wins."
+    rows = [(bundle, value, "latest" if value == "latest" else "exact") for bundle, value in policy.items()]
+    text = columns(rows, ("BUNDLE", "VERSION", "KIND")) if rows else "No policy: each bundle's highest version wins."
     return Result(text, {"versionPolicy": policy})
 
 
@@ -41,15 +41,15 @@ def _remove(call: Call) -> Result:
 
 
 ACTIONS = {
-    "list": Action(_list, "show the pins"),
+    "list": Action(_list, "show the preferred versions"),
     "set": Action(
         _set,
-        "pin a bundle, or have it follow its highest version",
+        "prefer one version of a bundle, or its highest",
         [
             Argument("bundle", metavar="BUNDLE", help="the name of the folder that holds the version folders"),
             Argument("version", metavar="VERSION", help="`latest` or x.y.z"),
         ],
     ),
-    "remove": Action(_remove, "remove pins", [Argument("bundles", nargs="+", metavar="BUNDLE")]),
-    "clear": clearing("versionPolicy", "pin", "pins"),
+    "remove": Action(_remove, "remove the policy of these bundles", [Argument("bundles", nargs="+", metavar="BUNDLE")]),
+    "clear": clearing("versionPolicy", "version policy", "version policies"),
 }
