@@ -1,4 +1,4 @@
-"""Runs a command line, and prints its result or its error."""
+"""Runs a command line, and prints its result, its notes or its error."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import io
 import json
 import os
 import sys
+import time
 
 from singular import __version__
-from singular.cli.console import TerminalConsole
 from singular.commands.framework import parsing
-from singular.commands.framework.call import Result
+from singular.commands.framework.call import Console, Result
 from singular.config.context import Context
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.log import LOG_NAME, crash_report
@@ -18,6 +18,7 @@ from singular.system.text import one_line, visible
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_PROGRESS_PAUSE_SECONDS = 0.1
 
 
 def main(words: list[str]) -> int:
@@ -74,3 +75,47 @@ def _print(result: Result, *, as_json: bool = False) -> int:
 def _fail(console: TerminalConsole, error: SingularError) -> int:
     console.say(f"singular: {error.message}" + (f"\n  {one_line(error.next_step)}" if error.next_step else ""))
     return error.exit_code
+
+
+class TerminalConsole(Console):
+    in_terminal = True
+
+    def __init__(self, *, verbose: bool = False, quiet: bool = False) -> None:
+        self.can_ask = sys.stdin is not None and sys.stdin.isatty()
+        self._verbose = verbose
+        self._quiet = quiet
+        self._animated = sys.stderr.isatty() and not quiet
+        self._last_drawn = time.monotonic()
+        self._drawn_width = 0
+
+    def say(self, text: str) -> None:
+        self.clear_progress()
+        print(visible(text), file=sys.stderr, flush=True)
+
+    def note(self, text: str) -> None:
+        if not self._quiet:
+            self.say(f"singular: {text}")
+
+    def detail(self, text: str) -> None:
+        if self._verbose:
+            self.note(text)
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        if done >= total:
+            self.clear_progress()
+        elif self._animated and time.monotonic() - self._last_drawn >= _PROGRESS_PAUSE_SECONDS:
+            line = f"{visible(label)} {done:,}/{total:,} ({100 * done // total}%)".ljust(self._drawn_width)
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            self._last_drawn, self._drawn_width = time.monotonic(), len(line)
+
+    def clear_progress(self) -> None:
+        if self._drawn_width:
+            print("\r" + " " * self._drawn_width + "\r", end="", file=sys.stderr, flush=True)
+            self._drawn_width = 0
+
+    def confirm(self, plan: str, question: str) -> bool:
+        if not self.can_ask:
+            return False
+        self.say(plan)
+        print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")

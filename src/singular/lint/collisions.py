@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from singular.lint.spec_checks import WARNING, Problem
+from singular.lint.skill_checks import WARNING, Problem
 from singular.search.text.terms import stems
 from singular.skills.reading import read_skill
 from singular.skills.scanning import known_file

@@ -5,8 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentTypeError
 from typing import Any
 
-from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.opening import HOST, library_as_routed, request_for
 from singular.commands.framework.prompt_files import labelled_prompts, read_input
 from singular.routing.evaluate import RATES, outcome_of, report_of, skills_meant

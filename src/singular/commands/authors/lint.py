@@ -7,8 +7,7 @@ import os
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
 from singular.commands.framework.opening import library_as_routed
 from singular.lint.collisions import check_collisions
-from singular.lint.skill_checks import check_skill
-from singular.lint.spec_checks import ERROR
+from singular.lint.skill_checks import ERROR, check_skill
 from singular.skills.scanning import Scan
 from singular.skills.skill import Root
 from singular.system.errors import SingularError

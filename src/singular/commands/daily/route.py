@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.opening import HOST, library_as_routed, request_for
 from singular.commands.framework.prompt_files import json_lines, read_input
 from singular.library.library import Library

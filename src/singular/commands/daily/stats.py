@@ -5,8 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from singular.commands.framework.call import CWD, Action, Call, Result, flag
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import CWD, Action, Call, Result, columns, flag
 from singular.commands.framework.opening import library_as_routed
 from singular.hosts.claude.listing_cost import WINDOWS, listing_cost
 from singular.hosts.claude.settings import ClaudeSettings

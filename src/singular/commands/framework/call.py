@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
 from singular.config.context import Context
+from singular.system.text import one_line
 
 
 class Console:
@@ -81,3 +82,10 @@ class Action(NamedTuple):
     arguments: Sequence[Argument] = ()
     any_config: bool = False
     free_text: int | None = None
+
+
+def columns(rows: Sequence[Sequence[object]], heading: Sequence[str] = (), indent: str = "") -> str:
+    """One line a row, whatever its cells hold."""
+    cells = [[one_line(str(cell)) for cell in row] for row in ([heading, *rows] if heading else rows)]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

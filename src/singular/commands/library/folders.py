@@ -6,9 +6,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from singular.commands.framework.call import Action, Argument, Call, Result, flag
+from singular.commands.framework.call import Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.clearing import clearing
-from singular.commands.framework.columns import columns
 from singular.config.editing import editing_config
 from singular.config.settings_checks import folder_entry
 from singular.library import folder_entries

@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from singular.commands.framework.call import Action, Argument, Call, Result, flag
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import Action, Argument, Call, Result, columns, flag
 from singular.config.editing import editing_config
 from singular.skills.formats import format_registry
 from singular.skills.skill import BUILT_IN_FORMATS

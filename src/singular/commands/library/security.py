@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from functools import partial
 
-from singular.commands.framework.call import Action, Argument, Call, Result
+from singular.commands.framework.call import Action, Argument, Call, Result, columns
 from singular.commands.framework.clearing import clearing
-from singular.commands.framework.columns import columns
 from singular.config.editing import ConfigDraft, editing_config
 from singular.skills.audit import invalid_patterns
 from singular.skills.globs import blacklist_kind

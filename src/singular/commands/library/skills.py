@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import CWD, Action, Argument, Call, Result, columns, flag
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES

@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from singular.commands.framework.call import Action, Call, Result
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import Action, Call, Result, columns
 from singular.serving.tool_table import TOOLS, Tool
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from singular.commands.framework.call import Action, Argument, Call, Result
+from singular.commands.framework.call import Action, Argument, Call, Result, columns
 from singular.commands.framework.clearing import clearing
-from singular.commands.framework.columns import columns
 from singular.config.editing import editing_config
 from singular.config.settings_checks import is_version_pin
 from singular.system.errors import SingularError, UsageError

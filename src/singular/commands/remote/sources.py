@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from singular.commands.framework.call import Action, Argument, Call, Result
-from singular.commands.framework.columns import columns
+from singular.commands.framework.call import Action, Argument, Call, Result, columns
 from singular.commands.remote.shared import NEVER_ASKS, network_for
 from singular.remote.actions.admission import listed
 from singular.remote.actions.registering import add_source, locate, remove_source

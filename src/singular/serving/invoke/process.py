@@ -15,8 +15,8 @@ import singular
 from singular.config.context import Context
 from singular.config.environment import Environment
 from singular.config.processes import locate_program, minimal_environment, path_variables, programs_named
+from singular.serving.invoke.plan import Script
 from singular.serving.invoke.sandbox import MAX_OUTPUT_BYTES, confined
-from singular.serving.invoke.scripts import Script
 from singular.system.errors import SingularError
 from singular.system.program import archive_path
 
