@@ -130,3 +130,11 @@ def test_only_the_flags_value_names_a_host(box):
     event = json.dumps({"prompt": TIDE_PROMPT})
     assert "Skill tool" in box.run("hook", "prompt", "codex", stdin=event).stdout
     assert box.run("hook", "prompt", "--host=codex", stdin=event).stdout == ""
+
+
+def test_a_dry_run_of_a_hook_that_the_host_lacks_is_refused(box, monkeypatch):
+    if not box.in_process:
+        pytest.skip("the host is changed in this process")
+    host = routing_hosts()[-1]
+    monkeypatch.setattr(host, "hook_events", host.hook_events[:2])
+    assert "has no agent hook" in box.run("hook", "agent", "--dry-run", "--host", host.name, "x", code=2).stderr

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.routing.decision import slash_command
+from singular.routing.route import slash_command
 from singular.routing.typed_text import typed_text
 from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES
 

@@ -33,6 +33,9 @@ def dry_run(words: list[str]) -> int:
     parser.add_argument("--host", choices=[host.name for host in routing_hosts()], default=DEFAULT_HOST)
     parser.add_argument("--json", action="store_true", help="print the reply as the host would get it")
     args = parser.parse_intermixed_args(words)
+    host = host_named(args.host)
+    if args.name not in dict(host.hook_events):
+        parser.error(f"{host.title} has no {args.name} hook")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     variables = {name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"}
@@ -41,9 +44,9 @@ def dry_run(words: list[str]) -> int:
     except SingularError as error:
         print(visible(f"singular: {error}"), file=sys.stderr)
         return 1
-    turn = Turn(context, host_named(args.host), args.name, _event(" ".join(args.text)), dry_run=True)
+    turn = Turn(context, host, args.name, _event(" ".join(args.text)), dry_run=True)
     turn.run()
-    written = turn.host.write_reply(args.name, turn.event, turn.reply)
+    written = host.write_reply(args.name, turn.event, turn.reply)
     others = {**written.get("hookSpecificOutput", {}), "hookEventName": None, "additionalContext": None}
     lines = [*turn.reply.for_user, *turn.reply.for_model]
     lines += [f"{key}: {json.dumps(value)}" for key, value in others.items() if value]

@@ -38,10 +38,12 @@ def on_prompt(turn: Turn) -> None:
         _warn_of_auto(turn)
     try:
         if decision.loads:
-            _load(turn, request, decision)
+            from singular.routing.loads import fill_loads
+
+            fill_loads(request, decision, "inline" if turn.dry_run else "job")
     finally:
-        # A failed load must not cost the hints.
-        turn.give(*decision.items)
+        # A failed load must not cost what was settled before it.
+        _give(turn, decision)
     if decision.remote_index:
         _refresh_catalogue(turn, decision.remote_index, decision)
     words = {"words": decision.terms[:100]} if settings["logging.promptWords"] else {}
@@ -63,12 +65,10 @@ def decide(turn: Turn, prompt: str, *, for_subagent: bool = False) -> tuple[Requ
     return request, decision
 
 
-def _load(turn: Turn, request: Request, decision: Decision) -> None:
-    from singular.routing.loads import fill_loads
-
-    fill_loads(request, decision, "inline" if turn.dry_run else "job")
+def _give(turn: Turn, decision: Decision) -> None:
     for problem in decision.problems:
         turn.tell_once(problem)
+    turn.give(*decision.items)
     for load in decision.loads:
         if load.log and not turn.dry_run:
             turn.context.log("info", "load", **load.log)

@@ -6,7 +6,6 @@ from singular.hooks.turn import Turn
 from singular.library.library import Library
 from singular.library.project.survey import survey_project
 from singular.routing.decision import StackLine
-from singular.state.history import HistoryEvent
 
 _CLEAN_UP_PAUSE_SECONDS = 6 * 3600
 
@@ -14,7 +13,7 @@ _CLEAN_UP_PAUSE_SECONDS = 6 * 3600
 def on_session_start(turn: Turn) -> None:
     context = turn.context
     if turn.event.is_context_reset:
-        turn.history.add(HistoryEvent("reset"))
+        turn.history.reset()
     turn.report_config_problems()
     for warning in context.warnings:
         context.log("warn", warning)

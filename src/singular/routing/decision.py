@@ -105,6 +105,10 @@ class Decision:
         return [item.skill.name for item in self.items if isinstance(item, Hint)]
 
     @property
+    def suggestions(self) -> list[Suggestion]:
+        return [item for item in self.items if isinstance(item, Suggestion)]
+
+    @property
     def loads(self) -> list[Load]:
         return [item for item in self.items if isinstance(item, Load)]
 
@@ -113,6 +117,10 @@ class Decision:
         """All that the model is told."""
         return "\n".join([item.for_model for item in self.items if item.for_model])
 
-    def room(self, limit: int) -> int:
+    def room(self, limit: int, without: Sequence[Item] = ()) -> int:
         """How many of `limit` UTF-16 units are left."""
-        return limit - sum([utf16_length(item.for_model) + 1 for item in self.items if item.for_model])
+        texts = [item.for_model for item in self.items if item not in without]
+        return limit - sum([utf16_length(text) + 1 for text in texts if text])
+
+    def drop(self, items: Sequence[Item]) -> None:
+        self.items = [item for item in self.items if item not in items]

@@ -9,7 +9,6 @@ from __future__ import annotations
 import time
 
 from singular.remote.catalogue.remote_index import settings_stamp
-from singular.routing.decision import Suggestion
 from singular.skills.skill import stamp_of
 from singular.state.history import HistoryEvent
 from singular.system.cache import LOADS_FOLDER, is_recent, read_value, short_key, write_value
@@ -38,19 +37,17 @@ def fill_loads(request: Request, decision: Decision, fetching: Fetching) -> None
             if load.reference in parts:
                 _fill(load, parts[load.reference], HistoryEvent("pinned", load.reference))
     loaded = [load.log["ref"] for load in decision.loads if load.log]
-    offered = decision.items
-    decision.items = [item for item in offered if not isinstance(item, Suggestion)]
+    decision.drop([item for item in decision.suggestions if item.reference in loaded])
     for load in decision.loads:
         if load.candidate:
             from singular.routing.load_waiting import load_auto
 
-            room = decision.room(limit)
+            room = decision.room(limit, without=decision.suggestions)
             part = {} if load.reference in loaded else load_auto(request, decision, load.candidate, room, fetching)
             if part is not None:
                 _fill(load, part)
+                decision.drop(decision.suggestions)
                 decision.candidates = []
-                return
-    decision.items += [item for item in offered if isinstance(item, Suggestion) and item.reference not in loaded]
 
 
 def _fill(load: Load, part: dict[str, Any], *events: HistoryEvent) -> None:

@@ -67,6 +67,7 @@ class History:
 
     def in_context(self, subject: str, *kinds: Kind) -> bool:
         """Whether an event of one of these kinds is still in the model's context."""
+        subject = _field(subject)
         for event in reversed(self.events):
             if event.kind == "reset":
                 break
@@ -88,6 +89,11 @@ class History:
             except OSError:
                 return False
         return True
+
+    def reset(self) -> None:
+        """Record that the model lost its context. On a full disk, removing the file has that effect too."""
+        if not self.add(HistoryEvent("reset")):
+            remove_file(self._path)
 
 
 def _field(text: str) -> str:

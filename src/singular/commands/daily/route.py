@@ -9,7 +9,7 @@ from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call
 from singular.commands.framework.opening import HOST, library_as_routed, request_for
 from singular.commands.framework.prompt_files import json_lines, read_input
 from singular.library.library import Library
-from singular.routing.decision import Decision, Suggestion
+from singular.routing.decision import Decision
 from singular.routing.evaluate import RANKED
 from singular.routing.loads import fill_loads
 from singular.routing.route import route
@@ -40,7 +40,7 @@ def _names(decision: Decision) -> dict[str, list[str]]:
     return {
         "ranked": [match.item.name for match in decision.matches[:RANKED]],
         "shown": decision.shown,
-        "suggested": [item.reference for item in decision.items if isinstance(item, Suggestion)],
+        "suggested": [item.reference for item in decision.suggestions],
         "loads": [load.reference for load in decision.loads],
     }
 
