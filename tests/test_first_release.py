@@ -154,6 +154,7 @@ def stored(path):
     return json.loads(path.read_text())
 
 
+@pytest.mark.slow
 def test_every_format_that_the_first_release_stores_is_used_by_this_one(world):
     box, old, claude = world.box, on_first_release(world.box), FakeClaude(world.box)
     world.publish()

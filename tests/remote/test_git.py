@@ -83,6 +83,7 @@ def test_git_gets_a_minimal_environment_and_runs_no_filter_hook_or_helper(world)
     assert "GIT_TERMINAL_PROMPT=0" in seen and not ran.exists()
 
 
+@pytest.mark.slow
 def test_over_the_limits_is_refused_by_name(world):
     world.publish(f"{REPO}@many", files={f"{number}.md": "x" for number in range(2001)})
     world.publish(f"{REPO}@heavy", files={"zeros.bin": bytes(33 << 20)})
@@ -94,6 +95,7 @@ def test_over_the_limits_is_refused_by_name(world):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+@pytest.mark.slow
 def test_a_company_authority_counts_from_the_config_and_never_from_the_environment(world):
     key, certificate = world.box.root / "key.pem", world.box.root / "ca.pem"
     subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]

@@ -27,6 +27,7 @@ import pytest
 import singular
 from singular import entry
 from singular.runtime import ArchiveImporter
+from support.sandbox import TIMEOUT_SECONDS
 
 # On macOS, system libraries may crash in a fork that starts no program.
 CAN_FORK = sys.platform == "linux"
@@ -63,8 +64,20 @@ def run_in_process(command, stdin, variables, cwd, children):
         with _as_new_process(command, variables, cwd, (given, output, errors)) as patch:
             patch.setattr(os, "_exit", leave)
             patch.setattr(subprocess, "Popen", start)
-            code = _call_entry_point()
+            with _time_limit(TIMEOUT_SECONDS):
+                code = _call_entry_point()
     return subprocess.CompletedProcess(command, code, output.detach().getvalue(), errors.detach().getvalue())
+
+
+@contextmanager
+def _time_limit(seconds):
+    usual = signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"the command took more than {seconds} s"))
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, usual)
 
 
 class Fork:
@@ -110,18 +123,33 @@ class Fork:
         if self.poll() is None:
             os.kill(self.pid, number)
 
+    def stop(self):
+        """End it at once, but in a way that lets a coverage measurement be saved."""
+        self.send_signal(signal.SIGUSR2)
+        deadline = time.monotonic() + 5
+        while self.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.002)
+        self.send_signal(signal.SIGKILL)
+        self.wait()
+
 
 def _pipe():
     return map(open, os.pipe(), ("rb", "wb"))
 
 
 def _run_as_child(command, variables, cwd, files, detached):
-    code = 1
+    code, ending = 1, []
+
+    def end(code):
+        ending.append(code)
+        _real_exit(code)
+
     try:
         # The parent's objects are never collected here, so none closes a descriptor whose number has been reused.
         gc.freeze()
         faulthandler.disable()
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGUSR2, lambda *_: ending or end(1))
         if detached:
             os.setsid()
         for number, file in enumerate(files):
@@ -129,7 +157,7 @@ def _run_as_child(command, variables, cwd, files, detached):
         # A lock or a socket of the test would otherwise stay open.
         os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)
         streams = [open(number, mode, encoding="utf-8", closefd=False) for number, mode in enumerate("rww")]  # noqa: SIM115
-        os._exit, subprocess.Popen = _real_exit, _Popen
+        os._exit, subprocess.Popen = end, _Popen
         with _as_new_process(command, variables, cwd, streams):
             try:
                 code = _call_entry_point()
@@ -137,9 +165,9 @@ def _run_as_child(command, variables, cwd, files, detached):
                 traceback.print_exc()
             for stream in streams[1:]:
                 stream.flush()
-            _real_exit(code)
+            end(code)
     finally:
-        _real_exit(code)
+        end(code)
 
 
 def _call_entry_point():

@@ -15,6 +15,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 # The archive runs on this Python, which need not be the one that runs the tests.
 PYTHON = os.path.realpath(os.environ.get("SINGULAR_TEST_PYTHON") or sys.executable)
+TIMEOUT_SECONDS = 300
 # Python and its libraries read these as they start, so only a new process shows their effect.
 _START_UP_VARIABLES = ("PYTHON", "SHIV_", "OPENSSL_", "LD_", "LC_", "TZ")
 
@@ -125,7 +126,9 @@ class Sandbox:
         # A job or a server changes its whole process: its priority, its signal handlers, its threads.
         is_plain = command[:2] == [PYTHON, str(self.archive)] and command[2:3] not in (["job"], ["serve"])
         if not is_plain or not self._can_run_in_process(variables):
-            return subprocess.run(command, input=stdin, env=variables, cwd=cwd, capture_output=True, timeout=300)
+            return subprocess.run(
+                command, input=stdin, env=variables, cwd=cwd, capture_output=True, timeout=TIMEOUT_SECONDS
+            )
         from support.in_process import run_in_process  # The benchmarks use a sandbox without pytest.
 
         return run_in_process(command, stdin, variables, cwd, self._children)
@@ -200,11 +203,11 @@ class Sandbox:
             time.sleep(0.005 if self.in_process else 0.02)
 
     def close(self):
+        for child in self._children:
+            child.stop()
         for process in self.processes():
             try:
                 os.kill(process, 9)
             except OSError:
                 pass
-        for child in self._children:
-            child.wait()
         self._no_registry.close()
