@@ -12,7 +12,7 @@ from singular.config.environment import Environment
 from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
 from singular.hooks.turn import HOOKS
 from singular.hosts import all_hosts, host_of_client, host_of_event, routing_hosts
-from singular.hosts.events import HookEvent, Reply
+from singular.hosts.host import HookEvent, Reply
 from singular.setup.entries import SCOPES, SYNTAXES
 from singular.setup.splice.edit import value_at
 from support.library import TIDE_PROMPT, TIDES
@@ -32,7 +32,7 @@ def hook_output(box, host, hook, **fields):
 
 
 def test_the_table_and_the_modules_agree():
-    modules = {module.name for module in pkgutil.iter_modules(singular.hosts.__path__)} - {"host", "events"}
+    modules = {module.name for module in pkgutil.iter_modules(singular.hosts.__path__)} - {"host"}
     assert [host.name for host in all_hosts()] == list(HOST_TABLE) and modules == set(HOST_TABLE)
 
 

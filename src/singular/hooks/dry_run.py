@@ -12,16 +12,9 @@ from singular.config.context import Context
 from singular.config.host_table import DEFAULT_HOST
 from singular.hooks.turn import HOOKS, Turn
 from singular.hosts import host_named, routing_hosts
-from singular.hosts.events import HookEvent
+from singular.hosts.host import HookEvent
 from singular.system.errors import SingularError
 from singular.system.text import visible
-
-
-def _event(text: str) -> HookEvent:
-    """An event that has `text` in whichever field a hook reads."""
-    event = HookEvent()
-    event.prompt = event.command_line = event.task = event.read_path = event.used_skill = text
-    return event
 
 
 def dry_run(words: list[str]) -> int:
@@ -44,9 +37,12 @@ def dry_run(words: list[str]) -> int:
     except SingularError as error:
         print(visible(f"singular: {error}"), file=sys.stderr)
         return 1
-    turn = Turn(context, host, args.name, _event(" ".join(args.text)), dry_run=True)
+    event = HookEvent()
+    # The text goes in whichever field the hook reads.
+    event.prompt = event.command_line = event.task = event.read_path = event.used_skill = " ".join(args.text)
+    turn = Turn(context, host, args.name, event, dry_run=True)
     turn.run()
-    written = host.write_reply(args.name, turn.event, turn.reply)
+    written = host.write_reply(args.name, event, turn.reply)
     others = {**written.get("hookSpecificOutput", {}), "hookEventName": None, "additionalContext": None}
     lines = [*turn.reply.for_user, *turn.reply.for_model]
     lines += [f"{key}: {json.dumps(value)}" for key, value in others.items() if value]

@@ -6,19 +6,19 @@ import os
 import sys
 
 from singular.config.context import Context
+from singular.config.environment import Environment
 from singular.hooks.turn import HOOKS, Turn
 from singular.hosts import host_of_event, routing_host
-from singular.hosts.events import Reply
+from singular.hosts.host import HookEvent, Host, Reply
 from singular.system import quick_json
 from singular.system.errors import SingularError
+from singular.system.files import remove_file, write_atomically
 from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-    from singular.hosts.events import HookEvent
-    from singular.hosts.host import Host
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 
@@ -66,14 +66,13 @@ def _answer(words: list[str]) -> dict[str, Any]:
     except SingularError as error:
         # With no state folder there is no way to say it once, so it is not said on prompts.
         reply = Reply()
-        reply.for_user, reply.stops_prompt = [f"{TAG} {error}"] * (hook in ("session", "expand")), hook == "expand"
+        reply.for_user = [f"{TAG} {error}"] if hook in ("session", "expand") else []
+        reply.stops_prompt = hook == "expand"
         return host.write_reply(hook, event, reply)
     from_doctor = payload.get("singular_trial") is True
     turn = Turn(context, host, hook, event, dry_run=from_doctor, from_doctor=from_doctor)
     if "--remember-python" in words:
-        from singular.hooks.interpreter import remember_python
-
-        remember_python(context.environment)
+        _remember_python(context.environment)
     if refusal:
         turn.tell_once(refusal)
     else:
@@ -100,3 +99,23 @@ def _context(hook: str, event: HookEvent) -> Context:
         variable_records.note_ignored(context.environment, os.environ)
         variable_records.note_state_dir(context.environment)
     return context
+
+
+def _remember_python(environment: Environment) -> None:
+    """Note the real Python for launch.sh, since a pyenv shim costs eight times the interpreter's own start.
+
+    Never one that a project controls or chose: it would then run in every other project.
+    """
+    folder = environment.variables.get("CLAUDE_PLUGIN_DATA") or os.path.join(environment.home, ".claude", "singular")
+    if not os.path.isabs(folder) or environment.in_project(folder):
+        return
+    remove_file(os.path.join(folder, "could-not-start"))
+    python = os.path.realpath(sys.executable)
+    if environment.in_project(python) or environment.in_project(os.path.dirname(sys.executable)) or "\n" in python:
+        return
+    if environment.from_project.may_set("PATH"):
+        return
+    try:
+        write_atomically(os.path.join(folder, "python"), os.fsencode(python) + b"\n", durable=False)
+    except OSError:
+        pass

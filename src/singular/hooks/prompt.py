@@ -1,22 +1,18 @@
-"""The prompt hook: call `route`, give and record its decision, and start the jobs that keep the indexes fresh."""
+"""The hooks that route a prompt or a subagent's task, record the decision, and start jobs to keep the indexes fresh."""
 
 from __future__ import annotations
 
 import os
 import time
 
+from singular.hooks.turn import Turn
 from singular.library.library import Library
-from singular.routing.decision import Request
-from singular.routing.route import route, slash_command, why_skipped
+from singular.routing.decision import Decision, Request
+from singular.routing.route import HINT_START, route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
 from singular.state.history import HistoryEvent
+from singular.system.cache import PAUSE_SECONDS
 from singular.system.text import TAG
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.hooks.turn import Turn
-    from singular.remote.catalogue.remote_index import RemoteIndex
-    from singular.routing.decision import Decision
 
 # One new session in this many starts a clean-up, for hosts that send no SessionStart.
 _CLEAN_UP_ONE_IN = 256
@@ -33,7 +29,7 @@ def on_prompt(turn: Turn) -> None:
         if settings["mode"] != "off" and (command := slash_command(prompt)):
             _record_typed_skill(turn, command)
         return
-    request, decision = decide(turn, prompt)
+    request, decision = _decide(turn, prompt)
     if settings["mode"] == "auto" and not turn.from_doctor:
         _warn_of_auto(turn)
     try:
@@ -44,14 +40,25 @@ def on_prompt(turn: Turn) -> None:
     finally:
         # A failed load must not cost what was settled before it.
         _give(turn, decision)
-    if decision.remote_index:
-        _refresh_catalogue(turn, decision.remote_index, decision)
+    _refresh_catalogue(turn, decision)
     words = {"words": decision.terms[:100]} if settings["logging.promptWords"] else {}
     milliseconds = round(1000 * (time.monotonic() - started))
     context.log("info", "prompt", chars=len(prompt), named=decision.shown, ms=milliseconds, **words)
 
 
-def decide(turn: Turn, prompt: str, *, for_subagent: bool = False) -> tuple[Request, Decision]:
+def on_agent_call(turn: Turn) -> None:
+    """Append the hint to a subagent's task. No permission decision is made, so the user's rules still apply."""
+    settings, task = turn.context.settings, turn.event.task
+    if settings["mode"] == "off" or not settings["subagentRouting"]:
+        turn.silence = "the mode is off, or subagentRouting is false"
+    elif task is None or f"\n\n{HINT_START}" in task:
+        turn.silence = "the call has no task, or the task has a hint already"
+    elif (decision := _decide(turn, task, for_subagent=True)[1]).items:
+        turn.reply.new_task = f"{task}\n\n{decision.text}"
+        turn.history.add(*[event for item in decision.items for event in item.events])
+
+
+def _decide(turn: Turn, prompt: str, *, for_subagent: bool = False) -> tuple[Request, Decision]:
     """Route a prompt against the index as it is, and count the hints for `stats`."""
     library = Library(turn.context, turn.host)
     library.open_with_deadline(prompt)
@@ -88,13 +95,14 @@ def _warn_of_auto(turn: Turn) -> None:
             pass
 
 
-def _refresh_catalogue(turn: Turn, index: RemoteIndex, decision: Decision) -> None:
+def _refresh_catalogue(turn: Turn, decision: Decision) -> None:
     """Start the catalogue job if it is due, or if this prompt has technology words or audits to look up."""
+    if not (index := decision.remote_index):
+        return
     is_due = index.is_due()
     if not is_due and (index.is_waiting or turn.context.settings["offline"]):
         return
     from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
-    from singular.system.cache import PAUSE_SECONDS
 
     words = index.unsearched(tech_words(typed_text(turn.event.prompt))[:MAX_WORDS_PER_PROMPT])
     if turn.dry_run and words:

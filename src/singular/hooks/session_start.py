@@ -1,4 +1,4 @@
-"""The hook at a session's start: give the stack line, and refresh the index in the background."""
+"""The hooks at the start of a session or a subagent. Both give the stack line; the first also refreshes the index."""
 
 from __future__ import annotations
 
@@ -32,3 +32,12 @@ def on_session_start(turn: Turn) -> None:
         turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")
     turn.start_job("index", turn.host.name)
     turn.start_job("tidy", pause_seconds=_CLEAN_UP_PAUSE_SECONDS)
+
+
+def on_subagent_start(turn: Turn) -> None:
+    if turn.context.settings["mode"] == "off":
+        turn.silence = "the mode is off"
+    elif line := survey_project(turn.context, reuse=True).stack_line:
+        turn.reply.for_model.append(line)
+    else:
+        turn.silence = "no stack was detected, or stackDetection is false"

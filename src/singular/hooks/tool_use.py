@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import os
 
+from singular.config.context import Context
+from singular.hooks.turn import Turn
 from singular.state.history import HistoryEvent
 from singular.system.paths import is_within
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.context import Context
-    from singular.hooks.turn import Turn
 
 
 def on_skill_used(turn: Turn) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from singular.hosts.events import Reply
+from singular.config.context import Context
+from singular.hosts.host import HookEvent, Host, Reply
 from singular.state.history import History, HistoryEvent
 from singular.system.cache import short_key
 from singular.system.errors import SingularError
@@ -10,9 +11,6 @@ from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from singular.config.context import Context
-    from singular.hosts.events import HookEvent
-    from singular.hosts.host import Host
     from singular.routing.decision import Item
 
 # hook: (the module of its handler, the handler)
@@ -20,8 +18,8 @@ HOOKS = {
     "session": ("session_start", "on_session_start"),
     "prompt": ("prompt", "on_prompt"),
     "expand": ("slash", "on_slash_command"),
-    "subagent": ("subagents", "on_subagent_start"),
-    "agent": ("subagents", "on_agent_call"),
+    "subagent": ("session_start", "on_subagent_start"),
+    "agent": ("prompt", "on_agent_call"),
     "read": ("tool_use", "on_read"),
     "skill": ("tool_use", "on_skill_used"),
 }
@@ -65,9 +63,9 @@ class Turn:
     def tell_once(self, message: str) -> None:
         """Tell the user of a lasting fault once a session; where that cannot be recorded, at the session's start."""
         key = short_key(message)
-        if not self.history.ever(key, "told") and (
-            self.history.add(HistoryEvent("told", key)) or self.hook == "session"
-        ):
+        if self.history.ever(key, "told"):
+            return
+        if self.history.add(HistoryEvent("told", key)) or self.hook == "session":
             self.reply.for_user.append(f"{TAG} {message}")
 
     def report_config_problems(self) -> None:

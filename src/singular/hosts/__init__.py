@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
+from singular.hosts.host import Host
 from singular.system.errors import UsageError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.hosts.host import Host
 
 
 def host_named(name: str) -> Host:

@@ -1,22 +1,62 @@
-"""The interface of a host adapter. tests/hosts/test_contract.py runs every host through it."""
+"""The interface of a host adapter. tests/hosts/test_contract.py runs every host through it.
+
+Events and replies have Claude Code's JSON form, which other hosts share, unless an adapter overrides that.
+"""
 
 from __future__ import annotations
 
 import os
 
 from singular.config.host_table import HOST_TABLE
-from singular.hosts.events import read_event, write_reply
+from singular.system.json_files import as_object
+from singular.system.text import visible
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from singular.config.environment import Environment
-    from singular.hosts.events import HookEvent, Reply
     from singular.skills.skill import Root, Skill
 
 # Claude Code and Codex show the model only a preview of hook output over this many UTF-16 units.
 OUTPUT_LIMIT = 10_000
+HOOK_EVENTS = (
+    ("session", "SessionStart"),
+    ("prompt", "UserPromptSubmit"),
+    ("expand", "UserPromptExpansion"),
+    ("subagent", "SubagentStart"),
+    ("agent", "PreToolUse"),
+    ("read", "PreToolUse"),
+    ("skill", "PostToolUse"),
+)
+
+
+class HookEvent:
+    """What a host tells a hook. A field that does not apply to the event keeps its default."""
+
+    session_id = cwd = ""
+    in_subagent = False
+    # At a session's start: the host program has just started, or the model has lost its context.
+    is_startup = is_context_reset = False
+    prompt = ""
+    # What follows a typed `/singular`.
+    command_line: str | None = None
+    # Of a tool call: a subagent's task and the call's whole input, a file to be read, a skill that was used.
+    task: str | None = None
+    tool_input: dict[str, Any] | None = None
+    read_path = used_skill = ""
+
+
+class Reply:
+    """What a hook answers."""
+
+    def __init__(self) -> None:
+        self.for_model: list[str] = []
+        self.for_user: list[str] = []
+        # The prompt was answered here, and goes to no model.
+        self.stops_prompt = False
+        # The task that a subagent gets instead, and the reason for allowing a read without a question.
+        self.new_task = self.allowed_because = ""
 
 
 class HostSkills:
@@ -93,11 +133,43 @@ class Host:
 
     def read_event(self, hook: str, payload: dict[str, Any]) -> HookEvent | None:
         """Translate what the host sent to a hook. None if it is another hook's event."""
-        return read_event(dict(self.hook_events).get(hook), payload)
+        name = dict(self.hook_events).get(hook)
+        if not name or payload.get("hook_event_name", name) != name:
+            return None
+
+        def text(key: str, holder: dict[str, Any] = payload) -> str:
+            value = holder.get(key)
+            return value if isinstance(value, str) else ""
+
+        event = HookEvent()
+        event.session_id, event.cwd, event.prompt = text("session_id"), text("cwd"), text("prompt")
+        event.in_subagent = bool(text("agent_id"))
+        event.is_startup, event.is_context_reset = text("source") == "startup", text("source") in ("compact", "clear")
+        if text("command_name") in ("singular:singular", "singular") and text("command_source") in ("plugin", ""):
+            event.command_line = text("command_args")
+        if tool_input := as_object(payload.get("tool_input")):
+            event.tool_input = tool_input
+            event.task = text("prompt", tool_input) if isinstance(tool_input.get("prompt"), str) else None
+            event.read_path = text("file_path", tool_input) if text("tool_name") == "Read" else ""
+        # The response has the skill's own name, where the model may have written an alias.
+        event.used_skill = text("commandName", as_object(payload.get("tool_response"))) or text("skill", tool_input)
+        return event
 
     def write_reply(self, hook: str, event: HookEvent, reply: Reply) -> dict[str, Any]:
         """The JSON object that gives `reply` to the host."""
-        return write_reply(dict(self.hook_events)[hook], event, reply)
+        general: dict[str, Any] = {"continue": False} if reply.stops_prompt else {}
+        specific: dict[str, Any] = {}
+        if reply.new_task:
+            specific["updatedInput"] = {**(event.tool_input or {}), "prompt": reply.new_task}
+        if reply.allowed_because:
+            specific.update(permissionDecision="allow", permissionDecisionReason=reply.allowed_because)
+        if reply.for_user:
+            general["systemMessage"] = visible("\n".join(reply.for_user))
+        if reply.for_model:
+            specific["additionalContext"] = "\n".join(reply.for_model)
+        if specific:
+            general["hookSpecificOutput"] = {"hookEventName": dict(self.hook_events)[hook], **specific}
+        return general
 
     def instruction(self, skill: Skill, *, for_subagent: bool) -> str:
         """How a hint tells the model to use `skill`, with `{name}` and `{path}` to fill in."""

@@ -60,7 +60,7 @@ class Hint(Item):
     """The name of an installed skill, and how to use it."""
 
     def __init__(self, skill: Skill, text: str, *, for_subagent: bool) -> None:
-        self.skill, self.for_model = skill, text
+        self.name, self.for_model = skill.name, text
         self.events = [HistoryEvent("subagent" if for_subagent else "hint", skill.name, skill.root.path)]
 
 
@@ -102,7 +102,7 @@ class Decision:
     @property
     def shown(self) -> list[str]:
         """The names of the installed skills that are hinted."""
-        return [item.skill.name for item in self.items if isinstance(item, Hint)]
+        return [item.name for item in self.items if isinstance(item, Hint)]
 
     @property
     def suggestions(self) -> list[Suggestion]:

@@ -30,7 +30,7 @@ class Labelled(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What one prompt was given. `why` says why that is a miss, and is empty if it is not."""
+    """What one prompt was given. `why` explains a miss, and is empty otherwise."""
 
     case: Labelled
     ranked: list[str]
@@ -101,14 +101,7 @@ def report_of(outcomes: Sequence[Outcome], thresholds: Sequence[tuple[str, float
         "rates": rates,
         "kinds": {kind: _rates([outcome for outcome in outcomes if outcome.case.kind == kind]) for kind in kinds},
         "misses": [
-            {
-                "id": case.id,
-                "prompt": case.prompt,
-                "gold": list(case.gold),
-                "ranked": ranked,
-                "shown": shown,
-                "why": why,
-            }
+            {"id": case.id, "prompt": case.prompt, "gold": [*case.gold], "ranked": ranked, "shown": shown, "why": why}
             for case, ranked, shown, why in outcomes
             if why
         ],

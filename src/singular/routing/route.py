@@ -7,24 +7,32 @@ from __future__ import annotations
 
 import os
 
-from singular.routing.decision import Decision, Hint, Load, StackLine
-from singular.routing.hints import hint_text
+from singular.config.settings import Settings
+from singular.hosts.host import Host
+from singular.routing.decision import Decision, Hint, Load, Request, StackLine
 from singular.routing.threshold import confident_matches, why_unsure
 from singular.routing.typed_text import typed_text
+from singular.skills.skill import Skill
+from singular.system import quick_json
+from singular.system.text import TAG, one_line, utf16_length
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.config.settings import Settings
-    from singular.routing.decision import Request
-    from singular.search.rank.ranking import Ranking
-    from singular.skills.skill import Skill
+HINT_START = f"{TAG} The skill "
+MAX_DESCRIPTION_CHARS = 200
+_MIN_DESCRIPTION_CHARS = 40
+# A description is another's text. With these replaced, it cannot leave its quotes, open a tag or pose as our line.
+_HARMLESS = str.maketrans('"[]<>［］', "'()‹›()")
 
 
 def route(request: Request) -> Decision:
-    settings = request.context.settings
+    settings, library = request.context.settings, request.library
     if skipped := why_skipped(request.prompt, settings):
         return Decision(skipped)
-    ranking = _rank_installed(request)
+    ranking = library.search(
+        typed_text(request.prompt),
+        limit=max(settings["maxLocalSkills"], request.ranked, 1),
+        accept=lambda skill: skill.root.confirmed and not library.policy.is_muted(skill),
+        stack=library.project.stack_words,
+    )
     fitting = [match.item for match in confident_matches(ranking)]
     decision = Decision("" if fitting else why_unsure(ranking), ranking)
     # Half of what the host passes on is kept for loads.
@@ -60,28 +68,40 @@ def slash_command(prompt: str) -> str:
     return words[0][1:] if is_command else ""
 
 
-def _rank_installed(request: Request) -> Ranking[Skill]:
-    """Rank the skills that the user's rules allow a hint to name."""
-    library = request.library
-    return library.search(
-        typed_text(request.prompt),
-        limit=max(request.context.settings["maxLocalSkills"], request.ranked, 1),
-        accept=lambda skill: skill.root.confirmed and not library.policy.is_muted(skill),
-        stack=library.project.stack_words,
-    )
-
-
 def _add_hints(request: Request, decision: Decision, fitting: list[Skill], budget: int) -> None:
     """Name those of `fitting` that the model does not know of yet, while the budget lasts."""
     most, for_subagent = request.context.settings["maxLocalSkills"], request.for_subagent
     new = [one for one in fitting[:most] if for_subagent or not request.history.in_context(one.name, "hint", "used")]
     for skill in new:
-        if not (text := hint_text(skill, request.host, decision.room(budget), for_subagent=for_subagent)):
+        if not (text := _hint_text(skill, request.host, decision.room(budget), for_subagent=for_subagent)):
             break
         decision.items.append(Hint(skill, text, for_subagent=for_subagent))
     if not decision.items:
         cause = "contextBudgetChars leaves no room for a hint" if new else "it was named earlier in this session"
         decision.silence = cause if most else "maxLocalSkills is 0"
+
+
+def _hint_text(skill: Skill, host: Host, room: int, *, for_subagent: bool) -> str:
+    """The hint for one skill, with as much of its description as fits; "" if not even the instruction does."""
+    name = _quoted(skill.name)
+    action = host.instruction(skill, for_subagent=for_subagent).format(name=name, path=_quoted(skill.path))
+    line = f"{HINT_START}{name} may fit this request. If it does, {action}."
+    for limit in (MAX_DESCRIPTION_CHARS, MAX_DESCRIPTION_CHARS // 2, _MIN_DESCRIPTION_CHARS):
+        description = one_line(skill.description[: 10 * limit], limit).translate(_HARMLESS)
+        described = f'{line} Its description: "{description}"'
+        if description and utf16_length(described) <= room:
+            return described
+    return line if utf16_length(line) <= room else ""
+
+
+def _quoted(text: str) -> str:
+    """A name or path exactly, as a JSON string in which only what could mislead is escaped."""
+    escaped = (
+        quick_json.dumps(character)[1:-1] if character in '"\\' or not character.isprintable() else character
+        for character in text
+    )
+    quoted = '"' + "".join(escaped).replace("<", "\\u003c") + '"'
+    return quoted.replace("[", "\\u005b") if TAG[:-1] in quoted.lower() else quoted
 
 
 def _add_stack_line(request: Request, decision: Decision) -> None:

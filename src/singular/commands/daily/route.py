@@ -33,7 +33,8 @@ def _route(call: Call) -> Result:
         call.console.note(problem)
     if not args.why and not args.json and not decision.text:
         call.console.note(f"no hint: {decision.silence}")
-    return Result(_explained(decision, library) if args.why else decision.text, _details(decision, library))
+    details = _details(decision, library)
+    return Result(_explained(details) if args.why else decision.text, details)
 
 
 def _names(decision: Decision) -> dict[str, list[str]]:
@@ -83,16 +84,11 @@ def _details(decision: Decision, library: Library) -> dict[str, Any]:
     }
 
 
-def _explained(decision: Decision, library: Library) -> str:
-    details = _details(decision, library)
-    lines = [
-        *filter(
-            None,
-            [decision.text, decision.silence and f"{'No hint' if decision.text else 'Silent'}: {decision.silence}"],
-        ),
-        "",
-        "Terms: " + (", ".join(details["terms"][:60]) or "none"),
-    ]
+def _explained(details: dict[str, Any]) -> str:
+    lines = [details["context"]] if details["context"] else []
+    if details["silence"]:
+        lines.append(f"{'No hint' if lines else 'Silent'}: {details['silence']}")
+    lines += ["", "Terms: " + (", ".join(details["terms"][:60]) or "none")]
     if details["stack"]:
         lines.append("Stack: " + ", ".join(details["stack"]))
     rows = [

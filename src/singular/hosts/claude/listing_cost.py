@@ -21,16 +21,12 @@ class ListingCost(NamedTuple):
     described: int
 
 
-def _setting(settings: ClaudeSettings, key: str, default: Any) -> Any:
-    value = settings.setting(key)[0]
-    return value if type(value) in (type(default), int) else default
-
-
 def listing_cost(skills: list[Skill], settings: ClaudeSettings, window_tokens: int, **changed: Any) -> ListingCost:
     """Names are always listed, and whole descriptions while the budget lasts. `changed` overrides host settings."""
 
     def setting(key: str, default: Any) -> Any:
-        return changed.get(key, _setting(settings, key, default))
+        value = settings.setting(key)[0]
+        return changed.get(key, value if type(value) in (type(default), int) else default)
 
     budget = setting("skillListingBudgetFraction", _DEFAULT_FRACTION) * window_tokens * _CHARS_PER_TOKEN
     cap = setting("skillListingMaxDescChars", _DEFAULT_DESCRIPTION_CAP)

@@ -85,10 +85,8 @@ class ClaudeSettings:
         is_synced = skill.root.origin == "user" and skill.relative_path.startswith("synced/")
         if is_synced and self.setting("syncClaudeAiSkills")[0] is False:
             return "syncClaudeAiSkills is false"
-        if self._denied:
-            from singular.hosts.claude.deny_rules import denying_rule
-
-            if rule := denying_rule(self._denied, skill):
+        for rule in self._denied:
+            if _denies(rule, _rule_names(skill)):
                 return f"a permission rule denies it: {rule}"
         return ""
 
@@ -100,3 +98,36 @@ class ClaudeSettings:
         covers_skills = locked is True or (isinstance(locked, list) and "skills" in locked)
         is_exempt = skill.root.origin == "managed" and skill.root.layout == "skills"
         return bool(skill.plugin) or (covers_skills and not is_exempt)
+
+
+def _rule_names(skill: Skill) -> list[str]:
+    """The names that a deny rule may use: the frontmatter's too, except for a command outside a plugin."""
+    if not skill.alias or (skill.root.layout == "commands" and not skill.plugin):
+        return [skill.name]
+    return [skill.name, skill.alias, *([f"{skill.plugin}:{skill.alias}"] if skill.plugin else [])]
+
+
+def _denies(rule: str, names: list[str]) -> bool:
+    """Whether a rule of `permissions.deny` stops the Skill tool from launching a skill with these names."""
+    tool, bracket, rest = rule.partition("(")
+    if not bracket:
+        return _fits(tool, "Skill")
+    if tool != "Skill" or not rest.endswith(")"):
+        return False
+    wanted = rest[:-1].removeprefix("/")
+    # The tool's parameter can be named, and only then is a `*` a wildcard wherever it stands.
+    if wanted.startswith("skill:"):
+        pattern = wanted.removeprefix("skill:").strip().removeprefix("/")
+        if any(_fits(pattern, name) for name in names):
+            return True
+    if wanted.endswith((" *", ":*")):
+        return any(name.startswith(wanted[:-2]) for name in names)
+    return wanted == "*" or wanted in names
+
+
+def _fits(pattern: str, name: str) -> bool:
+    if "*" not in pattern:
+        return pattern == name
+    from singular.skills.globs import name_matches
+
+    return name_matches(pattern, name)
