@@ -18,10 +18,9 @@ from scipy import optimize, sparse, special
 from corpus import read_prompts, typical_ids
 from routing_suites import PACKAGE, keep_only, name_of, other_ids, own_rows, segment_of, skill_texts, small_library
 from singular.routing.threshold import close_to_best
-from singular.search.rank import request_odds
-from singular.search.rank.confidence import THRESHOLDS, features_of
+from singular.search.index.profile import SkillText
+from singular.search.rank.confidence import ODDS_RESOURCE, ODDS_STEP, THRESHOLDS, cues, features_of, request_log_odds
 from singular.search.rank.ranking import QueryResult, Search, matches_of
-from singular.search.text.fields import SkillText
 from singular.search.text.terms import term_hash
 
 FOLDS = 5
@@ -55,15 +54,15 @@ def logistic(features, labels, counts, penalty, bounds=None):
 
 
 def fit_request_odds(rows):
-    cues = [request_odds.cues(row["prompt"]) for row in rows]
-    column = {cue: number for number, cue in enumerate(sorted(set().union(*cues)))}
+    row_cues = [cues(row["prompt"]) for row in rows]
+    column = {cue: number for number, cue in enumerate(sorted(set().union(*row_cues)))}
     features = sparse.lil_matrix((len(rows), len(column)))
-    for number, found in enumerate(cues):
+    for number, found in enumerate(row_cues):
         features[number, [column[cue] for cue in found]] = list(found.values())
     labels = np.array([bool(row["gold"]) for row in rows])
     bounds = [(None, None if cue[0] in "~_^#" else 0) for cue in column]
     weights = logistic(features.tocsr(), labels, np.ones(len(rows)), 0.1, bounds)
-    steps = sorted((term_hash(cue), round(weight / request_odds.STEP)) for cue, weight in zip(column, weights))
+    steps = sorted((term_hash(cue), round(weight / ODDS_STEP)) for cue, weight in zip(column, weights))
     steps = [(hashed, max(step, -128)) for hashed, step in steps if step]
     return b"".join(hashed.to_bytes(4, "little") for hashed, _ in steps) + bytes(step & 255 for _, step in steps)
 
@@ -114,7 +113,7 @@ def examples(data, tables):
     for group, row, segment in trials(data):
         search = Search([segment], name_of)
         result = QueryResult(search, search.query(row["prompt"]))
-        log_odds = request_odds.request_log_odds(row["prompt"], tables[fold_of(row)])
+        log_odds = request_log_odds(row["prompt"], tables[fold_of(row)])
         features = features_of(result.query, result.leaders[0], log_odds, search.skills) if result.leaders else {}
         helped = any(match.item in row["gold"] for match in close_to_best(matches_of(search, result, 3)))
         # In so large a library some skill fits any real request, whichever one its author had in mind.
@@ -155,7 +154,7 @@ def main():
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     rows = own_rows("typical") + own_rows("other") + own_rows("none")
-    (PACKAGE / request_odds.RESOURCE).write_bytes(fit_request_odds(rows))
+    (PACKAGE / ODDS_RESOURCE).write_bytes(fit_request_odds(rows))
     tables = [fit_request_odds([row for row in rows if fold_of(row) != fold]) for fold in range(FOLDS)]
     found = list(examples(data, tables))
     names = list(next(example.features for example in found if example.features))

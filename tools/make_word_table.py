@@ -18,7 +18,7 @@ from scipy import sparse
 from corpus import read_prompts, typical_ids
 from routing_suites import PACKAGE, other_ids, skill_texts
 from singular.search.index.profile import Counts
-from singular.search.text import spelling, word_table
+from singular.search.text import word_table
 from singular.search.text.terms import term_hash
 
 MIN_SKILLS = 3
@@ -69,7 +69,7 @@ def table(terms, weights, codes):
 
 
 def spelling_list(terms, naming):
-    topical = [term for term in terms if naming[term] and len(term) >= spelling.MIN_LETTERS - 1]
+    topical = [term for term in terms if naming[term] and len(term) >= word_table.MIN_TYPO_LETTERS - 1]
     topical = [term for term in topical if term.isascii() and term.isalpha()]
     lines = [" ".join(term for term in topical if term[0] == initial) for initial in string.ascii_lowercase]
     return "\n".join(lines).encode()
@@ -92,7 +92,7 @@ def main():
     held_out = asked_for | typical_ids(data) | other_ids()
     codes = vectors([presences[name] for name in presences if name not in held_out], terms, weights)
     (PACKAGE / word_table.RESOURCE).write_bytes(table(terms, weights, codes))
-    (PACKAGE / spelling.RESOURCE).write_bytes(spelling_list(terms, naming))
+    (PACKAGE / word_table.SPELLING_RESOURCE).write_bytes(spelling_list(terms, naming))
     print(f"{len(terms):,} terms; vectors from {len(counts.keys() - held_out):,} skills")
 
 

@@ -1,4 +1,4 @@
-"""The first word picks the door, so that a hook never pays for importing the other two."""
+"""Picks the entry point by the first word, so that a hook never pays for importing the others."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from singular.trust.lfs import is_lfs_pointer
+from singular.trust.file_kinds import is_lfs_pointer
 from support.releases import first_release, run_archive
 from support.repositories import LFS_POINTER, Repository, skill
 from support.sandbox import write

@@ -4,11 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.search.text.fields import SkillText, split_body, split_summary
-from singular.search.text.spelling import corrected
+from singular.search.index.profile import SkillText, split_body, split_summary
 from singular.search.text.stemmer import stem
 from singular.search.text.terms import stems
-from singular.search.text.word_table import WORDS, topic
+from singular.search.text.word_table import WORDS, corrected, topic
 
 PORTER = """caresses=caress ponies=poni cats=cat feed=feed agreed=agre plastered=plaster motoring=motor sing=sing
 hopping=hop falling=fall filing=file happy=happi sky=sky relational=relat conditional=condit hopefulness=hope

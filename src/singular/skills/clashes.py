@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.skills.skill import Skill
+from singular.skills.skill import Skill
 
 
 def bundle_version(path: str) -> tuple[str, tuple[int, ...]] | None:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from singular.skills.yaml_subset import YamlError, read_yaml
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 # The largest real frontmatter is under 10,000 characters.
 MAX_FRONTMATTER_CHARS = 100_000

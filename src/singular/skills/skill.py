@@ -31,8 +31,6 @@ class Root:
     is a library folder's entry in the config.
     """
 
-    __slots__ = ("by_file", "entry", "layout", "off", "origin", "path", "prefix", "rank")
-
     def __init__(self, path: str, layout: str, origin: str, prefix: str = "", off: str = "") -> None:
         self.path = path
         self.layout = layout
@@ -49,65 +47,50 @@ class Root:
         return bool(self.entry.get("confirmed", True))
 
 
-class Skill:
+class _StoredFields:
+    """What the index stores of a skill, in this order."""
+
+    name: str
+    path: str
+    # The name of its real folder, if it differs: the host may know the same file by that name.
+    other_name: str = ""
+    # The frontmatter's name, and the plugin that it comes with: a host's rules go by these too.
+    alias: str = ""
+    plugin: str = ""
+    description: str = ""
+    tags: list[str]
+    format_id: str = "claude"
+    name_source: str = "directory"
+    unknown_to_host: bool = False
+    paths_only: bool = False
+    skipped: str
+    turned_off: bool = False
+    warnings: list[str]
+    stamp: int = 0
+    # The audit settings that were applied, and what they found.
+    audit: tuple[str, str] = ("", "")
+    root_number: int = 0
+
+
+class Skill(_StoredFields):
     """One skill's record. `skipped` says why the file can never be used, and `excluded` why it is not used now."""
 
-    # What the index stores, in order.
-    _STORED = (
-        "name",
-        "path",
-        "other_name",
-        "alias",
-        "plugin",
-        "description",
-        "tags",
-        "format_id",
-        "name_source",
-        "unknown_to_host",
-        "paths_only",
-        "skipped",
-        "turned_off",
-        "warnings",
-        "stamp",
-        "audit",
-        "root_number",
-    )
-    __slots__ = (*_STORED, "excluded", "root", "shadowed_by")
+    root: Root
+    excluded = ""
+    shadowed_by: Skill | None = None
 
     def __init__(self, name: str, path: str, skipped: str = "") -> None:
-        self.name = name
-        self.path = path
-        # The name of its real folder, if it differs: the host may know the same file by that name.
-        self.other_name = ""
-        # The frontmatter's name, and the plugin that it comes with: a host's rules go by these too.
-        self.alias = ""
-        self.plugin = ""
-        self.description = ""
-        self.tags: list[str] = []
-        self.format_id = "claude"
-        self.name_source = "directory"
-        self.unknown_to_host = False
-        self.paths_only = False
-        self.skipped = skipped
-        self.turned_off = False
-        self.warnings: list[str] = []
-        self.stamp = 0
-        # The audit settings that were applied, and what they found.
-        self.audit = ("", "")
-        self.root_number = 0
-        self.root: Root
-        self.excluded = ""
-        self.shadowed_by: Skill | None = None
+        self.name, self.path, self.skipped = name, path, skipped
+        self.tags, self.warnings = [], []
 
     def packed(self) -> bytes:
-        return marshal.dumps(tuple(getattr(self, name) for name in self._STORED), MARSHAL_VERSION)
+        return marshal.dumps(tuple(getattr(self, name) for name in _StoredFields.__annotations__), MARSHAL_VERSION)
 
     @classmethod
     def unpacked(cls, record: bytes, roots: list[Root]) -> Skill:
         skill = cls.__new__(cls)
-        for name, value in zip(cls._STORED, marshal.loads(record)):
-            setattr(skill, name, value)
-        skill.root, skill.excluded, skill.shadowed_by = roots[skill.root_number], "", None
+        skill.__dict__.update(zip(_StoredFields.__annotations__, marshal.loads(record)))
+        skill.root = roots[skill.root_number]
         return skill
 
     @property

@@ -35,8 +35,6 @@ MAX_SESSION_BYTES = 256 * 1024
 class HistoryEvent:
     """One thing that happened in a conversation. `root` is the folder that an installed skill was found in."""
 
-    __slots__ = ("kind", "root", "subject", "time")
-
     def __init__(self, kind: Kind, subject: str = "", root: str = "") -> None:
         self.kind = kind
         self.subject = _field(subject)

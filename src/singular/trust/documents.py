@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
-from singular.trust.file_kinds import host_config, kind_of
-from singular.trust.lfs import LFS_NEXT_STEP, LFS_POINTER, is_lfs_pointer
+from singular.trust.file_kinds import LFS_NEXT_STEP, LFS_POINTER, host_config, is_lfs_pointer, kind_of
 from singular.trust.sanitizer import Sanitized, sanitize_document, sanitize_line, sanitize_skill
 from singular.trust.tree import (
     MAX_DOCUMENT_BYTES,

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import posixpath
+import re
+from collections.abc import Iterable
 
 from singular.trust.tree import SUBMODULE, SYMLINK, File, folded, is_text
 
@@ -34,6 +36,16 @@ _HOST_CONFIG = {
 }
 _HOST_NAMES = {name: meaning for meaning, names in _HOST_CONFIG.items() for name in names.split()}
 
+# A Git LFS pointer is a short text that stands for a file kept outside the repository.
+LFS_POINTER = "a Git LFS pointer, not the file itself"
+LFS_NEXT_STEP = (
+    "Singular does not fetch from Git LFS: in a clone, run `git lfs pull`, then `singular pack` the skill's folder"
+)
+_MAX_POINTER_BYTES = 1024
+_POINTER = re.compile(
+    rb"\s*version \S*(?:git-lfs|hawser|git-media)\S*\s+(?:ext-\S+ \S+\s+)*oid sha256:[0-9a-f]{64}\s+size [0-9]+\s*"
+)
+
 
 def host_config(path: str) -> str:
     """The kind of host configuration that this path is, or ""."""
@@ -61,3 +73,11 @@ def kind_of(file: File) -> str:
     if suffix in _CODE or name in _CODE_NAMES or file.data.removeprefix(b"\xef\xbb\xbf").startswith(_PROGRAM_STARTS):
         return "script"
     return "script" if _CODE_FOLDERS.intersection(folders) and suffix not in _PROSE else "document"
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    return len(data) < _MAX_POINTER_BYTES and bool(_POINTER.fullmatch(data))
+
+
+def lfs_pointers(files: Iterable[File]) -> list[str]:
+    return [file.path for file in files if is_lfs_pointer(file.data)]

@@ -12,9 +12,8 @@ from singular.remote.installed.lock_file import lock_beside, project_lock
 from singular.remote.installed.skill_folders import read_entry, walk
 from singular.remote.records import Fetched
 from singular.system.errors import SingularError, describe_os_error
-from singular.trust.file_kinds import host_config
+from singular.trust.file_kinds import LFS_NEXT_STEP, LFS_POINTER, host_config, lfs_pointers
 from singular.trust.inspection import NEEDS_CONSENT, REFUSED, Finding, inspect_folder
-from singular.trust.lfs import LFS_NEXT_STEP, LFS_POINTER, lfs_pointers
 from singular.trust.references import install_folder
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import File, check_size, folded

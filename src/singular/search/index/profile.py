@@ -1,4 +1,4 @@
-"""Builds a skill's profile. It does not depend on other skills, so segments combine freely."""
+"""Builds a skill's profile from its text. It does not depend on other skills, so segments combine freely."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from _struct import pack
 from math import log
 
 from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP, Profile
-from singular.search.text.fields import SkillText, split_body, split_summary
 from singular.search.text.terms import pair_hashes, stems, term_hashes
 from singular.search.text.word_table import WORDS, topic
 
@@ -24,6 +23,54 @@ USUAL_NAME_TERMS, USUAL_SUMMARY_TERMS, USUAL_BODY_TERMS = 2.3, 37, 860
 # The count at which a term has half of its greatest strength.
 HALF = 0.5
 TOPIC_TERMS = 60
+# Enough for all but a few skills in a thousand, and a bound on the cost of any one.
+MAX_BODY_CHARS = 60_000
+MAX_SUMMARY_CHARS = 4_000
+_NOT_FOR = (
+    "not for ", "not when ", "not intended ", "not meant ", "not suitable ", "not to be used ", "do not use ",
+    "don't use ", "don’t use ", "do not trigger", "don't trigger", "never use ", "never for ", "not be used ",
+    "skip when ", "skip for ", "does not handle ", "does not cover ", "doesn't handle ", "doesn't cover ",
+)  # fmt: skip
+_WHEN = ("when to", "trigger", "use when", "use case", "use this")
+
+
+class SkillText:
+    def __init__(self, name: str, description: str = "", when_to_use: str = "", tags: str = "", body: str = "") -> None:
+        self.name = name
+        self.description = description
+        self.when_to_use = when_to_use
+        self.tags = tags
+        self.body = body
+
+
+def split_summary(text: SkillText) -> tuple[str, str]:
+    """What the skill says that it is for, and what it says that it is not for."""
+    purpose, not_for = [text.tags[:MAX_SUMMARY_CHARS]], []
+    summary = f"{text.description[:MAX_SUMMARY_CHARS]}. {text.when_to_use[:MAX_SUMMARY_CHARS]}"
+    for sentence in " ".join(summary.split()).replace("; ", ". ").replace(") ", "). ").split(". "):
+        start = _not_for_start(sentence)
+        purpose.append(sentence[:start])
+        not_for.append(sentence[start:])
+    return " ".join(purpose), " ".join(not_for)
+
+
+def _not_for_start(sentence: str) -> int:
+    lower = sentence.lower()
+    if lower.startswith("for ") and (", see " in lower or " instead" in lower):
+        return 0
+    return min([lower.find(phrase) for phrase in _NOT_FOR if phrase in lower], default=len(sentence))
+
+
+def split_body(body: str) -> tuple[str, str, str]:
+    """The sections on when to use the skill, the other prose, and the fenced code."""
+    parts = body[:MAX_BODY_CHARS].split("```")
+    when: list[str] = []
+    prose: list[str] = []
+    for section in "\n".join(["", *parts[::2]]).split("\n#"):
+        heading = section.partition("\n")[0].lower()
+        says_when = any(phrase in heading for phrase in _WHEN) and "not" not in heading
+        (when if says_when else prose).append(section)
+    return "\n".join(when), "\n".join(prose), "\n".join(parts[1::2])
 
 
 def _tally(counts: dict[Key, float], keys: Iterable[Key], step: float) -> None:
@@ -38,8 +85,6 @@ def saturated(count: float) -> float:
 
 class Counts:
     """A skill's term counts by field, scaled for its length. `head` is the name and the summary."""
-
-    __slots__ = ("body", "body_size", "head", "name", "not_for", "pairs")
 
     def __init__(self, text: SkillText) -> None:
         self.name = stems(text.name[:200])

@@ -65,8 +65,6 @@ def _number(data: bytes, index: int) -> int:
 class Segment:
     """An open segment. Docs are numbered from 0; ranking skips those that the caller puts in `dead`."""
 
-    __slots__ = ("_buckets", "_size", "_stream", "count", "dead", "meta")
-
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         self._size = HEADER_SIZE

@@ -7,9 +7,8 @@ import marshal
 from _struct import pack
 from zlib import crc32
 
-from singular.search.index.profile import describe
+from singular.search.index.profile import SkillText, describe
 from singular.search.index.segment import FORMAT, HEADER_SIZE, KEY_PREFIX, MAGIC, MARSHAL_VERSION, Segment, bucket_of
-from singular.search.text.fields import SkillText
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +26,6 @@ def _numbers(*values: int) -> bytes:
 
 
 class SegmentWriter:
-    __slots__ = ("_postings", "_profiles", "_records")
-
     def __init__(self) -> None:
         self._records: list[bytes] = []
         self._profiles: list[bytes] = []

@@ -6,8 +6,7 @@ from _operator import attrgetter, mul
 from math import exp
 
 from singular.search.index.segment import STRENGTH_STEP
-from singular.search.rank.confidence import THRESHOLDS, confidence, features_of
-from singular.search.rank.request_odds import request_log_odds
+from singular.search.rank.confidence import THRESHOLDS, confidence, features_of, request_log_odds
 from singular.search.rank.retrieval import DOC_MASK, POSTINGS_PER_TERM, Retriever
 from singular.search.rank.scoring import Fit, topic_weight
 from singular.search.text.query import Query, ends_of, passages, typed_lines
@@ -39,8 +38,6 @@ _NAME, _SCORE = attrgetter("name"), attrgetter("score")
 class Match(Generic[T]):
     """One ranked doc. `terms` are those that add most to its score, and `is_ruled_out` is as in `Fit`."""
 
-    __slots__ = ("_topic", "confidence", "is_ruled_out", "item", "score", "terms")
-
     def __init__(self, item: T, score: float, confidence: float = 0.0, fit: Fit | None = None) -> None:
         self.item = item
         self.score = score
@@ -57,8 +54,6 @@ class Match(Generic[T]):
 class Ranking(Generic[T]):
     """The best matches, best first, with the query's terms and the confidence that its sensitivity asks for."""
 
-    __slots__ = ("matches", "terms", "threshold")
-
     def __init__(self, matches: list[Match[T]], terms: list[str], threshold: float) -> None:
         self.matches = matches
         self.terms = terms
@@ -67,8 +62,6 @@ class Ranking(Generic[T]):
 
 class Search(Generic[T]):
     """The docs of some segments, as one prompt searches them. `admit` is asked once at most about each doc."""
-
-    __slots__ = ("_admit", "_items", "retriever", "skills", "stack")
 
     def __init__(
         self, segments: Sequence[Segment], admit: Callable[[Segment, int], T | None], stack: Sequence[str] = ()
@@ -124,8 +117,6 @@ class Search(Generic[T]):
 
 class QueryResult:
     """The prompt, or one passage of it, with its best few skills and the confidence in the first."""
-
-    __slots__ = ("confidence", "features", "leaders", "others", "query")
 
     def __init__(self, search: Search[T], query: Query) -> None:
         self.query = query

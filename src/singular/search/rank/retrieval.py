@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from singular.search.text.terms import stems
-from singular.search.text.word_table import WORDS
+from singular.search.text.word_table import WORDS, corrected
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,8 +22,6 @@ DOC_MASK = 0xFFFFFF
 class Retriever:
     """Reads the postings for one prompt. A candidate is `segment's place << 24 | doc`."""
 
-    __slots__ = ("_corrections", "_postings", "segments")
-
     def __init__(self, segments: Sequence[Segment]) -> None:
         self.segments = [segment for segment in segments if segment.count]
         self._postings: dict[str, list[memoryview]] = {}
@@ -36,8 +34,6 @@ class Retriever:
             if len(self._corrections) >= MAX_CORRECTIONS:
                 break
             if len(term) > 5 and not (WORDS[term].known or term in self._corrections or any(self._lists(term))):
-                from singular.search.text.spelling import corrected
-
                 self._corrections[term] = corrected(term)
         return [self._corrections.get(term, term) for term in terms]
 

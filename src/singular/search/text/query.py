@@ -13,8 +13,6 @@ PLACE_DECAY = 0.1
 
 
 class Query:
-    __slots__ = ("_topic", "keys", "mass", "pair_keys", "text", "weights")
-
     def __init__(self, text: str, terms: list[str]) -> None:
         self.text = text
         self.weights: dict[str, float] = {}

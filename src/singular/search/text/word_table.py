@@ -1,7 +1,8 @@
-"""Each term's weight and topic vector, from words.bin (made by tools/make_word_table.py).
+"""Each term's weight and topic vector, and the correction of typos. tools/make_word_table.py makes both files.
 
-The file is a directory of 16-bit entry numbers, by the top bits of a term's hash, and then the entries:
+words.bin is a directory of 16-bit entry numbers, by the top bits of a term's hash, and then the entries:
 the hash, a weight, and a vector of 256 two-bit numbers. Terms of one topic have similar vectors.
+spelling.bin has a line of topic words for each initial, commonest first.
 """
 
 from __future__ import annotations
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 RESOURCE = "search/text/words.bin"
+SPELLING_RESOURCE = "search/text/spelling.bin"
+# Shorter words are too often one letter away from another word.
+MIN_TYPO_LETTERS = 6
 DIRECTORY_BITS = 12
 DIMENSIONS = 256
 ENTRY_SIZE = 5 + DIMENSIONS // 4
@@ -79,3 +83,26 @@ def topic(weighted: Iterable[tuple[Word, float]]) -> list[int]:
     sums = [lane - centre for lane in memoryview(lanes.to_bytes(4 * DIMENSIONS, "little")).cast("I")]
     length = int(sum(map(mul, sums, sums)) ** 0.5) + 1
     return [(512 * value + length) // (2 * length) for value in sums]
+
+
+def corrected(term: str) -> str:
+    """The topic word that `term` is a one-letter typo for, or `term`."""
+    if len(term) < MIN_TYPO_LETTERS or not (term.isascii() and term.isalpha()):
+        return term
+    line = read_resource(SPELLING_RESOURCE).split(b"\n")[ord(term[0]) - ord("a")].decode()
+    for known in line.split():
+        if (known[1] == term[1] or known[-1] == term[-1]) and -2 < len(known) - len(term) < 2 and _is_typo(term, known):
+            return known
+    return term
+
+
+def _is_typo(typed: str, known: str) -> bool:
+    """Whether one letter is dropped, added or changed, or two are swapped."""
+    same = 0
+    for first, second in zip(typed, known):
+        if first != second:
+            break
+        same += 1
+    typed, known = typed[same:], known[same:]
+    swapped = typed[1::-1] + typed[2:]
+    return typed[1:] in (known, known[1:]) or typed == known[1:] or swapped == known
