@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from singular import __version__
+from singular.hosts.codex import HOST as CODEX
 from support.releases import OLDER, archive_as
 from support.sandbox import skill_text, write
 
@@ -78,7 +79,7 @@ def test_other_hosts_are_tried_but_a_projects_command_is_never_run(box):
         box.home / ".cursor" / "mcp.json", {"mcpServers": {"singular": {"command": "/gone/python", "args": ["serve"]}}}
     )
     found = findings(box, 1)
-    assert has(found, "ok codex", "server answered") and has(found, "warn codex", "approve")
+    assert has(found, "ok codex", "server answered") and has(found, "warn codex", CODEX.advice)
     assert has(found, "fail cursor", "singular install --cursor --force") and not ran.exists()
 
 

@@ -11,9 +11,9 @@ CONFIG_VERSION = "1.0"
 SETTINGS: dict[str, tuple[object, str | tuple[str, ...], str]] = {
     "version": (CONFIG_VERSION, "version", "The format of this file."),
     "mode": ("suggest", MODES, "What the prompt hook does; see `singular mode`."),
-    "maxLocalSkills": (3, "count", "Most skills named for one prompt."),
+    "maxLocalSkills": (3, "count", "Most skills hinted for one prompt."),
     "contextBudgetChars": (2000, "count", "Most characters of hints added to one prompt."),
-    "sensitivity": ("normal", ("quiet", "normal", "eager"), "How sure the router must be before it names a skill."),
+    "sensitivity": ("normal", ("quiet", "normal", "eager"), "How sure the router must be to give a hint."),
     "mutedSkills": ([], "strings", "Names or globs never hinted, though still listed and served."),
     "subagentRouting": (True, "flag", "Append a hint to the task of each subagent."),
     "stackDetection": (True, "flag", "Tell the model the project's stack, and use it in ranking."),

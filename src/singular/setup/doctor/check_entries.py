@@ -64,8 +64,7 @@ def _hooks(context: Context, target: Target, entries: list[Any], scope: str, fla
         library.refresh()
         yield try_prompt_hook(context, name, entries[-1]["hooks"][0]["command"], {}, sample_for(context, library), fix)
     if not _is_approved(context, target):
-        approve = f"start `{name}`, and trust Singular's hooks in /hooks"
-        yield Finding(name, WARN, f"the hooks in {target.path} are skipped until you approve them", approve)
+        yield Finding(name, WARN, f"the hooks in {target.path} are not approved", target.host.advice)
 
 
 def _is_approved(context: Context, target: Target) -> bool:
