@@ -14,7 +14,7 @@ from singular.hooks.turn import HOOKS
 from singular.hosts import all_hosts, host_of_client, host_of_event, routing_hosts
 from singular.hosts.host import HookEvent, Reply
 from singular.setup.entries import SCOPES, SYNTAXES
-from singular.setup.splice.edit import value_at
+from singular.setup.splice import value_at
 from support.library import TIDE_PROMPT, TIDES
 from support.sandbox import REPOSITORY, write
 

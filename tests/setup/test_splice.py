@@ -8,11 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.setup.splice.edit import value_at, with_value, without_value
+from singular.setup.splice import SpliceError, value_at, with_value, without_value
 from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
-from singular.setup.splice.text import SpliceError
-from singular.setup.splice.toml_reader import Bare
-from singular.setup.splice.toml_text import TOML
+from singular.setup.splice.toml_text import TOML, Bare
 from singular.setup.splice.yaml_text import YAML
 
 tomllib = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")

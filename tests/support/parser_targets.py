@@ -11,9 +11,8 @@ from typing import Callable, NamedTuple
 import yaml
 
 from singular.mcp.protocol import Conversation
-from singular.setup.splice.edit import value_at, with_value, without_value
+from singular.setup.splice import SpliceError, value_at, with_value, without_value
 from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
-from singular.setup.splice.text import SpliceError
 from singular.setup.splice.toml_text import TOML
 from singular.setup.splice.yaml_text import YAML
 from singular.skills.frontmatter import decode, split_frontmatter

@@ -14,9 +14,8 @@ from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.payload import Payload
 from singular.setup.programs import ProgramError, reported_version, stable_python
-from singular.setup.splice.edit import Syntax, value_at
+from singular.setup.splice import KeyPath, SpliceError, Syntax, value_at
 from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
-from singular.setup.splice.text import KeyPath, SpliceError
 from singular.setup.splice.toml_text import TOML
 from singular.setup.splice.yaml_text import YAML
 from singular.system.errors import SingularError

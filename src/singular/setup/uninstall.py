@@ -13,7 +13,7 @@ from singular.setup.claude_cli import steps_to_unregister
 from singular.setup.deployment import Deployment, Outcome
 from singular.setup.entries import Target, server_arguments, targets_of, usual_targets
 from singular.setup.plugin_state import PLUGIN_ID, find_marketplace
-from singular.setup.splice.text import SpliceError
+from singular.setup.splice import SpliceError
 from singular.state.cleanup import purge
 
 

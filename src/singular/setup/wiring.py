@@ -11,8 +11,7 @@ from singular.config.environment import Environment
 from singular.config.project_links import ProjectLinkError, require_safe_links
 from singular.setup.entries import Slot, Target, is_our_server
 from singular.setup.ledger import Ledger, Made
-from singular.setup.splice.edit import value_at, with_value, without_value
-from singular.setup.splice.text import SpliceError
+from singular.setup.splice import SpliceError, value_at, with_value, without_value
 from singular.system.cache import short_key
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import read_bytes, remove_abandoned, write_atomically

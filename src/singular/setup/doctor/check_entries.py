@@ -15,8 +15,7 @@ from singular.setup.doctor.live_checks import sample_for, try_prompt_hook, try_s
 from singular.setup.entries import SYNTAXES, Target, is_our_server, usual_targets
 from singular.setup.ledger import Ledger
 from singular.setup.plugin_state import PluginState
-from singular.setup.splice.edit import value_at
-from singular.setup.splice.text import SpliceError
+from singular.setup.splice import SpliceError, value_at
 from singular.setup.wiring import read_entries, read_text
 
 

@@ -6,26 +6,14 @@ import json
 import re
 from typing import Any, NoReturn
 
-from singular.setup.splice.text import (
-    DOUBLE_QUOTED,
-    Item,
-    KeyPath,
-    SpliceError,
-    items_in,
-    line_start,
-    newline_of,
-    token_pattern,
-    with_item,
-    without_item,
-)
+from singular.setup.splice import KeyPath, SpliceError
+from singular.setup.splice.text import DOUBLE_QUOTED, Brackets, line_start, newline_of
 from singular.system.json_files import json_error_cause
 
 _BLANKS = " \t\r\n"
-_TOKENS = token_pattern(DOUBLE_QUOTED, "(?!)")
 # A string or comment that is never closed matches to the end, so that no text is scanned twice.
 _STRING_OR_COMMENT = re.compile(DOUBLE_QUOTED + r"?|//[^\r\n]*|/\*(?:.*?\*/|(.*))", re.S)
 _KEY = re.compile(rf"({DOUBLE_QUOTED})\s*:\s*")
-_INDENT = re.compile(r"[ \t]*")
 
 
 def _refuse_constant(word: str) -> NoReturn:
@@ -60,12 +48,13 @@ class JsonText:
         newline, plain = newline_of(text), self._plain(text)
         if not path:
             return json.dumps(value, indent=2, ensure_ascii=False).replace("\n", newline) + newline + text
-        opening, items, closing = _container(plain, path[:-1])
+        container = _container(plain, path[:-1])
+        opening, items, closing = container.opening, container.items, container.closing
         label = "" if isinstance(path[-1], int) else json.dumps(path[-1], ensure_ascii=False) + ": "
         if items and "\n" not in text[opening:closing]:
-            return with_item(text, opening, items, label + json.dumps(value, ensure_ascii=False))
+            return container.with_item(text, label + json.dumps(value, ensure_ascii=False))
         outer = _indent_at(plain, opening)
-        unit = _indent_unit(plain)
+        unit = first[1] if (first := re.search(r'\n([ \t]+)"', plain)) else "  "
         inner = _indent_at(plain, items[-1].start) if items else outer + unit
         lines = "\n" + label + json.dumps(value, indent=unit, ensure_ascii=False)
         member = lines.replace("\n", newline + inner)
@@ -77,51 +66,43 @@ class JsonText:
 
     def delete(self, text: str, path: KeyPath) -> str:
         plain = self._plain(text)
-        opening, items, closing = _container(plain, path[:-1])
+        container = _container(plain, path[:-1])
         if not path:
-            return text[:opening] + text[closing + 1 :].removeprefix(newline_of(text))
-        index = _index(plain, items, path[-1])
-        if len(items) == 1:
-            end = items[0].end
-            text = text[:end] + text[end:].removeprefix(newline_of(text) + _indent_at(plain, opening))
-        return without_item(text, items, index)
+            return text[: container.opening] + text[container.closing + 1 :].removeprefix(newline_of(text))
+        if len(container.items) == 1:
+            end = container.items[0].end
+            text = text[:end] + text[end:].removeprefix(newline_of(text) + _indent_at(plain, container.opening))
+        return container.without_item(text, _locate(plain, container, path[-1])[0])
 
     def _plain(self, text: str) -> str:
         """`text` with its comments blanked out, so that offsets hold."""
         return _STRING_OR_COMMENT.sub(_blanked, text) if self._comments else text
 
 
-def _container(text: str, path: KeyPath) -> tuple[int, list[Item], int]:
-    opening = text.index("{")
-    items, closing = items_in(text, opening, _TOKENS)
+def _container(text: str, path: KeyPath) -> Brackets:
+    container = Brackets(text, text.index("{"))
     for key in path:
-        start = items[_index(text, items, key)].start
-        label = _KEY.match(text, start)
-        opening = label.end() if label else start
+        opening = _locate(text, container, key)[1]
         if text[opening] not in "[{":
             raise SpliceError(f'"{key}" is null')
-        items, closing = items_in(text, opening, _TOKENS)
-    return opening, items, closing
+        container = Brackets(text, opening)
+    return container
 
 
-def _index(text: str, items: list[Item], key: str | int) -> int:
+def _locate(text: str, container: Brackets, key: str | int) -> tuple[int, int]:
+    """The offsets of the item with this key or index, and of its value."""
     if isinstance(key, int):
-        return key
-    labels = (_KEY.match(text, item.start) for item in items)
-    found = [index for index, label in enumerate(labels) if label and json.loads(label[1]) == key]
+        return container.items[key].start, container.items[key].start
+    labels = (_KEY.match(text, item.start) for item in container.items)
+    found = [label.span() for label in labels if label and json.loads(label[1]) == key]
     if len(found) != 1:
         raise SpliceError(f'"{key}" is there {len(found)} times')
     return found[0]
 
 
 def _indent_at(text: str, offset: int) -> str:
-    indent = _INDENT.match(text, line_start(text, offset))
-    return indent[0] if indent else ""
-
-
-def _indent_unit(text: str) -> str:
-    first = re.search(r'\n([ \t]+)"', text)
-    return first[1] if first else "  "
+    line = text[line_start(text, offset) : offset]
+    return line.removesuffix(line.lstrip(" \t"))
 
 
 JSON = JsonText()

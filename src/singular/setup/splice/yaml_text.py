@@ -6,23 +6,10 @@ import json
 import re
 from typing import Any
 
-from singular.setup.splice.text import (
-    DOUBLE_QUOTED,
-    KeyPath,
-    SpliceError,
-    items_in,
-    line_end,
-    line_start,
-    newline_of,
-    quoted,
-    token_pattern,
-    with_item,
-    without_item,
-    without_last_break,
-)
+from singular.setup.splice import KeyPath, SpliceError
+from singular.setup.splice.text import Brackets, line_end, line_start, newline_of, quoted, without_last_break
 from singular.skills.yaml_subset import YamlError, read_yaml
 
-_TOKENS = token_pattern(DOUBLE_QUOTED + r"|'[^']*'", r"#[^\n]*")
 _GAP = r"(?:\s+(?!\s)|#[^\n]*(?![^\n]))*"
 _PREAMBLE = re.compile(rf"(?:{_GAP}(?:%[^\n]*\n{_GAP})*---(?=\s|\Z))?")
 _DOCUMENT_END = re.compile(r"^\.\.\.(?=\s|\Z)", re.M)
@@ -33,7 +20,7 @@ _MERGE = "<<(merged)"
 _MARKER = "singular-key-at-"
 # An explicit null has to make way for an entry. It is kept in a comment, so that it can be put back.
 _NULL = re.compile(r"[ \t]+(?=(?:null|Null|NULL|~)(?:\s|\Z))")
-_WAITING = "# without Singular: "
+_KEPT_NULL = "# without Singular: "
 
 
 def _flow(value: Any) -> str:
@@ -41,9 +28,9 @@ def _flow(value: Any) -> str:
         return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_flow, value)) + "]"
-    return (
-        quoted(value).replace("*", "\\u002a").replace("<<", "<\\u003c") if isinstance(value, str) else json.dumps(value)
-    )
+    if isinstance(value, str):
+        return quoted(value).replace("*", "\\u002a").replace("<<", "<\\u003c")
+    return json.dumps(value)
 
 
 def _block(key: object, value: Any, indent: str, unit: str = "  ") -> list[str]:
@@ -56,10 +43,6 @@ def _block(key: object, value: Any, indent: str, unit: str = "  ") -> list[str]:
 def _skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
     found = pattern.match(text, offset)
     return found.end() if found else offset
-
-
-def _first_content(text: str) -> int:
-    return _skip(_CONTENT, text, _skip(_PREAMBLE, text, 0))
 
 
 def _readable(text: str) -> str:
@@ -95,10 +78,10 @@ class YamlText:
             raise SpliceError(f'a merge key may supply "{path[0]}"')
         key, after, content = self._place(text, parent)
         if text.startswith("{", content) and (not parent or self._at(text, parent) is not None):
-            items, _ = items_in(text, content, _TOKENS)
-            if items and text[items[-1].end - 1] == ":":
+            braces = Brackets(text, content)
+            if braces.items and text[braces.items[-1].end - 1] == ":":
                 raise SpliceError("a key in braces has no value, and YAML readers differ on a comma after it")
-            return with_item(text, content, items, f"{_flow(path[-1])}: {_flow(value)}")
+            return braces.with_item(text, f"{_flow(path[-1])}: {_flow(value)}")
         column = content - line_start(text, content)
         if not parent:
             return _with_root_lines(text, content, _block(path[-1], value, " " * column if self.parse(text) else ""))
@@ -106,7 +89,7 @@ class YamlText:
         if self._at(text, parent) is None:
             column = own + 2
             if null := _NULL.match(text, after):
-                text = text[: null.end()] + _WAITING + text[null.end() :]
+                text = text[: null.end()] + _KEPT_NULL + text[null.end() :]
         lines = _block(path[-1], value, " " * column, " " * max(column - own, 1))
         return _with_lines(text, line_end(text, after), lines)
 
@@ -114,13 +97,12 @@ class YamlText:
         key = self._place(text, path)[0]
         _, after, content = self._place(text, path[:-1])
         if content < key and text[content] == "{":
-            items, _ = items_in(text, content, _TOKENS)
-            return without_item(text, items, sum(item.end <= key for item in items))
+            return Brackets(text, content).without_item(text, key)
         start, end = line_start(text, key), _end_of_block(text, key)
         text = text[:start] + text[end:] if text[end - 1] == "\n" else without_last_break(text[:start])
         if path[:-1] and self._at(text, path[:-1]) is None:
             stop = line_end(text, after)
-            text = text[:after] + text[after:stop].replace(_WAITING, "", 1) + text[stop:]
+            text = text[:after] + text[after:stop].replace(_KEPT_NULL, "", 1) + text[stop:]
         return text
 
     def _at(self, text: str, path: KeyPath) -> Any:
@@ -132,7 +114,7 @@ class YamlText:
     def _place(self, text: str, path: KeyPath) -> tuple[int, int, int]:
         """The offsets of the key at `path`, of what follows its colon, and of its value."""
         if not path:
-            return 0, 0, _first_content(text)
+            return 0, 0, _skip(_CONTENT, text, _skip(_PREAMBLE, text, 0))
         name = re.escape(str(path[-1]))
         lookalike = re.compile(rf"""(?<![\w-])(["']?){name}\1(?=[ \t]*:)""")
         # Rename each lookalike after its offset; parsing then shows which one is the real key.
