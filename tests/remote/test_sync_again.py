@@ -50,6 +50,12 @@ def test_stats_that_the_registry_did_not_give_are_filled_in(world, clean, routes
     assert not world.registry.requests
 
 
+def test_pins_that_cannot_be_read_do_not_fail_a_skill_that_is_in_place(world, clean):
+    world.box.run("sync", "--yes")
+    (world.box.state / "pins.json").write_text("{")
+    assert world.box.json("sync")["skills"][0]["outcome"] == "current"
+
+
 def test_an_audit_that_was_missed_and_has_failed_is_reported(world, clean):
     world.registry.faults = dict.fromkeys(["audit", "tele"], 503)
     world.box.run("sync", "--yes")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from singular.config.context import Context
 from singular.remote import resolve
@@ -84,7 +85,7 @@ def _is_lock_behind(network: NetworkBudget, scope: Scope, install: Install, aske
 
 def plan_sync(network: NetworkBudget, installer: Installer) -> list[Step]:
     """Plan a step for each skill that the lock lists or has dropped, in the lock's order."""
-    scope, pins = installer.scope, Pins(network.context)
+    scope, read_pins = installer.scope, cache(lambda: Pins(network.context))
     network.rechecks_stats = True
     steps: list[Step] = []
     missing: dict[SkillVersion, Install] = {}
@@ -95,7 +96,7 @@ def plan_sync(network: NetworkBudget, installer: Installer) -> list[Step]:
                 steps.append(kept)
             else:
                 installer.require_changeable(scope, locked, REPLACE)
-                proved = _own_record(network, scope, pins, locked)
+                proved = _own_record(network, scope, read_pins(), locked)
                 own.update([proved] if proved else [])
                 missing[proved or locked.record] = locked
         except SingularError as error:

@@ -124,10 +124,8 @@ class Batch:
             if install:
                 os.mkdir(new)
             changes.append({"folder": folder, "install": install and install.as_json(), "inode": _inode(new)})
-        root = self._lock and self._lock.root
-        write_object(
-            self._journal, {"version": JOURNAL_VERSION, "stage": self._stage, "root": root, "changes": changes}
-        )
+        journal = {"version": JOURNAL_VERSION, "stage": self._stage, "root": self._lock and self._lock.root}
+        write_object(self._journal, {**journal, "changes": changes})
 
     def _finish(self) -> None:
         for change in self._changes.values():
