@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from singular.remote.installed.locale_order import is_order_certain, locale_key
+from singular.remote.installed.other_tools import is_order_certain, locale_key
 from support.namespace import unavailable
 from support.repositories import SYMLINK
 from support.sandbox import write

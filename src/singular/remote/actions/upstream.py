@@ -10,8 +10,13 @@ from typing import Any, NamedTuple
 
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
-from singular.remote.installed.locale_order import is_order_certain
-from singular.remote.installed.other_tools import NOT_INSTALLED, ForeignSkill, fingerprints, in_first_hash
+from singular.remote.installed.other_tools import (
+    NOT_INSTALLED,
+    ForeignSkill,
+    fingerprints,
+    in_first_hash,
+    is_order_certain,
+)
 from singular.remote.installed.skill_folders import read_folder
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import GITHUB, Fetched, SkillVersion

@@ -5,12 +5,12 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
 from singular.hosts.claude import CLAUDE
-from singular.remote.installed.locale_order import locale_key
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.records import is_hash
 from singular.skills.frontmatter import decode, split_frontmatter
@@ -25,6 +25,12 @@ MAX_FOLDERS_READ = 5000
 # The `skills` CLI leaves these out of an install.
 NOT_INSTALLED = frozenset(("metadata.json", ".git", "__pycache__", "__pypackages__"))
 _PROVENANCE_BYTES = 16 * 1024
+_ASCII = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
+_RANKS = {character: rank for rank, character in enumerate(_ASCII)}
+# These locales order even ASCII in their own way: Czech has "ch" after "h", and Danish "aa" last.
+_OTHER_ORDERS = (
+    "az blo br bs ceb cs cy da dsb ee et fil fo fy ha haw hr hsb hu ig lt lv mt nb nn no om sk sq sr th to tr uz yo"
+)
 
 
 class ForeignSkill(NamedTuple):
@@ -165,3 +171,25 @@ def _tree_id(files: Sequence[File]) -> bytes:
         {f"{name}/".encode(): b"40000 %s\0%s" % (name.encode(), _tree_id(sub)) for name, sub in below.items()}
     )
     return _object_id(b"tree", b"".join(entry for _, entry in sorted(entries.items())))
+
+
+def locale_key(text: str) -> tuple[list[int], list[bool], list[bool]]:
+    """A sort key like JavaScript's `localeCompare`, by which the `skills` CLI orders paths for its first hash.
+
+    For ASCII it is exact: punctuation, digits, then letters, and case only breaks a tie. Beyond that it is a guess.
+    """
+    decomposed = unicodedata.normalize("NFD", text)
+    accents = [bool(unicodedata.combining(character)) for character in decomposed]
+    letters = [character for character, accent in zip(decomposed, accents) if not accent]
+    ranks = [_RANKS.get(letter, len(_RANKS) + ord(letter)) for letter in "".join(letters).lower()]
+    return ranks, accents, [letter.isupper() for letter in letters]
+
+
+def is_order_certain(texts: Iterable[str], variables: Mapping[str, str]) -> bool:
+    """Whether plain ASCII settles every comparison, for a user with these variables."""
+    starts = sorted((start.lower(), start == text) for text in texts for start in re.split("[^ -~]", text)[:1])
+    locale = next(filter(None, map(variables.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if len(starts) > 1 and re.split("[^a-z]", locale)[0] in _OTHER_ORDERS.split():
+        return False
+    pairs = zip(starts, starts[1:])
+    return not any(later.startswith(start) and not is_whole for (start, is_whole), (later, _) in pairs)
