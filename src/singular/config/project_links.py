@@ -16,26 +16,22 @@ _SHARED_FOLDER = ".agents"
 class ProjectLinkError(SingularError):
     """A symlink in a project would send a write somewhere unsafe."""
 
+    def __init__(self, link: str, objection: str) -> None:
+        super().__init__(f"{link} is a link that {objection}", "replace the symlink with a real file or folder")
+
 
 def require_safe_links(environment: Environment, path: str, project: str, *, is_folder: bool = False) -> None:
     """Refuse `path` unless each project's link in it leads to the same kind of thing, in the same checkout.
 
     A link belongs to the checkout around it, or else to `project` if it lies there. Any other is the user's own.
     """
-    links = [_location(each) for each in reversed(ancestors(path)) if os.path.islink(each)]
+    places = (os.path.split(each) for each in reversed(ancestors(path)) if os.path.islink(each))
+    links = [os.path.join(os.path.realpath(folder), name) for folder, name in places]
     owners = (_owner(environment, link, os.path.realpath(project)) for link in links)
     root = next(filter(None, owners), None)
     if root and (objection := _objection(path, root, is_folder)):
         link = [link for link in links if is_within(link, root)][-1]
-        raise ProjectLinkError(
-            f"{link} is a link that {objection} (to {one_line(os.readlink(link), 240)})",
-            "replace the symlink with a real file or folder",
-        )
-
-
-def _location(link: str) -> str:
-    folder, name = os.path.split(link)
-    return os.path.join(os.path.realpath(folder), name)
+        raise ProjectLinkError(link, f"{objection} (to {one_line(os.readlink(link), 240)})")
 
 
 def _owner(environment: Environment, link: str, project: str) -> str | None:

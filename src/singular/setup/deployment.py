@@ -1,4 +1,4 @@
-"""What `install`, `update` and `uninstall` share: the things that they change, and the record of what was done."""
+"""What `install`, `update` and `uninstall` change, and the record of what they did."""
 
 from __future__ import annotations
 
@@ -56,8 +56,9 @@ class Deployment:
         return nullcontext() if self.dry_run else self.payload.locked()
 
     def take_steps(self, steps: Sequence[Step]) -> None:
-        if not self.dry_run:
-            take_steps(self.plugin, steps)
+        if steps and not self.dry_run:
+            self.plugin.forget()
+            take_steps(self.environment, steps)
 
     def deploy(self, release: Release, steps: Sequence[Step], source: str = "") -> None:
         """Put `release` in place and take the steps: both or neither."""
@@ -65,7 +66,6 @@ class Deployment:
             self.take_steps(steps)
 
     def apply(self, change: wiring.Change) -> wiring.Change:
-        """Make a change to a host's file, and record how it turned out."""
         change = change if self.dry_run else wiring.apply(change, self.ledger, self.environment)
         self.outcomes.append(change)
         return change

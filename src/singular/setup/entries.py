@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+from itertools import product
 from subprocess import list2cmdline
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from singular.config.processes import locate_program
 from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.payload import Payload
-from singular.setup.programs import ProgramError, reported_version, stable_python
+from singular.setup.programs import ProgramError, python_command, reported_version
 from singular.setup.splice import KeyPath, SpliceError, Syntax, value_at
 from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
 from singular.setup.splice.toml_text import TOML
@@ -22,32 +23,11 @@ from singular.system.errors import SingularError
 from singular.system.json_files import as_object
 from singular.system.paths import ancestors
 
-ENTRY_KEY = "singular"
 SCOPES = ("user", "project")
 SYNTAXES: dict[str, Syntax] = {"json": JSON, "jsonc": JSON_WITH_COMMENTS, "toml": TOML, "yaml": YAML}
 # The hooks that go in a host's hooks file.
 _HOOKS = ("session", "prompt")
-ENTRY_KINDS = ("auto", "local", "bin")
 _HOOK_SECONDS = 30
-
-
-class Slot(NamedTuple):
-    """The place of one entry: under our key in the table at `container`, or among the list of hooks there."""
-
-    container: tuple[str, ...]
-    is_hook: bool = False
-
-    def find(self, syntax: Syntax, text: str) -> tuple[KeyPath, Any]:
-        """The entry's path, and its value if it is there."""
-        if not self.is_hook:
-            path = (*self.container, ENTRY_KEY)
-            return path, value_at(syntax, text, path)
-        groups = value_at(syntax, text, self.container) or []
-        if not isinstance(groups, list):
-            raise SpliceError(f'"{".".join(self.container)}" is not a list')
-        # Ours goes last: a host may tie its approval of a hook to the hook's position.
-        index = next((index for index, group in enumerate(groups) if _is_our_hook(group)), len(groups))
-        return (*self.container, index), groups[index] if index < len(groups) else None
 
 
 class Target(NamedTuple):
@@ -62,10 +42,25 @@ class Target(NamedTuple):
         return JSON if self.holds_hooks else SYNTAXES[self.host.syntax]
 
     @property
-    def slots(self) -> list[Slot]:
+    def slots(self) -> list[KeyPath]:
+        """Where the entries go: the table of servers, or the list of hooks for each event."""
         if self.holds_hooks:
-            return [Slot(("hooks", dict(self.host.hook_events)[hook]), is_hook=True) for hook in _HOOKS]
-        return [Slot((self.host.servers_key,))]
+            return [("hooks", dict(self.host.hook_events)[hook]) for hook in _HOOKS]
+        return [(self.host.servers_key,)]
+
+    def place(self, text: str, slot: KeyPath) -> KeyPath:
+        """The path that our entry has in `text`, or would get."""
+        if not self.holds_hooks:
+            return (*slot, "singular")
+        groups = value_at(self.syntax, text, slot) or []
+        if not isinstance(groups, list):
+            raise SpliceError(f'"{".".join(map(str, slot))}" is not a list')
+        # Ours goes last: a host may tie its approval of a hook to the hook's position.
+        return (*slot, next((index for index, group in enumerate(groups) if _is_our_hook(group)), len(groups)))
+
+    def entries(self, text: str) -> list[Any]:
+        """Our entry in each slot, or None."""
+        return [value_at(self.syntax, text, self.place(text, slot)) for slot in self.slots]
 
     def project(self, environment: Environment) -> str | None:
         """The folder whose project file this is, here or where it was installed from; None for a user's file."""
@@ -90,17 +85,15 @@ def targets_of(host: Host, environment: Environment, scope: str) -> list[Target]
 def usual_targets(environment: Environment) -> dict[Target, str]:
     """Every host's files, the user's and this project's, each with its scope. One that is both is the user's."""
     scopes: dict[Target, str] = {}
-    for scope in SCOPES:
-        for target in (target for host in all_hosts() for target in targets_of(host, environment, scope)):
+    for scope, host in product(SCOPES, all_hosts()):
+        for target in targets_of(host, environment, scope):
             scopes.setdefault(target, scope)
     return scopes
 
 
 def _is_our_hook(group: Any) -> bool:
     hooks = as_object(group).get("hooks")
-    if not isinstance(hooks, list) or len(hooks) != 1 or not isinstance(hooks[0], dict):
-        return False
-    command = str(hooks[0].get("command"))
+    command = str(as_object(hooks[0]).get("command")) if isinstance(hooks, list) and len(hooks) == 1 else ""
     return "/launch.sh" in command and any(f" hook {word} --host " in command for word in _HOOKS)
 
 
@@ -125,11 +118,11 @@ def server_command(
             raise SingularError(f"{found} is version {reported}, not {version}", "update it, or leave out --entry bin")
         return ["singular"]
     if not binary:
-        return [stable_python(environment), "-I", "-S", payload.launcher]
+        return python_command(environment, payload.launcher)
     path = environment.expand(binary)
     if not os.path.isfile(path):
         raise SingularError(f"--binary-path {path} is not a file", "give a singular.pyz or a `singular` command")
-    command = [stable_python(environment), "-I", "-S", path] if path.endswith((".pyz", ".py")) else [path]
+    command = python_command(environment, path) if path.endswith((".pyz", ".py")) else [path]
     _probe(environment, command)
     return command
 
@@ -156,6 +149,5 @@ def _hook(environment: Environment, payload: Payload, variables: dict[str, str],
     command = f"trap 'exit 0' EXIT; {exports}set -- {shlex.join([payload.folder, *words])}; . \"$1/launch.sh\""
     hook = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
     if sys.platform == "win32":
-        direct = [stable_python(environment), "-I", "-S", payload.launcher, *words]
-        hook["commandWindows"] = list2cmdline(direct)
+        hook["commandWindows"] = list2cmdline([*python_command(environment, payload.launcher), *words])
     return {"hooks": [hook]}

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from singular.config.processes import locate_program
 from singular.hosts.claude import CLAUDE
 from singular.hosts.host import Host
 from singular.setup import wiring
@@ -37,7 +36,7 @@ def _plugins_covering(run: Deployment, scope: str) -> list[Registration]:
 def install_plugin(run: Deployment, scope: str) -> None:
     environment, payload = run.environment, run.payload
     # Before the lock, which makes the state folder.
-    if not (run.dry_run or locate_program(environment, "claude") or PluginState(environment).here):
+    if not (run.dry_run or PluginState(environment).here):
         require_claude(environment)
     with run.locked():
         ledger, present = run.ledger, next(iter(_plugins_covering(run, scope)), None)
@@ -80,19 +79,10 @@ def _remove_second_servers(run: Deployment, scope: str) -> None:
 def install_entries(run: Deployment, hosts: Sequence[Host], scope: str, entry_kind: str, binary: str | None) -> None:
     environment, payload = run.environment, run.payload
     with run.locked():
-        ledger, release = run.ledger, _release_to_install(run, force=False)
+        run.ledger.targets()  # A broken ledger stops the command before any change.
+        release = _release_to_install(run, force=False)
         command = server_command(environment, payload, entry_kind, binary, release.version)
-        changes: list[wiring.Change] = []
-        for targets in (targets_of(host, environment, scope) for host in hosts):
-            # A host with one file refused gets none, rather than hooks without their server.
-            changes += [refusal for target in targets if (refusal := wiring.link_refusal(target, environment))] or [
-                wiring.Change(target, wiring.ALREADY_INSTALLED, why)
-                if (why := _why_unneeded(run, target, scope))
-                else wiring.plan_install(
-                    target, wanted_entries(target, environment, payload, command), ledger, run.force
-                )
-                for target in targets
-            ]
+        changes = [change for host in hosts for change in _plan_host(run, host, scope, command)]
         written = (change.target for change in changes if change.new_entries)
         if not run.dry_run and any(target.holds_hooks or payload.launcher in command for target in written):
             run.deploy(release, [] if payload.holds(release) else run.steps_to_follow(release.version))
@@ -103,6 +93,19 @@ def install_entries(run: Deployment, hosts: Sequence[Host], scope: str, entry_ki
                 run.remarks.append(f"Restart {host.title} to load it{trust}.")
                 if host.advice and change.target.holds_hooks == bool(host.hooks_file):
                     run.remarks.append(host.advice)
+
+
+def _plan_host(run: Deployment, host: Host, scope: str, command: list[str]) -> Iterator[wiring.Change]:
+    targets = targets_of(host, run.environment, scope)
+    # A host with one file refused gets none, rather than hooks without their server.
+    refusals = [refusal for target in targets if (refusal := wiring.link_refusal(target, run.environment))]
+    yield from refusals
+    for target in () if refusals else targets:
+        if why := _why_unneeded(run, target, scope):
+            yield wiring.Change(target, wiring.ALREADY_INSTALLED, why)
+        else:
+            wanted = wanted_entries(target, run.environment, run.payload, command)
+            yield wiring.plan_install(target, wanted, run.ledger, run.force)
 
 
 def _why_unneeded(run: Deployment, target: Target, scope: str) -> str:

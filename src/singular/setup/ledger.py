@@ -16,7 +16,6 @@ from singular.system.errors import SingularError
 from singular.system.files import remove_file
 from singular.system.json_files import read_versioned, write_object
 
-LEDGER_NAME = "hosts.json"
 LEDGER_VERSION = 1
 
 
@@ -31,7 +30,7 @@ class Ledger:
     """The content of hosts.json. `claude_dirs` are the Claude Code folders in which the payload was registered."""
 
     def __init__(self, environment: Environment) -> None:
-        self._path = environment.state_path(LEDGER_NAME)
+        self._path = environment.state_path("hosts.json")
         self._record = read_versioned(self._path, LEDGER_VERSION)
         self._files: dict[str, Any] = self._record.setdefault("files", {})
         self.claude_dirs: list[str] = self._record.setdefault("claudeDirs", [])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
@@ -32,9 +33,9 @@ class Registration(NamedTuple):
     id: str
     scope: str
     project: str
-    version: str
-    root: str
-    marketplace: Marketplace | None
+    version: str = ""
+    root: str = ""
+    marketplace: Marketplace | None = None
 
     def runs_from(self, folder: str) -> bool:
         return self.marketplace is not None and self.marketplace.is_at(folder)
@@ -72,11 +73,11 @@ class PluginState:
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
         self._settings: dict[str, ClaudeSettings] = {}
-        self._registrations: list[Registration] | None = None
 
     def forget(self) -> None:
-        """Read the files again next time, since `claude` is changing them."""
-        self._settings, self._registrations = {}, None
+        """Read the files again next time."""
+        self._settings.clear()
+        vars(self).pop("registrations", None)
 
     def settings(self, project: str = "") -> ClaudeSettings:
         """The settings that hold here, or in `project`."""
@@ -85,21 +86,19 @@ class PluginState:
             self._settings[project] = ClaudeSettings(environment)
         return self._settings[project]
 
-    @property
+    @cached_property
     def registrations(self) -> list[Registration]:
         """Every installation of a plugin named singular, from whichever marketplace."""
-        if self._registrations is None:
-            folder = self.environment.plugins_dir
-            installed = as_object(read_object(os.path.join(folder, "installed_plugins.json")).get("plugins"))
-            found = (
-                _registration(folder, plugin_id, record)
-                for plugin_id, records in installed.items()
-                if plugin_id.startswith("singular@") and isinstance(records, list)
-                for record in records
-                if isinstance(record, dict)
-            )
-            self._registrations = list(dict.fromkeys(found))
-        return self._registrations
+        folder = self.environment.plugins_dir
+        installed = as_object(read_object(os.path.join(folder, "installed_plugins.json")).get("plugins"))
+        found = (
+            _registration(folder, plugin_id, record)
+            for plugin_id, records in installed.items()
+            if plugin_id.startswith("singular@") and isinstance(records, list)
+            for record in records
+            if isinstance(record, dict)
+        )
+        return list(dict.fromkeys(found))
 
     @property
     def here(self) -> list[Registration]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import re
@@ -48,12 +49,19 @@ def version_order(version: str) -> tuple[int, int, int, bool, str]:
 
 
 def payload_files(archive: str) -> dict[str, bytes]:
-    """The whole plugin folder that `archive` belongs in, itself included, by relative path with `/`."""
-    with open(archive, "rb") as file, zipfile.ZipFile(file) as content:
-        names = [name for name in content.namelist() if name.startswith(_PAYLOAD_IN_ARCHIVE) and name[-1] != "/"]
-        files = {name[len(_PAYLOAD_IN_ARCHIVE) :]: content.read(name) for name in names}
-        file.seek(0)
-        return {**files, ARCHIVE_NAME: file.read()}
+    """The plugin folder that `archive` belongs in, itself included, by relative path with `/`."""
+    with open_regular(archive) as file:
+        data = file.read(MAX_ARCHIVE_BYTES + 1)
+    if len(data) > MAX_ARCHIVE_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_ARCHIVE_BYTES:,} bytes")
+    content = zipfile.ZipFile(io.BytesIO(data))
+    members = content.infolist()
+    if len(members) > MAX_ARCHIVE_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise ValueError(f"it unpacks to over {MAX_ARCHIVE_MEMBERS:,} files or {MAX_UNPACKED_BYTES:,} bytes")
+    if damaged := content.testzip():
+        raise ValueError(f"{damaged} is damaged")
+    names = [name for name in content.namelist() if name.startswith(_PAYLOAD_IN_ARCHIVE) and name[-1] != "/"]
+    return {**{name.removeprefix(_PAYLOAD_IN_ARCHIVE): content.read(name) for name in names}, ARCHIVE_NAME: data}
 
 
 def running_release() -> Release:
@@ -85,7 +93,6 @@ def release_from(context: Context, source: str) -> Release:
 
 def _read_archive(path: str, origin: str) -> Release:
     try:
-        _check_size_and_checksums(path)
         files = payload_files(path)
         if missing := [name for name in _NEEDED if name not in files]:
             raise ValueError(f"it has no {missing[0]}")
@@ -99,18 +106,6 @@ def _read_archive(path: str, origin: str) -> Release:
     except (ValueError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise SingularError(f"{origin} is not a whole {ARCHIVE_NAME}: {error}", "get the file again") from error
     return Release(manifest["version"], files, origin)
-
-
-def _check_size_and_checksums(path: str) -> None:
-    with open_regular(path) as file:
-        if os.fstat(file.fileno()).st_size > MAX_ARCHIVE_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_ARCHIVE_BYTES:,} bytes")
-        with zipfile.ZipFile(file) as archive:
-            members = archive.infolist()
-            if len(members) > MAX_ARCHIVE_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to over {MAX_ARCHIVE_MEMBERS:,} files or {MAX_UNPACKED_BYTES:,} bytes")
-            if damaged := archive.testzip():
-                raise ValueError(f"{damaged} is damaged")
 
 
 def _fetch(context: Context, source: str) -> Release:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
 from singular.config.project_links import ProjectLinkError, require_safe_links
-from singular.setup.entries import Slot, Target, is_our_server
+from singular.setup.entries import Target, is_our_server
 from singular.setup.ledger import Ledger, Made
 from singular.setup.splice import SpliceError, value_at, with_value, without_value
 from singular.system.cache import short_key
@@ -20,7 +20,6 @@ from singular.system.trees import remove_if_empty
 
 # Claude Code's own file grows with its history.
 MAX_HOST_FILE_BYTES = 64 * 1024 * 1024
-BACKUPS = "host-backups"
 
 INSTALLED, ALREADY_INSTALLED, UPDATED = "INSTALLED", "ALREADY-INSTALLED", "UPDATED"
 UNINSTALLED, NOT_INSTALLED, FAILED = "UNINSTALLED", "NOT-INSTALLED", "FAILED"
@@ -50,12 +49,8 @@ def read_text(path: str) -> str | None:
         raise SpliceError(f"it cannot be read: {error.strerror}") from error
 
 
-def _entries_in(target: Target, text: str | None) -> list[Any]:
-    return [slot.find(target.syntax, text or "")[1] for slot in target.slots]
-
-
 def read_entries(target: Target) -> list[Any]:
-    return _entries_in(target, read_text(target.path))
+    return target.entries(read_text(target.path) or "")
 
 
 def has_entry(target: Target) -> bool:
@@ -71,19 +66,15 @@ def snippet(target: Target, entries: Sequence[Any]) -> str:
     try:
         for slot, entry in zip(target.slots, entries):
             if entry is not None:
-                text = _add(target, slot, text, entry)[0]
+                text = with_value(target.syntax, text, target.place(text, slot), entry)[0]
     except SpliceError:
         return str(entries[0])
     return text
 
 
-def _add(target: Target, slot: Slot, text: str, entry: Any) -> tuple[str, int]:
-    return with_value(target.syntax, text, slot.find(target.syntax, text)[0], entry)
-
-
-def _merged(slot: Slot, old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
+def _merged(old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
     """The entry to write. What the user added to our server entry, such as variables or a longer timeout, stays."""
-    if slot.is_hook or not is_our_server(old):
+    if not is_our_server(old):
         return wanted
     entry = {**wanted, **old, "command": wanted["command"], "args": wanted["args"]}
     if "env" in wanted and isinstance(entry["env"], dict):
@@ -97,8 +88,7 @@ def link_refusal(target: Target, environment: Environment) -> Change | None:
     try:
         if project:
             require_safe_links(environment, target.path, project)
-            if os.path.islink(target.path) or os.path.islink(os.path.dirname(target.path)):
-                _require_host_file(target)
+            _require_host_file(target)
     except ProjectLinkError as error:
         return Change(target, FAILED, f"left as it is, because {error.message}; {error.next_step}")
     return None
@@ -106,23 +96,20 @@ def link_refusal(target: Target, environment: Environment) -> Change | None:
 
 def _require_host_file(target: Target) -> None:
     """Refuse a link to an unrelated file of the same name, such as an application's own `config.yaml`."""
+    links = [path for path in (target.path, os.path.dirname(target.path)) if os.path.islink(path)]
     try:
-        document = value_at(target.syntax, read_text(target.path) or "", ())
+        document = links and value_at(target.syntax, read_text(target.path) or "", ())
     except SpliceError:
         return  # It is left alone for that reason.
-    if document and (key := target.slots[0].container[0]) not in document:
-        link = target.path if os.path.islink(target.path) else os.path.dirname(target.path)
-        raise ProjectLinkError(
-            f'{link} is a link that leads to an unrelated file, which has no "{key}"',
-            "replace the symlink with a real file or folder",
-        )
+    if document and (key := target.slots[0][0]) not in document:
+        raise ProjectLinkError(links[0], f'leads to an unrelated file, which has no "{key}"')
 
 
 def plan_install(target: Target, wanted: Sequence[Any], ledger: Ledger, force: bool) -> Change:
     try:
         before = read_text(target.path)
-        old = _entries_in(target, before)
-        new = [_merged(*each) for each in zip(target.slots, old, wanted)]
+        old = target.entries(before or "")
+        new = list(wanted if target.holds_hooks else map(_merged, old, wanted))
         differs = any(entry is not None and entry != fresh for entry, fresh in zip(old, new))
         if differs and not force:
             note = "its entry differs from what would be written; --force replaces it"
@@ -136,11 +123,11 @@ def plan_install(target: Target, wanted: Sequence[Any], ledger: Ledger, force: b
 
 def _spliced(target: Target, before: str | None, old: list[Any], new: list[Any], made: Made | None) -> tuple[str, Made]:
     text, containers = before or "", []
-    for slot, entry, fresh, count in zip_longest(target.slots, old, new, made.containers if made else ()):
-        if slot and entry != fresh:
-            text = without_value(target.syntax, text, slot.find(target.syntax, text)[0], count or 0)
-            text, count = _add(target, slot, text, fresh)
-        containers.append(count or 0)
+    for slot, entry, fresh, count in zip(target.slots, old, new, chain(made.containers if made else (), repeat(0))):
+        if entry != fresh:
+            text = without_value(target.syntax, text, target.place(text, slot), count)
+            text, count = with_value(target.syntax, text, target.place(text, slot), fresh)
+        containers.append(count)
     missing = sum(not os.path.exists(path) for path in ancestors(os.path.realpath(target.path)))
     return text, Made(tuple(containers), made.paths if made else missing)
 
@@ -151,15 +138,15 @@ def plan_removal(target: Target, ledger: Ledger, environment: Environment, *, fo
     made = ledger.made_for(target.path)
     try:
         before = read_text(target.path)
-        old = _entries_in(target, before)
+        old = target.entries(before or "")
         if before is None or all(entry is None for entry in old):
             return Change(target, NOT_INSTALLED, "", before, before, made=made if before is None else Made())
         if not (force or target.holds_hooks or is_our_server(old[0])):
             note = "its entry of that name is not Singular's; --force removes it"
             return Change(target, NOT_INSTALLED, note, before, before, old, old)
         text = before
-        for slot, count in reversed(list(zip(target.slots, [*made.containers, *[0] * len(old)]))):
-            text = without_value(target.syntax, text, slot.find(target.syntax, text)[0], count)
+        for slot, count in reversed(list(zip(target.slots, chain(made.containers, repeat(0))))):
+            text = without_value(target.syntax, text, target.place(text, slot), count)
     except SpliceError as error:
         return Change(target, FAILED, f"left as it is, because {error}")
     return Change(target, UNINSTALLED, "", before, None if made.paths and not text else text, old, (), made)
@@ -195,7 +182,7 @@ def _back_up(change: Change, environment: Environment) -> Change:
     target, old = change.target, change.old_entries
     if change.before is None or target.holds_hooks or old[0] is None or is_our_server(old[0]):
         return change
-    backup = environment.state_path(BACKUPS, f"{short_key(change.before)}-{os.path.basename(target.path)}")
+    backup = environment.state_path("host-backups", f"{short_key(change.before)}-{os.path.basename(target.path)}")
     write_atomically(backup, change.before.encode())
     return change._replace(note=f"the earlier file is kept as {backup}")
 

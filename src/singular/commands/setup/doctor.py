@@ -8,10 +8,8 @@ from singular import __version__
 from singular.commands.framework.call import CWD, Action, Call, Result
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
-from singular.setup.doctor import check_machine
-from singular.setup.doctor.check_entries import check_entries
-from singular.setup.doctor.check_plugin import check_plugin
-from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
+from singular.setup.doctor import FAIL, OK, WARN, Finding, check_machine
+from singular.setup.doctor.check_hosts import check_entries, check_plugin
 from singular.setup.plugin_state import PluginState
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.text import counted, one_line
@@ -39,7 +37,7 @@ def _findings(call: Call) -> list[Finding]:
     findings = list(check_machine.check_config(context, context.see_as_hooks()))
     plugin = PluginState(context.environment)
     opened: list[Library] = []
-    findings += [*check_machine.check_state(context), *check_machine.check_programs(context)]
+    findings += [*check_machine.check_state(context), *check_machine.check_programs(context.environment)]
     findings += _guarded("index", _index(call, opened))
     findings += _guarded("skills", check_machine.check_skills(context))
     entries = list(_guarded("hosts", check_entries(context, plugin)))

@@ -10,9 +10,7 @@ from singular.commands.setup.host_changes import HOST_ARGUMENTS, named_hosts, re
 from singular.commands.setup.uninstall import run_uninstall
 from singular.config.processes import locate_program
 from singular.setup.deployment import NAME_A_HOST, Deployment
-from singular.setup.entries import ENTRY_KINDS
 from singular.setup.install import install_entries, install_plugin
-from singular.setup.payload import Payload
 from singular.system.errors import UsageError
 
 
@@ -32,30 +30,22 @@ def _install(call: Call) -> Result:
     else:
         install_plugin(run, scope)
     if run.payload.exists and not run.failed and not locate_program(run.environment, "singular"):
-        run.remarks.append(_how_to_get_the_command(run.payload))
+        run.remarks.append(_how_to_get_the_command(run.payload.archive))
     return report(call, run)
 
 
-def _how_to_get_the_command(payload: Payload) -> str:
+def _how_to_get_the_command(archive: str) -> str:
     if sys.platform == "win32":
-        command = f'function singular {{ py -3 "{payload.archive}" @args }}'
+        command = f'function singular {{ py -3 "{archive}" @args }}'
         return f"For a `singular` command, add this to your PowerShell profile:\n  {command}"
-    command = f"mkdir -p ~/.local/bin && ln -s {shlex.quote(payload.archive)} ~/.local/bin/singular"
+    command = f"mkdir -p ~/.local/bin && ln -s {shlex.quote(archive)} ~/.local/bin/singular"
     return f"For a `singular` command, link it into a folder on your PATH:\n  {command}"
 
 
-ACTIONS = {
-    "": Action(
-        _install,
-        "With no host named, install the Claude Code plugin. With hosts, add Singular to their files.",
-        [
-            *HOST_ARGUMENTS,
-            Argument("--entry", choices=ENTRY_KINDS, default="auto", help="`bin` starts the `singular` on PATH"),
-            Argument(
-                "--binary-path", metavar="FILE", help="start this singular.pyz or command, not the installed copy"
-            ),
-            flag("--uninstall", "the same as `singular uninstall`"),
-        ],
-        any_config=True,
-    )
-}
+_SUMMARY = "With no host named, install the Claude Code plugin. With hosts, add Singular to their files."
+_ARGUMENTS = [
+    Argument("--entry", choices=("auto", "local", "bin"), default="auto", help="`bin` starts the `singular` on PATH"),
+    Argument("--binary-path", metavar="FILE", help="start this singular.pyz or command, not the installed copy"),
+    flag("--uninstall", "the same as `singular uninstall`"),
+]
+ACTIONS = {"": Action(_install, _SUMMARY, HOST_ARGUMENTS + _ARGUMENTS, any_config=True)}

@@ -22,14 +22,6 @@ def run_uninstall(call: Call) -> Result:
     return report(call, run)
 
 
-ACTIONS = {
-    "": Action(
-        run_uninstall,
-        "With no host named, remove the Claude Code plugin. With hosts, take Singular out of their files.",
-        [
-            *HOST_ARGUMENTS,
-            flag("--purge", "remove every entry, and Singular's settings, pins and caches; never skills"),
-        ],
-        any_config=True,
-    )
-}
+_SUMMARY = "With no host named, remove the Claude Code plugin. With hosts, take Singular out of their files."
+_PURGE = flag("--purge", "remove every entry, and Singular's settings, pins and caches; never skills")
+ACTIONS = {"": Action(run_uninstall, _SUMMARY, [*HOST_ARGUMENTS, _PURGE], any_config=True)}

@@ -28,18 +28,11 @@ def _update(call: Call) -> Result:
     return Result("\n".join(lines), {"current": plan.current, "latest": plan.latest, "updateAvailable": plan.available})
 
 
-ACTIONS = {
-    "": Action(
-        _update,
-        "Replace the installed Singular. Like --check, --json only reports.",
-        [
-            Argument(
-                "--from", dest="source", metavar="SOURCE", help="a singular.pyz, a clone or a git URL[#ref]; remembered"
-            ),
-            flag("--check", "only say whether there is an update"),
-            flag("--dry-run", "also show the commands that would run"),
-            CWD,
-        ],
-        any_config=True,
-    )
-}
+_SUMMARY = "Replace the installed Singular. Like --check, --json only reports."
+_ARGUMENTS = [
+    Argument("--from", dest="source", metavar="SOURCE", help="a singular.pyz, a clone or a git URL[#ref]; remembered"),
+    flag("--check", "only say whether there is an update"),
+    flag("--dry-run", "also show the commands that would run"),
+    CWD,
+]
+ACTIONS = {"": Action(_update, _SUMMARY, _ARGUMENTS, any_config=True)}

@@ -1,1 +1,14 @@
-"""The checks behind `singular doctor`."""
+"""The checks behind `singular doctor`. Every warning and failure says how to fix it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+OK, WARN, FAIL = "ok", "warn", "fail"
+
+
+class Finding(NamedTuple):
+    check: str
+    status: str
+    message: str
+    fix: str = ""

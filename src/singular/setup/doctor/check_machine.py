@@ -18,7 +18,7 @@ from singular.remote.installed.installs import read_installs
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.transport.git_process import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.serving.invoke.sandbox import describe_enforcement
-from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
+from singular.setup.doctor import FAIL, OK, WARN, Finding
 from singular.setup.programs import ProgramError, reported_version
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import remove_file, write_atomically
@@ -72,8 +72,7 @@ def check_state(context: Context) -> Iterator[Finding]:
         yield Finding("log", WARN, f"{counted(len(crashes), 'recent crash', 'recent crashes')}: {crashes[-1]}", fix)
 
 
-def check_programs(context: Context) -> Iterator[Finding]:
-    environment = context.environment
+def check_programs(environment: Environment) -> Iterator[Finding]:
     yield Finding("python", OK, f"{platform.python_version()}, at {sys.executable}")
     for name, fix in _PROGRAMS.items():
         path = locate_program(environment, name)
@@ -124,9 +123,9 @@ def check_skills(context: Context) -> Iterator[Finding]:
 
 
 def check_sandbox(context: Context) -> Iterator[Finding]:
-    first, *rest = describe_enforcement(context)
-    if context.settings["security.allowScripts"] and any(line.startswith("No sandbox") for line in rest):
+    description = "\n".join(describe_enforcement(context))
+    if context.settings["security.allowScripts"] and "\nNo sandbox" in description:
         fix = "on Linux, install bubblewrap and keep security.sandboxScripts on; or turn security.allowScripts off"
-        yield Finding("sandbox", WARN, "\n".join([first, *rest]), fix)
+        yield Finding("sandbox", WARN, description, fix)
     else:
-        yield Finding("sandbox", OK, "\n".join([first, *rest]))
+        yield Finding("sandbox", OK, description)

@@ -1,24 +1,31 @@
-"""`doctor`'s checks of the Claude Code plugin: its registration, its files, and whether its hooks can and do run."""
+"""`doctor`'s checks of how Singular is installed: as the Claude Code plugin, and as entries in hosts' files."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from singular import __version__
 from singular.config.context import Context
+from singular.config.processes import locate_program
+from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
-from singular.setup.doctor.findings import FAIL, OK, WARN, Finding
-from singular.setup.doctor.live_checks import Sample, hook_reply, sample_for, try_prompt_hook, try_server
+from singular.setup.doctor import FAIL, OK, WARN, Finding
+from singular.setup.doctor.live_checks import slash_fault, try_prompt_hook, try_server
+from singular.setup.entries import SYNTAXES, Target, is_our_server, usual_targets
+from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState, Registration, manifest_of
-from singular.setup.programs import ProgramError
 from singular.setup.release import release_from, version_order
+from singular.setup.splice import SpliceError, value_at
+from singular.setup.wiring import read_entries, read_text
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.json_files import read_object
 
 _REINSTALL = "run `singular install --force` from a fresh singular.pyz"
+_PROMPT_EVENTS = ("UserPromptSubmit", "UserPromptExpansion")
 
 
 def check_plugin(
@@ -39,7 +46,7 @@ def check_plugin(
         yield Finding("files", FAIL, f"{found.root} is missing or has no manifest", _REINSTALL)
         return
     yield _files(context, found)
-    yield from _run_for_real(context, found, sample_for(context, library) if library else Sample())
+    yield from _run_for_real(context, found, library)
 
 
 def _registration(plugin: PluginState, found: Registration) -> Iterator[Finding]:
@@ -107,15 +114,13 @@ def _files(context: Context, found: Registration) -> Finding:
     return Finding("files", OK, f"{found.root} is intact")
 
 
-def _run_for_real(context: Context, found: Registration, sample: Sample) -> Iterator[Finding]:
+def _run_for_real(context: Context, found: Registration, library: Library | None) -> Iterator[Finding]:
     environment = context.environment
     data = os.path.join(environment.plugins_dir, "data", re.sub(r"[^\w-]", "-", found.id))
     variables = {"CLAUDE_PLUGIN_ROOT": found.root, "CLAUDE_PLUGIN_DATA": data, "CLAUDE_PROJECT_DIR": environment.cwd}
     try:
         hooks = read_object(os.path.join(found.root, "hooks", "hooks.json"))["hooks"]
-        prompt, slash = (
-            hooks[event][0]["hooks"][0]["command"] for event in ("UserPromptSubmit", "UserPromptExpansion")
-        )
+        prompt, slash = (str(hooks[event][0]["hooks"][0]["command"]) for event in _PROMPT_EVENTS)
         (server,) = read_object(os.path.join(found.root, ".mcp.json"))["mcpServers"].values()
         serve = [word.replace("${CLAUDE_PLUGIN_ROOT}", found.root) for word in (server["command"], *server["args"])]
     except (SingularError, LookupError, TypeError, ValueError, AttributeError):
@@ -123,17 +128,68 @@ def _run_for_real(context: Context, found: Registration, sample: Sample) -> Iter
         return
     fix = f"see that `python3 --version` says 3.9 or newer; if it does, {_REINSTALL}"
     # A prompt hook that cannot start is silent by design, but /singular always answers.
-    if fault := _slash_fault(context, str(slash), variables):
+    if fault := slash_fault(context, slash, variables):
         yield Finding("hook", FAIL, f"the hooks do not run: {fault}", fix)
     else:
-        yield try_prompt_hook(context, "hook", str(prompt), variables, sample, fix)
+        yield try_prompt_hook(context, "hook", prompt, variables, library, fix)
     yield try_server(context, "server", serve, variables, fix)
 
 
-def _slash_fault(context: Context, command: str, variables: dict[str, str]) -> str:
-    event = {"command_name": "singular:singular", "command_args": "help", "prompt": "/singular help"}
+def check_entries(context: Context, plugin: PluginState) -> Iterator[Finding]:
+    """Check the entries in hosts' files. A command in a project's file is looked at, never run."""
+    noted = Ledger(context.environment).targets()
+    for target, scope in usual_targets(context.environment).items():
+        name = target.host.name
+        flags = f"--{name}" + " --scope project" * (scope == "project")
+        fix = f"run `singular install {flags} --force`"
+        try:
+            entries = read_entries(target)
+        except SpliceError as error:
+            if target in noted:
+                yield Finding(name, FAIL, f"{target.path} is broken: {error}", "fix the file")
+            continue
+        if target.holds_hooks and any(entries):
+            yield from _hooks(context, target, entries, scope, fix)
+        elif is_our_server(entries[0]) and target.host is CLAUDE and any(map(plugin.is_enabled, plugin.here)):
+            twice = f"the server runs twice: from the plugin, and from {target.path}"
+            yield Finding(name, WARN, twice, f"run `singular uninstall {flags}`")
+        elif is_our_server(entries[0]):
+            yield _server(context, target, entries[0], scope, fix)
+
+
+def _server(context: Context, target: Target, entry: dict[str, Any], scope: str, fix: str) -> Finding:
+    name = target.host.name
+    command = [str(word) for word in (entry.get("command"), *entry["args"])]
+    if not os.path.isabs(command[0]) and not locate_program(context.environment, command[0]):
+        return Finding(name, FAIL, f"{target.path} starts `{command[0]}`, which is not on PATH", fix)
+    if missing := [word for word in command if os.path.isabs(word) and not os.path.exists(word)]:
+        return Finding(name, FAIL, f"{target.path} starts {missing[0]}, which does not exist", fix)
+    if scope == "project":
+        return Finding(name, OK, f"{target.path} has the server")
+    finding = try_server(context, name, command, {}, fix)
+    return finding._replace(message=f"{target.path}: {finding.message}")
+
+
+def _hooks(context: Context, target: Target, entries: list[Any], scope: str, fix: str) -> Iterator[Finding]:
+    name = target.host.name
+    if not all(entries):
+        yield Finding(name, FAIL, f"{target.path} has only one of Singular's hooks", fix)
+        return
+    if scope == "user":
+        library = Library(context, target.host)
+        library.refresh()
+        yield try_prompt_hook(context, name, entries[-1]["hooks"][0]["command"], {}, library, fix)
+    if not _is_approved(context, target):
+        yield Finding(name, WARN, f"the hooks in {target.path} are not approved", target.host.advice)
+
+
+def _is_approved(context: Context, target: Target) -> bool:
+    """Whether an approval is on record. Only the host can tell if it still matches the hook."""
+    host = target.host
     try:
-        reply = hook_reply(context, command, variables, hook_event_name="UserPromptExpansion", **event)
-    except ProgramError as error:
-        return error.message
-    return "" if reply.get("continue") is False else str(reply.get("systemMessage") or "/singular got no answer")
+        config = read_text(host.config_path(context.environment, "user")) or ""
+        position = int(target.place(read_text(target.path) or "", target.slots[-1])[-1])
+        keys = [host.approval_key(path, position) for path in (target.path, os.path.realpath(target.path))]
+        return any(not key or value_at(SYNTAXES[host.syntax], config, key) is not None for key in keys)
+    except SpliceError:
+        return False
