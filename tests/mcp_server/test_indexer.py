@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from singular.library.root_index_update import MAX_FILES_INDEXED_HERE
+from singular.mcp.indexer import MAX_FILES_INDEXED_HERE
 from singular.system.files import Lock
 from support.sandbox import write
 from support.server import Server, wait_until

@@ -49,9 +49,8 @@ def set_alias(entries: list[Entry], entry: Entry, alias: str) -> None:
 
 
 def override_note(context: Context) -> str:
-    if "folders" not in context.settings.from_environment:
-        return ""
-    return "SKILLFORGE_FOLDERS is set and replaces the config file's folders, which count only once it is unset."
+    note = "SKILLFORGE_FOLDERS is set and replaces the config file's folders, which count only once it is unset."
+    return note if "folders" in context.settings.from_environment else ""
 
 
 def duplicate_source_hint(environment: Environment, path: str) -> str:

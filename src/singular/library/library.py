@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 
-from singular.hosts.host import HostSkills
+from singular.hosts.host import Host, HostSkills
 from singular.library.policy import Policy
-from singular.library.project.survey import survey_project
+from singular.library.project.survey import Project, survey_project
 from singular.library.root_index import ALL_PATHS, TOP_FOLDERS, RootIndex
-from singular.search.index.segment import DamagedIndexError
-from singular.search.rank.ranking import rank
+from singular.search.index.segment import DamagedIndexError, Segment
+from singular.search.rank.ranking import Ranking, rank
 from singular.skills.skill import Root, Skill, stamp_of
 from singular.system.files import remove_file
 
@@ -19,11 +19,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from singular.config.context import Context
-    from singular.hosts.host import Host
-    from singular.library.project.survey import Project
-    from singular.library.root_index_update import Indexer, Progress
-    from singular.search.index.segment import Segment
-    from singular.search.rank.ranking import Ranking
+    from singular.library.root_index_update import Progress
 
     T = TypeVar("T")
 
@@ -36,7 +32,9 @@ class Library:
 
     `host` is None for library folders alone. `project` saves a survey if the caller has just made one. `serving` also
     audits the host's own skills. `with_inactive` adds disabled plugins and folders, so that they can be listed.
-    `on_disk=False` skips the cache. `indexer` takes over large updates. Not safe to share between threads.
+    `on_disk=False` skips the cache. Not safe to share between threads.
+
+    `indexer(index, rebuild)` may update an index's files in another process, and returns whether it did.
     """
 
     def __init__(
@@ -49,7 +47,7 @@ class Library:
         serving: bool = False,
         with_inactive: bool = False,
         on_disk: bool = True,
-        indexer: Indexer | None = None,
+        indexer: Callable[[RootIndex, bool], bool] | None = None,
     ) -> None:
         self.context = context
         self.host = host
@@ -101,7 +99,6 @@ class Library:
                 self._find_roots()
 
     def is_current(self, level: int = ALL_PATHS) -> bool:
-        """Whether the open indexes match the files, as far as a check at this level shows."""
         return all(index.is_current(level) if index.head else index.has_no_roots() for index in self.indexes)
 
     def refresh(
@@ -122,10 +119,11 @@ class Library:
             if index.has_no_roots():
                 index.close()
             elif rebuild or not ((index.head or (self._on_disk and index.open())) and index.is_current(level)):
+                if self._indexer and self._on_disk and self._indexer(index, rebuild) and index.open():
+                    return
                 from singular.library.root_index_update import update_index
 
-                options = {"rebuild": rebuild, "on_disk": self._on_disk}
-                update_index(self.context, index, self.policy, progress, self._indexer, **options)
+                update_index(self.context, index, self.policy, progress, rebuild=rebuild, on_disk=self._on_disk)
             elif self._on_disk:
                 remove_file(index.behind_marker)
         except DamagedIndexError:
@@ -199,11 +197,11 @@ class Library:
     ) -> Ranking[Skill]:
         """The usable skills that fit `query` best, among those that `accept` lets through."""
         ranking = self._with_repair(lambda: self._search(query, limit, accept, stack))
-        if self._outdated:
-            # A candidate was edited, so its score was that of its old text.
-            self._with_repair(self._read_changes)
-            return self._with_repair(lambda: self._search(query, limit, accept, stack))
-        return ranking
+        if not self._outdated:
+            return ranking
+        # A candidate was edited, so its score was that of its old text.
+        self._with_repair(self._read_changes)
+        return self._with_repair(lambda: self._search(query, limit, accept, stack))
 
     def _search(
         self, query: str, limit: int, accept: Callable[[Skill], bool] | None, stack: Sequence[str]

@@ -26,7 +26,7 @@ class Policy:
     def __init__(self, settings: Settings, host_skills: HostSkills, roots: list[Root], *, serving: bool) -> None:
         self.settings = settings
         self._roots = roots
-        self._real_roots: dict[Root, str] = {}
+        self._host_roots: dict[Root, str] = {}
         self._host_skills = host_skills
         self._serving = serving
         self._blacklist = [entry.strip() for entry in settings["blacklist"]]
@@ -82,9 +82,6 @@ class Policy:
 
         return self.audit_key, audit_body(body, self._patterns, self._target)
 
-    def _real_path(self, root: Root) -> str:
-        return self._real_roots.get(root) or self._real_roots.setdefault(root, os.path.realpath(root.path))
-
     def _excluded_by_path(self, skill: Skill) -> str:
         """Keep a model from getting past a path glob or a disabled folder by adding a folder above or below it."""
         from singular.skills.globs import path_matches
@@ -99,13 +96,17 @@ class Policy:
     def _excluded_by_host_name(self, skill: Skill, look_up: Callable[[str], list[Skill]]) -> str:
         """Keep a model from getting past a rule on a name such as `plugin:skill` by adding the host's own folder."""
         real = os.path.realpath(skill.path)
-        host_roots = [root for root in self._roots if root.origin != "library" and not root.off]
-        for root in (root for root in host_roots if is_within(real, self._real_path(root))):
-            *folders, file = os.path.relpath(real, self._real_path(root)).split(os.sep)
+        self._host_roots = self._host_roots or {
+            root: os.path.realpath(root.path) for root in self._roots if root.origin != "library" and not root.off
+        }
+        for root, folder in self._host_roots.items():
+            if not is_within(real, folder):
+                continue
+            *folders, file = os.path.relpath(real, folder).split(os.sep)
             parts = folders if file.lower() == "skill.md" else [*folders, file[:-3]]
             for name in (":".join(parts), os.path.basename(os.path.dirname(real)), skill.name):
                 for own in look_up(f"{root.prefix}:{name}" if root.prefix else name):
-                    is_same = own.root in host_roots and os.path.realpath(own.path) == real
+                    is_same = own.root in self._host_roots and os.path.realpath(own.path) == real
                     if is_same and (reason := self._exclusion(own)):
                         return f"the same file as the skill {own.name}: {reason}"
         return ""

@@ -85,7 +85,6 @@ class RootIndex:
         return self._manifest  # type: ignore[no-any-return]
 
     def has_no_roots(self) -> bool:
-        """Whether none of the roots exists, so that there is nothing to index."""
         return all(stamp_of(root.path) == -1 for root in self.roots)
 
     def is_current(self, level: int = ALL_PATHS) -> bool:

@@ -18,15 +18,11 @@ from singular.skills.formats import format_registry
 from singular.skills.reading import ParsedSkill, read_skill
 from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import MARSHAL_VERSION, stamp_of
-from singular.system.files import Lock, Replacement, make_directory, open_regular, remove_file
+from singular.system.files import Lock, Replacement, open_regular, remove_file
 from singular.system.paths import ancestors
 
 Progress = Callable[[str, int, int], None]
-# Updates an index's files in another process, from nothing if the flag is set. Returns whether it could.
-Indexer = Callable[[RootIndex, bool], bool]
 
-# More than this go to the indexer, if there is one: Python keeps the memory that indexing took.
-MAX_FILES_INDEXED_HERE = 200
 # Every update indexes the head's files again, so past this many, or a twentieth of all files, a new base is written.
 MAX_HEAD_FILES = 100
 # Each costs the prompt hook a stat.
@@ -41,10 +37,8 @@ _MAX_WORDS = 40
 
 
 def _add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
-    skill = parsed.skill
-    text = SkillText(
-        parsed.title, skill.description, parsed.when_to_use, " ".join(skill.tags), parsed.body[:body_chars]
-    )
+    skill, body = parsed.skill, parsed.body[:body_chars]
+    text = SkillText(parsed.title, skill.description, parsed.when_to_use, " ".join(skill.tags), body)
     return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text)
 
 
@@ -128,30 +122,10 @@ def _modified(path: str) -> float:
         return 0.0
 
 
-def _is_work_for_indexer(index: RootIndex) -> bool:
-    """Whether the index is large, and can be saved."""
-    folder = os.path.dirname(index.path)
-    try:
-        make_directory(folder)
-    except OSError:
-        return False
-    was_large = sum(segment.count for segment in index.segments) > MAX_FILES_INDEXED_HERE
-    return os.access(folder, os.W_OK) and (was_large or len(Scan(index.roots).files) > MAX_FILES_INDEXED_HERE)
-
-
 def update_index(
-    context: Context,
-    index: RootIndex,
-    policy: Policy,
-    progress: Progress | None = None,
-    indexer: Indexer | None = None,
-    *,
-    rebuild: bool,
-    on_disk: bool = True,
+    context: Context, index: RootIndex, policy: Policy, progress: Progress | None, *, rebuild: bool, on_disk: bool
 ) -> None:
     """Bring `index` up to date. If the cache cannot be written, the result stays in memory for this run."""
-    if indexer and on_disk and _is_work_for_indexer(index) and indexer(index, rebuild) and index.open():
-        return
     update = None
     if rebuild:
         index.close()
@@ -189,9 +163,8 @@ def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
             segment.dead.add(number)
     skill_folders = {folder for folder, name in map(os.path.split, docs) if name.lower() == "skill.md"}
     known = skill_folders - {folder for path in changed for folder in ancestors(path)}
-    new = [
-        found for found in Scan(index.roots, known, after(0.5)).files if found.path in changed or found.path not in docs
-    ]
+    scan = Scan(index.roots, known, after(0.5))
+    new = [found for found in scan.files if found.path in changed or found.path not in docs]
     registry, writer = format_registry(index.formats), SegmentWriter()
     for number, found in enumerate(_likeliest_first(new, prompt, after(0.65)) if len(new) > _FEW_FILES else new):
         # The rest of the time is for writing the segment. However slow the machine, the likeliest few are read.

@@ -28,9 +28,8 @@ def check_collisions(paths: list[str], installed: list[Skill]) -> Iterator[tuple
         if not (skill.excluded or skill.name.rpartition(":")[2] in names or os.path.realpath(skill.path) in real_paths)
     ]
     for skill, other, share in _most_similar(skills, len(linted)):
-        message = (
-            f"the description collides with that of {other.name} ({other.path}): {share:.0%} of the words are shared"
-        )
+        message = f"the description collides with that of {other.name} ({other.path})"
+        message += f": {share:.0%} of the words are shared"
         yield skill.path, Problem(WARNING, "collision", message, os.path.basename(skill.path))
 
 

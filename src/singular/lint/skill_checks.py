@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import os
 import posixpath
 import re
@@ -89,7 +90,7 @@ def _check_skill_file(frontmatter: Frontmatter, folder_name: str) -> Iterator[Pr
         yield Problem(WARNING, "frontmatter", f"the frontmatter uses {feature}, on which YAML readers differ")
     if _CUT_DESCRIPTION.search(frontmatter.block):
         yield Problem(ERROR, "frontmatter", "the description is cut at ` #`, which starts a comment; quote it")
-    for level, message in (*_check_fields(frontmatter.fields, folder_name), *_check_keys(frontmatter.fields)):
+    for level, message in _check_fields(frontmatter.fields, folder_name):
         yield Problem(level, "spec", message)
     if (lines := frontmatter.body.count("\n")) > _ADVISED_LINES:
         advice = f"past {_ADVISED_LINES}, move detail into other files"
@@ -116,11 +117,6 @@ def _check_fields(fields: dict[str, Any], folder_name: str) -> Iterator[tuple[st
     metadata = fields.get("metadata") or {}
     if not isinstance(metadata, dict) or not all(isinstance(value, str) for value in metadata.values()):
         yield WARNING, "metadata should map strings to strings"
-
-
-def _check_keys(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    import difflib
-
     for key in fields:
         if key not in _KNOWN_KEYS:
             close = difflib.get_close_matches(key.lower()[:100], _KNOWN_KEYS, 1, 0.8)
@@ -136,9 +132,8 @@ def _targets(text: str) -> Iterator[tuple[int, str, bool]]:
             fence = "" if fence else found[1]
         is_code = bool(fence) or (line.startswith(("    ", "\t")) and line.lstrip()[:1] not in "-*+0123456789")
         links = [] if is_code else map("".join, _LINK.findall(_CODE_SPAN.sub("", line.rstrip())))
-        mentions = [
-            path for code in ([line] if is_code else _CODE_SPAN.findall(line)) for path in _CONVENTIONAL.findall(code)
-        ]
+        code = [line] if is_code else _CODE_SPAN.findall(line)
+        mentions = [path for span in code for path in _CONVENTIONAL.findall(span)]
         targets = {**dict.fromkeys(mentions, False), **dict.fromkeys([*links, *_IN_SKILL_DIR.findall(line)], True)}
         yield from ((number, target, is_sure) for target, is_sure in targets.items())
 

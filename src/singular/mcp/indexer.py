@@ -16,17 +16,20 @@ from singular.hosts.host import HostSkills
 from singular.library.policy import Policy
 from singular.library.root_index import RootIndex
 from singular.skills.skill import Root
+from singular.system.files import make_directory
 from singular.system.program import own_command
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
 CHILD_WORD = "indexer"
+# More than this go to the child: Python keeps the memory that indexing took.
+MAX_FILES_INDEXED_HERE = 200
 _EXIT_SECONDS = 0.15
 
 
 class Indexer:
-    """Runs the indexing child for the server, one at a time."""
+    """Runs the indexing children, one at a time."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -34,7 +37,9 @@ class Indexer:
         self._lock = threading.Lock()
 
     def update(self, index: RootIndex, rebuild: bool) -> bool:
-        """Wait until the index's files are up to date. False if the child could not do it."""
+        """Have the child update a large index's files, and wait. False if the index is small, or the child failed."""
+        if not _is_work_for_child(index):
+            return False
         import subprocess
 
         roots = [(root.path, root.layout, root.origin, root.prefix) for root in index.roots]
@@ -58,6 +63,19 @@ class Indexer:
         self._lock.acquire(timeout=_EXIT_SECONDS)
 
 
+def _is_work_for_child(index: RootIndex) -> bool:
+    """Whether the index is large, and can be saved."""
+    from singular.skills.scanning import Scan
+
+    folder = os.path.dirname(index.path)
+    try:
+        make_directory(folder)
+    except OSError:
+        return False
+    was_large = sum(segment.count for segment in index.segments) > MAX_FILES_INDEXED_HERE
+    return os.access(folder, os.W_OK) and (was_large or len(Scan(index.roots).files) > MAX_FILES_INDEXED_HERE)
+
+
 def run_child() -> int:
     from singular.library.root_index_update import update_index
 
@@ -70,7 +88,7 @@ def run_child() -> int:
     context = Context(cwd, in_host=in_host)
     index = RootIndex(context, [Root(*root) for root in roots])
     policy = Policy(context.settings, HostSkills(), [], serving=True)
-    update_index(context, index, policy, rebuild=rebuild)
+    update_index(context, index, policy, None, rebuild=rebuild, on_disk=True)
     return 0
 
 

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from argparse import Namespace
+from contextlib import suppress
 from typing import Callable
 
 from singular.commands.framework import parsing
@@ -71,14 +72,12 @@ def _serve(supervisor: Supervisor, context: Context, args: Namespace) -> None:
 
 
 def _say(text: str) -> None:
-    try:
-        if sys.stderr:
+    if sys.stderr:
+        with suppress(OSError):
             print(f"singular: {one_line(text)}", file=sys.stderr, flush=True)
-    except OSError:
-        pass
 
 
-def watch_parent() -> Callable[[], bool]:
+def _watch_parent() -> Callable[[], bool]:
     """A function that tells whether the parent process has ended. It returns False if that cannot be known."""
     parent = os.getppid()
     if sys.platform == "win32":
@@ -89,13 +88,12 @@ def watch_parent() -> Callable[[], bool]:
         except OSError:
             return lambda: False
         return lambda: _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_OBJECT_0
-    else:  # noqa: RET505 - the form that mypy understands
-        return lambda: os.getppid() != parent
+    return lambda: os.getppid() != parent
 
 
 class Supervisor:
     def __init__(self) -> None:
-        self._parent_has_gone = watch_parent()
+        self._parent_has_gone = _watch_parent()
         # Unlike an Event, this may be used from a signal handler.
         self._reasons: queue.SimpleQueue[str] = queue.SimpleQueue()
         for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK"):

@@ -118,9 +118,8 @@ class Conversation:
         revision = meta.get(_META + "protocolVersion", self._revision or HANDSHAKE_REVISIONS[0])
         if revision not in (REVISION, *HANDSHAKE_REVISIONS):
             named = revision if isinstance(revision, str) else ""
-            return error(
-                request_id, UNSUPPORTED_VERSION, "Unsupported protocol version", supported=[REVISION], requested=named
-            )
+            message = "Unsupported protocol version"
+            return error(request_id, UNSUPPORTED_VERSION, message, supported=[REVISION], requested=named)
         if method == "server/discover":
             self._revision = self._revision or REVISION
             about = {"supportedVersions": [REVISION], "_meta": {_META + "serverInfo": _SERVER_INFO}}

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import BinaryIO, Callable
 
 from singular.mcp.calls import Calls, Reply
-from singular.mcp.protocol import MAX_MESSAGE_BYTES, Cancel, Conversation, Reaction, Response, ToolCall
+from singular.mcp.protocol import MAX_MESSAGE_BYTES, Cancel, Conversation, Response, ToolCall
 
 END_OF_INPUT = "end of input"
 
@@ -38,28 +38,23 @@ class Connection:
             if sys.stdin:
                 with open(0, "rb", closefd=False) as stream:
                     for line in lines(stream):
-                        self._receive(self._conversation.read(line), len(line))
+                        self._receive(line)
         except OSError:
             pass
         finally:
             self._on_end(END_OF_INPUT)
 
-    def _receive(self, reaction: Reaction | list[Reaction], size: int) -> None:
-        if isinstance(reaction, list):
-            reply = self._batch_reply(len(reaction))
-            for each in reaction:
-                self._act(each, size, reply)
-        else:
-            self._act(reaction, size, self._send)
-
-    def _act(self, reaction: Reaction, size: int, reply: Reply) -> None:
-        if isinstance(reaction, ToolCall):
-            self._calls.submit(reaction, size, self._conversation.client, reply)
-        elif isinstance(reaction, Cancel):
-            self._calls.cancel(reaction.id)
-            reply(None)
-        else:
-            reply(reaction)
+    def _receive(self, line: bytes) -> None:
+        read = self._conversation.read(line)
+        reply = self._batch_reply(len(read)) if isinstance(read, list) else self._send
+        for reaction in read if isinstance(read, list) else [read]:
+            if isinstance(reaction, ToolCall):
+                self._calls.submit(reaction, len(line), self._conversation.client, reply)
+            elif isinstance(reaction, Cancel):
+                self._calls.cancel(reaction.id)
+                reply(None)
+            else:
+                reply(reaction)
 
     def _batch_reply(self, size: int) -> Reply:
         responses: list[Response | None] = []

@@ -8,14 +8,8 @@ from typing import Any
 from singular.config.context import Context
 from singular.config.editing import ConfigDraft, editing_config
 from singular.config.settings_checks import folder_entry
-from singular.library.folder_entries import (
-    duplicate_source_hint,
-    entry_at,
-    entry_called,
-    override_note,
-    set_alias,
-    typed_path,
-)
+from singular.library import folder_entries
+from singular.library.folder_entries import entry_at, entry_called, set_alias, typed_path
 from singular.system.errors import SingularError
 
 # Every prompt reads the config, so a model may not make it large.
@@ -29,17 +23,17 @@ Notes = dict[str, str]
 def configure(context: Context, arguments: dict[str, Any]) -> Notes:
     """Carry out the action, and return the notes for its result."""
     action, notes = arguments["action"], {}
-    needed = {"add_folder": "folder", "remove_folder": "folder", "set_blacklist": "blacklist"}.get(action)
+    change, needed = _CHANGES.get(action, (None, ""))
     if needed and (needed not in arguments or (needed == "folder" and not arguments["folder"].strip())):
         raise SingularError(f'configure: action "{action}" needs `{needed}`')
     try:
-        if action in _CHANGES:
+        if change:
             with editing_config(context) as config:
-                notes = _CHANGES[action](context, config, arguments)
+                notes = change(context, config, arguments)
     except SingularError as error:
         raise SingularError(f"configure({action}): {error}") from error
     if "blacklist" not in action:
-        notes["envOverrideNote"] = override_note(context)
+        notes["envOverrideNote"] = folder_entries.override_note(context)
     return {key: note for key, note in notes.items() if note}
 
 
@@ -64,7 +58,7 @@ def _add_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]
             "This folder serves skill text only: no bundled files, scripts or hints, until the user confirms it "
             "with `singular folders add`."
         )
-    return {"conflictHint": duplicate_source_hint(environment, path), "note": note}
+    return {"conflictHint": folder_entries.duplicate_source_hint(environment, path), "note": note}
 
 
 def _remove_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> Notes:
@@ -100,14 +94,13 @@ def _reset(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> 
     # With its entry gone, a folder that the user disabled could be added again.
     config["folders"] = [entry for entry in config["folders"] if not entry["enabled"]]
     _set_blacklist(context, config, {"blacklist": []})
-    return {
-        "note": "The folders in use, and the blacklist entries that a model added, are cleared. Other settings stay."
-    }
+    return {"note": "Cleared the folders in use, and the blacklist entries that a model added. Other settings stay."}
 
 
+# The actions that write to the config, each with the argument that it needs.
 _CHANGES = {
-    "add_folder": _add_folder,
-    "remove_folder": _remove_folder,
-    "set_blacklist": _set_blacklist,
-    "reset": _reset,
+    "add_folder": (_add_folder, "folder"),
+    "remove_folder": (_remove_folder, "folder"),
+    "set_blacklist": (_set_blacklist, "blacklist"),
+    "reset": (_reset, ""),
 }

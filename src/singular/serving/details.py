@@ -85,9 +85,7 @@ class Bundle:
             raise SingularError(refusal, f"this skill gives no bundled files: {self.unavailable}")
         path = self._real_path(name)
         if not path:
-            raise SingularError(
-                refusal, "give one of the skill's `files`; dot files and links out of its folder are not"
-            )
+            raise SingularError(refusal, "give one of the skill's `files`: no dot file, or link out of its folder")
         try:
             data = read_bytes(path, MAX_FILE_BYTES)
         except OSError as error:

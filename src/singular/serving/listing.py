@@ -10,8 +10,6 @@ from singular.serving.served_skills import ServedSkills
 from singular.skills.skill import Skill
 from singular.system.errors import SingularError
 
-# Past these, a skill that merely shares a word with the query is noise. Substring matches are never cut.
-MAX_RANKED = SHORTLIST
 SEARCH_PAGE = 20
 # Leaves room under 40,000 for the escapes that the text gains inside a JSON-RPC message.
 PAGE_CHARS = 35_000
@@ -33,7 +31,7 @@ class Query(NamedTuple):
 
 def select(served: ServedSkills, query: Query) -> list[Skill]:
     """The matching skills by name. A search gives an exact name first, then the ranked, then substring matches."""
-    root = served.root(query.folder) if query.folder.strip() else None
+    root = served.root(query.folder)
     if query.folder.strip() and not root:
         return []
     # A host's folder may be registered too, and then has that entry's tags.
@@ -50,7 +48,8 @@ def select(served: ServedSkills, query: Query) -> list[Skill]:
     text = query.search.strip()
     if not text:
         return list(filter(accept, served.everything))
-    ranked = [match.item for match in served.library.search(text, limit=MAX_RANKED, accept=accept).matches]
+    # Past the shortlist, a skill that merely shares a word with the query is noise. Substring matches are never cut.
+    ranked = [match.item for match in served.library.search(text, limit=SHORTLIST, accept=accept).matches]
     containing, folded = list(filter(accept, served.containing(text))), text.lower()
     in_name = [skill for skill in containing if folded in skill.name.lower()]
     exact = [skill for skill in in_name if folded == skill.name.lower()]
@@ -87,7 +86,7 @@ def _printed_size(summary: dict[str, Any]) -> int:
     return len(json.dumps(summary, ensure_ascii=False)) + lines * _INDENT_CHARS
 
 
-def scan_errors(served: ServedSkills, scope: str = "") -> list[dict[str, str]]:
+def scan_errors(served: ServedSkills, scope: str) -> list[dict[str, str]]:
     """Missing folders and unusable files, of the root at `scope` or of all. Exclusions are not errors."""
     found = [(path, path, message) for path, message in served.library.problems()]
     found += [(skill.root.path, skill.path, skill.skipped) for skill in served.everything if skill.skipped]

@@ -1,8 +1,4 @@
-"""Finding skills as the MCP tools and `singular skills` do: by name, folder or substring.
-
-There are two substring searches: `_search_records` needs no listing, so it is the quicker for one search, and
-`_JoinedTexts` is the quicker for many.
-"""
+"""Finding skills as the MCP tools and `singular skills` do: by name, folder or substring."""
 
 from __future__ import annotations
 
@@ -14,7 +10,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from singular.config.context import Context
-from singular.library.folder_entries import typed_path
+from singular.library.folder_entries import entry_called, typed_path
 from singular.library.library import Library
 from singular.search.index.segment import DamagedIndexError, Segment
 from singular.skills.skill import Root, Skill
@@ -50,24 +46,29 @@ class ServedSkills:
         return [skill for skill in self.everything if not skill.excluded]
 
     @cached_property
-    def _texts(self) -> _JoinedTexts:
-        return _JoinedTexts(self.everything)
+    def _joined_texts(self) -> tuple[bytes, list[int]]:
+        """The searched texts as one string, so that a search is a single scan, and where each ends."""
+        # No UTF-8 text has this byte, so no match spans two skills.
+        texts = [_searched_text(skill).encode("utf-8", "surrogatepass") + b"\xff" for skill in self.everything]
+        return b"".join(texts), list(accumulate(map(len, texts)))
 
     def containing(self, text: str) -> list[Skill]:
         """The skills, usable or not, that have `text` in their name or description, in any letter case."""
-        # The first search may be the only one, so it does not pay for a listing.
+        # The first search may be the only one, so it does not pay for a listing. For many, a listing is quicker.
         is_first, self._has_searched = not self._has_searched and "everything" not in vars(self), True
         wanted = text.lower()
         if is_first and text.isascii() and (found := _search_records(self.library, wanted)) is not None:
             return found
-        return self._texts.search(wanted)
+        numbers = _parts_with(*self._joined_texts, wanted.encode("utf-8", "surrogatepass"))
+        return [self.everything[number] for number in numbers]
 
     def root(self, reference: str) -> Root | None:
         """The root with this alias, or else this path."""
-        roots, alias = self.library.roots, reference.strip().lower()
-        for root in roots:
-            if alias and root.entry.get("alias", "").lower() == alias:
-                return root
+        roots = self.library.roots
+        if not reference.strip():
+            return None
+        if entry := entry_called([root.entry for root in roots], reference):
+            return next(root for root in roots if root.entry is entry)
         path = typed_path(self._environment, reference)
         real = os.path.realpath(path)
         same = [root for root in roots if root.path == path] or [r for r in roots if os.path.realpath(r.path) == real]
@@ -88,9 +89,8 @@ class ServedSkills:
             cause = next((skill for skill in candidates if not skill.shadowed_by), candidates[0]).excluded
             raise SingularError(missing, f"it is excluded: {cause}")
         if same_name:
-            raise SingularError(
-                missing, "not in that place; it is at " + ", ".join(skill.path for skill in same_name[:5])
-            )
+            paths = ", ".join(skill.path for skill in same_name[:5])
+            raise SingularError(missing, f"not in that place; it is at {paths}")
         near = _near_names(name[:200], [skill.name for skill in self.usable])
         raise SingularError(missing, f"did you mean {', '.join(near)}?" if near else "")
 
@@ -124,19 +124,6 @@ def _near_names(wanted: str, names: list[str]) -> list[str]:
 
 def _searched_text(skill: Skill) -> str:
     return f"{skill.name} {skill.description}".lower()
-
-
-class _JoinedTexts:
-    """The searched texts of a listing as one string, so that a search is a single scan."""
-
-    def __init__(self, skills: list[Skill]) -> None:
-        # No UTF-8 text has this byte, so no match spans two skills.
-        texts = [_searched_text(skill).encode("utf-8", "surrogatepass") + b"\xff" for skill in skills]
-        self._skills, self._joined, self._ends = skills, b"".join(texts), list(accumulate(map(len, texts)))
-
-    def search(self, wanted: str) -> list[Skill]:
-        needle = wanted.encode("utf-8", "surrogatepass")
-        return [self._skills[number] for number in _parts_with(self._joined, self._ends, needle)]
 
 
 def _search_records(library: Library, wanted: str) -> list[Skill] | None:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import threading
 import time
-from typing import TYPE_CHECKING, Any, Callable, Union
+from typing import Any, Callable, Union
 
 from singular.config.context import Context
 from singular.config.host_table import DEFAULT_HOST
 from singular.hosts import host_named, host_of_client
 from singular.library.folder_roots import library_roots
 from singular.library.library import Library
-from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS
+from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS, RootIndex
 from singular.serving.invoke.runner import Outcome, ResultCache, Run, perform
 from singular.serving.listing import Query, page, reload_report, select
 from singular.serving.served_skills import ServedSkills
@@ -23,12 +23,10 @@ from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.text import one_line
 
-if TYPE_CHECKING:
-    from singular.library.root_index_update import Indexer
-
 # Checking every file of a library this small takes a few milliseconds, so each call does it.
 SMALL_LIBRARY = 500
 
+Indexing = Callable[[RootIndex, bool], bool]
 Payload = dict[str, Any]
 # A call that runs a script returns a function that finishes the call, and does not need the service's lock.
 Answer = Union[Payload, Callable[[], Payload]]
@@ -37,7 +35,7 @@ Answer = Union[Payload, Callable[[], Payload]]
 class Service:
     """Answers tool calls. `folders` are served besides the configured ones, and `detail` takes debug messages."""
 
-    def __init__(self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexer) -> None:
+    def __init__(self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexing) -> None:
         self.context = context
         self._folders = folders
         self._detail = detail
@@ -61,7 +59,8 @@ class Service:
             self._reload_settings()
             self.context.settings.require_valid()
             self._client, self._stop = client, stop
-            return _TOOLS[name](self, checked)
+            tool: Callable[[Payload], Answer] = getattr(self, name.replace("skills__", "_tool_"))
+            return tool(checked)
 
     def follow_config(self) -> None:
         """Pick up an edited config between calls."""
@@ -121,7 +120,7 @@ class Service:
         is_cheap_or_old = library.size() <= SMALL_LIBRARY or age_ms >= settings["watcher.debounceMs"]
         return is_cheap_or_old or library.is_behind or not library.is_current(TOP_FOLDERS)
 
-    def _list(self, arguments: Payload) -> Payload:
+    def _tool_list(self, arguments: Payload) -> Payload:
         query = Query(*(arguments.get(name, "") for name in ("search", "source", "folder", "folderTag")))
         limit = int(arguments["limit"]) if "limit" in arguments else None
         is_search = bool(query.search.strip())
@@ -140,7 +139,7 @@ class Service:
                 raise
             return latest, latest.find(*wanted)
 
-    def _get(self, arguments: Payload) -> Payload:
+    def _tool_get(self, arguments: Payload) -> Payload:
         from singular.serving.details import Bundle, details
 
         served, skill = self._find(arguments)
@@ -150,7 +149,7 @@ class Service:
         usage.record(self.context, self._session_key, "used", [skill.name])
         return payload
 
-    def _invoke(self, arguments: Payload) -> Answer:
+    def _tool_invoke(self, arguments: Payload) -> Answer:
         from singular.serving.invoke.plan import plan
 
         served, skill = self._find(arguments)
@@ -172,7 +171,7 @@ class Service:
         run = Run(self.context, self._results, arguments.get("input", ""), self._stop)
         return (lambda: report(perform(run, step))) if step.runs_scripts else report(perform(run, step))
 
-    def _configure(self, arguments: Payload) -> Payload:
+    def _tool_configure(self, arguments: Payload) -> Payload:
         from singular.serving.configure import configure
 
         notes = configure(self.context, arguments)
@@ -183,7 +182,7 @@ class Service:
             **notes,
         }
 
-    def _reload(self, arguments: Payload) -> Payload:
+    def _tool_reload(self, arguments: Payload) -> Payload:
         seen = self._served.usable if self._served else []
         before = seen if self._reported is None else self._reported
         served = self._current(check_now=True, reloading=True)
@@ -191,7 +190,7 @@ class Service:
             return reload_report(served, before, "")
         # What changed in other folders is left for the next reload to report.
         self._reported = before
-        root = served.root(arguments["folder"]) if arguments["folder"].strip() else None
+        root = served.root(arguments["folder"])
         if root is None:
             folder = one_line(arguments["folder"], 200)
             raise SingularError(f'reload: "{folder}" is not a configured folder', "list_folders shows those that are")
@@ -203,12 +202,3 @@ class Service:
 def _sources(library: Library) -> object:
     """A value that changes with the library's roots, and with the host's settings for them."""
     return [(root.path, root.prefix, root.off) for root in library.roots], library.host_skills.snapshot
-
-
-_TOOLS: dict[str, Callable[[Service, Payload], Answer]] = {
-    "skills__list": Service._list,
-    "skills__get": Service._get,
-    "skills__invoke": Service._invoke,
-    "skills__configure": Service._configure,
-    "skills__reload": Service._reload,
-}

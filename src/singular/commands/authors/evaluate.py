@@ -28,13 +28,12 @@ def _evaluate(call: Call) -> Result:
         raise SingularError(f"no usable skill is named {args.skill}", next_step)
     outcomes = []
     for done, case in enumerate(cases, 1):
-        case = case._replace(
-            gold=tuple(names.get(name, name) for name in case.gold), unwanted=names.get(case.unwanted, "")
-        )
+        gold = tuple(names.get(name, name) for name in case.gold)
+        case = case._replace(gold=gold, unwanted=names.get(case.unwanted, ""))
         decision = route(request_for(call, library, case.prompt, installed_only=True))
         outcomes.append(outcome_of(case, decision, set(names.values())))
         call.console.progress("Routing", done, len(cases))
-    report = report_of(outcomes, args.fail_under)
+    report = report_of(outcomes, args.fail_under or [])
     return Result(_text(report, args.all), report, 1 if report["failures"] else 0)
 
 
@@ -71,24 +70,14 @@ def _threshold(text: str) -> tuple[str, float]:
     return rate, least
 
 
-ACTIONS = {
-    "": Action(
-        _evaluate,
-        arguments=[
-            Argument("file", metavar="FILE", help='JSON lines or a list of {"prompt", "gold"}; - is standard input'),
-            Argument("--skill", metavar="NAME", help='the skill that a list of {"query", "should_trigger"} tests'),
-            Argument(
-                "--fail-under",
-                metavar="[RATE=]PERCENT",
-                type=_threshold,
-                action="append",
-                default=[],
-                help=f"exit 1 under this; RATE is one of {', '.join(RATES)} (default: passed)",
-            ),
-            flag("--all", f"list every miss, not the first {MISSES_LISTED}"),
-            FOLDER,
-            HOST,
-            CWD,
-        ],
-    )
-}
+_UNDER = f"exit 1 under this; RATE is one of {', '.join(RATES)} (default: passed)"
+_ARGUMENTS = [
+    Argument("file", metavar="FILE", help='JSON lines or a list of {"prompt", "gold"}; - is standard input'),
+    Argument("--skill", metavar="NAME", help='the skill that a list of {"query", "should_trigger"} tests'),
+    Argument("--fail-under", metavar="[RATE=]PERCENT", type=_threshold, action="append", help=_UNDER),
+    flag("--all", f"list every miss, not the first {MISSES_LISTED}"),
+    FOLDER,
+    HOST,
+    CWD,
+]
+ACTIONS = {"": Action(_evaluate, arguments=_ARGUMENTS)}

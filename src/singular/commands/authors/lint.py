@@ -54,15 +54,11 @@ def _lint(call: Call) -> Result:
     return Result("\n".join(lines), data, 1 if errors or (warnings and call.args.strict) else 0)
 
 
-ACTIONS = {
-    "": Action(
-        _lint,
-        arguments=[
-            Argument("paths", nargs="+", metavar="PATH", help="a SKILL.md, its folder, or a folder of skills"),
-            flag("--strict", "exit 1 on warnings too"),
-            Argument("--ignore", action="append", default=[], choices=RULES, help="leave out this rule's findings"),
-            FOLDER,
-            CWD,
-        ],
-    )
-}
+_ARGUMENTS = [
+    Argument("paths", nargs="+", metavar="PATH", help="a SKILL.md, its folder, or a folder of skills"),
+    flag("--strict", "exit 1 on warnings too"),
+    Argument("--ignore", action="append", default=[], choices=RULES, help="leave out this rule's findings"),
+    FOLDER,
+    CWD,
+]
+ACTIONS = {"": Action(_lint, arguments=_ARGUMENTS)}

@@ -41,6 +41,5 @@ def _mode(call: Call) -> Result:
     return Result("\n".join(lines), data)
 
 
-ACTIONS = {
-    "": Action(_mode, arguments=[Argument("mode", nargs="?", type=str.lower, choices=MODES), CWD], any_config=True)
-}
+_MODE = Argument("mode", nargs="?", type=str.lower, choices=MODES)
+ACTIONS = {"": Action(_mode, arguments=[_MODE, CWD], any_config=True)}

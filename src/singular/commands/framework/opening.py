@@ -14,9 +14,8 @@ from singular.routing.evaluate import RANKED
 from singular.state.history import History
 from singular.system.errors import SingularError
 
-HOST = Argument(
-    "--host", choices=[host.name for host in routing_hosts()], default=DEFAULT_HOST, help="whose own skills to use"
-)
+_HOST_NAMES = [host.name for host in routing_hosts()]
+HOST = Argument("--host", choices=_HOST_NAMES, default=DEFAULT_HOST, help="whose own skills to use")
 
 
 def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAULT_HOST, prompt: str = "") -> Library:

@@ -8,17 +8,17 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, NoReturn
 
-from singular.commands.framework.call import Action, Call, Console, Result
-from singular.commands.framework.table import COMMANDS, Command, command_named
+from singular.commands.framework.call import Action, Call, Console, Result, flag
+from singular.commands.framework.table import COMMANDS, Command
 from singular.config.context import Context
 from singular.system.errors import SingularError, UsageError
 
-_COMMON_FLAGS = {
-    "--json": "print the result as JSON",
-    "--verbose": "say more, on standard error",
-    "--quiet": "print no warnings or progress",
-}
-_SHORT_FLAGS = {"--verbose": ["-v"], "--quiet": ["-q"]}
+_COMMON_FLAGS = [
+    flag("--json", "print the result as JSON"),
+    flag("--verbose", "say more, on standard error", "-v"),
+    flag("--quiet", "print no warnings or progress", "-q"),
+]
+_COMMON_NAMES = [name for argument in _COMMON_FLAGS for name in argument.names]
 
 
 class HelpWanted(Exception):  # noqa: N818 - not an error
@@ -54,16 +54,14 @@ def actions_of(command: Command) -> dict[str, Action]:
 def parser_for(command: Command, words: str, action: Action) -> argparse.ArgumentParser:
     summary = action.summary or command.summary
     parser = _Parser(f"singular {command.name} {words}".strip(), description=summary, allow_abbrev=False)
-    for argument in action.arguments:
+    for argument in [*action.arguments, *_COMMON_FLAGS]:
         parser.add_argument(*argument.names, **argument.options)
-    for name, meaning in _COMMON_FLAGS.items():
-        parser.add_argument(name, *_SHORT_FLAGS.get(name, []), action="store_true", help=meaning)
     return parser
 
 
 def choose_command(words: Sequence[str]) -> tuple[Command, list[str]]:
     """The command that `words` name, and the words after it. No name means `status`."""
-    common = [*_COMMON_FLAGS, "-q"]
+    common = set(_COMMON_NAMES) - {"-v"}
     leading = next((position for position, word in enumerate(words) if word not in common), len(words))
     name, *rest = words[leading:] or ["status"]
     if name in ("--help", "-h"):
@@ -72,11 +70,11 @@ def choose_command(words: Sequence[str]) -> tuple[Command, list[str]]:
         name = "status"
     elif name.startswith("-"):
         name, rest = "status", [name, *rest]
-    command = command_named(name)
-    if command is None:
-        known = (command.name for command in COMMANDS)
-        raise UsageError(f'there is no command "{name}"', suggestion(name, known, "see `singular help`"))
-    return command, [*words[:leading], *rest]
+    for command in COMMANDS:
+        if name.lower() in (command.name, *command.aliases):
+            return command, [*words[:leading], *rest]
+    known = (command.name for command in COMMANDS)
+    raise UsageError(f'there is no command "{name}"', suggestion(name, known, "see `singular help`"))
 
 
 def parse(words: Sequence[str]) -> Invocation:
@@ -94,14 +92,13 @@ def parse(words: Sequence[str]) -> Invocation:
         args, unknown = parser.parse_known_intermixed_args(rest)
     if unknown:
         flags = [name for argument in actions[chosen].arguments for name in argument.names if name.startswith("-")]
-        see_help = f"see `{parser.prog} --help`"
-        raise UsageError(f'unexpected "{unknown[0]}"', suggestion(unknown[0], [*flags, *_COMMON_FLAGS], see_help))
+        flags += [argument.names[0] for argument in _COMMON_FLAGS]
+        raise UsageError(f'unexpected "{unknown[0]}"', suggestion(unknown[0], flags, f"see `{parser.prog} --help`"))
     return Invocation(command, actions[chosen], args)
 
 
 def _choose_action(command: Command, actions: dict[str, Action], rest: list[str]) -> tuple[str, list[str]]:
-    common = [*_COMMON_FLAGS, "-q", "-v"]
-    positions = [position for position, word in enumerate(rest) if word not in common]
+    positions = [position for position, word in enumerate(rest) if word not in _COMMON_NAMES]
     for length in (2, 1):
         chosen = " ".join(rest[position] for position in positions[:length]).lower()
         if chosen and len(positions) >= length and chosen in actions and chosen.count(" ") == length - 1:

@@ -45,20 +45,16 @@ def json_lines(text: str, name: str) -> list[tuple[int, Any]]:
 
 def labelled_prompts(text: str, file_name: str, skill: str) -> list[Labelled]:
     """Parse JSON lines or a JSON list, ours or skill-creator's. `skill` is the one that `should_trigger` means."""
-    entries = _entries(text, file_name)
-    if not entries:
-        raise SingularError(f"{file_name} holds no prompts", _SHAPES)
-    return [_labelled(entry, number, f"{file_name}, {unit} {number},", skill) for unit, number, entry in entries]
-
-
-def _entries(text: str, file_name: str) -> list[tuple[str, int, Any]]:
     try:
         whole = json.loads(text)
+        unit, entries = "entry", list(enumerate(whole if isinstance(whole, list) else [whole], 1))
     except (ValueError, RecursionError) as error:
         if text.lstrip().startswith("[") and isinstance(error, json.JSONDecodeError):
             raise SingularError(f"{file_name}, line {error.lineno}, is not JSON: {error.msg}", _SHAPES) from None
-        return [("line", number, entry) for number, entry in json_lines(text, file_name)]
-    return [("entry", number, entry) for number, entry in enumerate(whole if isinstance(whole, list) else [whole], 1)]
+        unit, entries = "line", json_lines(text, file_name)
+    if not entries:
+        raise SingularError(f"{file_name} holds no prompts", _SHAPES)
+    return [_labelled(entry, number, f"{file_name}, {unit} {number},", skill) for number, entry in entries]
 
 
 def _labelled(entry: Any, number: int, place: str, skill: str) -> Labelled:
@@ -76,6 +72,6 @@ def _labelled(entry: Any, number: int, place: str, skill: str) -> Labelled:
         raise SingularError(f'{place} has neither "gold" nor a true or false "should_trigger"', _SHAPES)
     if not skill:
         raise UsageError('a "should_trigger" list does not say which skill it tests', "add --skill NAME")
-    return (
-        Labelled(identity, prompt, (skill,), kind) if wanted == "true" else Labelled(identity, prompt, (), kind, skill)
-    )
+    if wanted == "true":
+        return Labelled(identity, prompt, (skill,), kind)
+    return Labelled(identity, prompt, (), kind, skill)

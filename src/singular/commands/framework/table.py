@@ -44,7 +44,3 @@ COMMANDS = (
     Command("uninstall", "Set-up", "undo `install`", "setup.uninstall"),
     Command("doctor", "Set-up", "test the installation, and say how to fix it", "setup.doctor"),
 )
-
-
-def command_named(name: str) -> Command | None:
-    return next((command for command in COMMANDS if name.lower() in (command.name, *command.aliases)), None)

@@ -34,7 +34,7 @@ _KNOWN_BUT_UNUSED = ("cache.contentTtlMs", "skillsCliVersion")
 
 
 def _key(name: str, *, stored: bool = True) -> str:
-    keys = {**{key: key for key in SETTINGS}, **_SHORT_NAMES}
+    keys = {key: key for key in SETTINGS} | _SHORT_NAMES
     by_lowercase = {known.lower(): key for known, key in keys.items()}
     key = by_lowercase.get(name.strip().lower())
     if key == "hermesHome" and stored:
@@ -115,12 +115,6 @@ def _parsed(key: str, text: str) -> Any:
         raise UsageError(f'"{key}" must be {allowed}, not "{one_line(text, 60)}"', "nothing was changed") from None
 
 
-def _with_absolute_path(context: Context, entry: dict[str, Any]) -> dict[str, Any]:
-    """Resolve a typed path now, since a relative path in the config starts at the config's folder."""
-    path = entry["path"].strip()
-    return entry if path.startswith("~") else {**entry, "path": context.environment.expand(path)}
-
-
 def _set(call: Call) -> Result:
     key = _key(call.args.key)
     value = _parsed(key, call.args.value)
@@ -129,7 +123,10 @@ def _set(call: Call) -> Result:
     if key == "caBundle" and value:
         value = call.context.environment.expand(value)
     if key == "folders":
-        value = [_with_absolute_path(call.context, entry) for entry in value]
+        # A typed path is resolved now, since a relative path in the config starts at the config's folder.
+        for entry in value:
+            if not entry["path"].strip().startswith("~"):
+                entry["path"] = call.context.environment.expand(entry["path"].strip())
     return _change(call, key, value)
 
 
@@ -187,13 +184,14 @@ def _merge(context: Context, config: ConfigDraft, source: dict[str, Any], path: 
         raise SingularError("; ".join(problems), "correct it there first; nothing was imported")
     present = check_config(config.content, path)[0]
     imported, kept = [], []
+    values.pop("version", None)
     for key, theirs in values.items():
         ours = config[key]
         merged = _merged(context, key, ours, theirs) if key in present else theirs
-        if key != "version" and merged != ours:
+        if merged != ours:
             config[key] = merged
             imported.append(key)
-        if key != "version" and theirs != SETTINGS[key][0] and _overruled(key, merged, theirs):
+        if theirs != SETTINGS[key][0] and _overruled(key, merged, theirs):
             kept.append(key)
     if from_tools := config["blacklistFromTools"]:
         config["blacklistFromTools"] = [entry for entry in from_tools if entry not in values.get("blacklist", [])]
@@ -241,24 +239,13 @@ def _merged_folders(context: Context, ours: list[Entry], theirs: list[Entry]) ->
 
 
 _KEY = Argument("key", metavar="KEY", help="a setting, such as security.autoAudit")
+_VALUE = Argument("value", metavar="VALUE", help="JSON, a bare word, or a list as a,b,c")
+_FILE = Argument("file", nargs="?", metavar="FILE", default=_SKILLFORGE_CONFIG, help=f"default: {_SKILLFORGE_CONFIG}")
+_DRY_RUN = flag("--dry-run", "only say what would be imported")
 ACTIONS = {
     "": Action(_show, arguments=[CWD]),
     "get": Action(_get, "print one setting", [_KEY, CWD]),
-    "set": Action(
-        _set,
-        "change one setting",
-        [_KEY, Argument("value", metavar="VALUE", help="JSON, a bare word, or a list as a,b,c")],
-        any_config=True,
-    ),
+    "set": Action(_set, "change one setting", [_KEY, _VALUE], any_config=True),
     "unset": Action(_unset, "return one setting to its default", [_KEY], any_config=True),
-    "import": Action(
-        _import,
-        "take over a SkillForge config, which stays as it is",
-        [
-            Argument(
-                "file", nargs="?", metavar="FILE", default=_SKILLFORGE_CONFIG, help=f"default: {_SKILLFORGE_CONFIG}"
-            ),
-            flag("--dry-run", "only say what would be imported"),
-        ],
-    ),
+    "import": Action(_import, "take over a SkillForge config, which stays as it is", [_FILE, _DRY_RUN]),
 }

@@ -11,7 +11,7 @@ from singular.commands.framework.clearing import clearing
 from singular.config.editing import editing_config
 from singular.config.settings_checks import folder_entry
 from singular.library import folder_entries
-from singular.library.folder_entries import Entry
+from singular.library.folder_entries import Entry, entry_at, entry_called, set_alias, typed_path
 from singular.library.folder_roots import folder_path
 from singular.system.errors import SingularError
 
@@ -41,16 +41,24 @@ def _state(call: Call, entry: Entry) -> str:
 
 def _add(call: Call) -> Result:
     args, environment = call.args, call.context.environment
-    path = folder_entries.typed_path(environment, args.path)
+    path = typed_path(environment, args.path)
     if not os.path.isdir(path):
         raise SingularError(f"{path} is not a directory", "give the folder that holds the skills")
     with editing_config(call.context) as config:
         entries = config["folders"]
-        entry = folder_entries.entry_at(call.context, entries, path)
+        entry = entry_at(call.context, entries, path)
         before = dict(entry or {})
         if entry is None:
             entries.append(entry := folder_entry(path))
-        _apply_flags(call, entries, entry)
+        entry.pop("confirmed", None)
+        if args.alias is not None:
+            set_alias(entries, entry, args.alias)
+        if args.priority is not None:
+            entry["priority"] = args.priority
+        if args.tags is not None:
+            entry["tags"] = list(dict.fromkeys(filter(None, map(str.strip, args.tags.split(",")))))
+        if args.disabled:
+            entry["enabled"] = False
         if entry != before:
             config["folders"] = entries
     verb = "Updated" if entry != before else "Already registered:"
@@ -61,24 +69,11 @@ def _add(call: Call) -> Result:
     return Result(text, {"folder": entry, **({"conflictHint": hint} if hint else {})})
 
 
-def _apply_flags(call: Call, entries: list[Entry], entry: Entry) -> None:
-    args = call.args
-    entry.pop("confirmed", None)
-    if args.alias is not None:
-        folder_entries.set_alias(entries, entry, args.alias)
-    if args.priority is not None:
-        entry["priority"] = args.priority
-    if args.tags is not None:
-        entry["tags"] = list(dict.fromkeys(filter(None, map(str.strip, args.tags.split(",")))))
-    if args.disabled:
-        entry["enabled"] = False
-
-
 @contextmanager
 def _editing_entry(call: Call) -> Iterator[tuple[list[Entry], Entry]]:
     with editing_config(call.context) as config:
         entries, name = config["folders"], call.args.folder
-        entry = folder_entries.entry_called(entries, name) or folder_entries.entry_at(call.context, entries, name)
+        entry = entry_called(entries, name) or entry_at(call.context, entries, name)
         if entry is None:
             raise SingularError(f'no registered folder matches "{name}"', "see `singular folders list`")
         yield entries, entry
@@ -94,7 +89,7 @@ def _remove(call: Call) -> Result:
 
 def _alias(call: Call) -> Result:
     with _editing_entry(call) as (entries, entry):
-        folder_entries.set_alias(entries, entry, call.args.alias)
+        set_alias(entries, entry, call.args.alias)
     return Result(f'{entry["path"]} is now "{entry["alias"]}"', {"folder": entry})
 
 
@@ -111,19 +106,16 @@ def _note_override(call: Call) -> None:
 
 _REFERENCE = Argument("folder", metavar="FOLDER", help="an alias or a path")
 _NEW_ALIAS = [_REFERENCE, Argument("alias", metavar="ALIAS")]
+_ADD_ARGUMENTS = [
+    Argument("path", metavar="PATH"),
+    Argument("--priority", type=int, metavar="N", help="the higher wins a name clash (default 100)"),
+    Argument("--alias", help="a short name to use in place of the path"),
+    Argument("--tags", metavar="A,B", help="labels to filter by"),
+    flag("--disabled", "register it, but do not use it yet"),
+]
 ACTIONS = {
     "list": Action(_list, "show the registered folders", [Argument("--tag", help="only folders with this tag")]),
-    "add": Action(
-        _add,
-        "register a folder, change its settings, or confirm one that a model added",
-        [
-            Argument("path", metavar="PATH"),
-            Argument("--priority", type=int, metavar="N", help="the higher wins a name clash (default 100)"),
-            Argument("--alias", help="a short name to use in place of the path"),
-            Argument("--tags", metavar="A,B", help="labels to filter by"),
-            flag("--disabled", "register it, but do not use it yet"),
-        ],
-    ),
+    "add": Action(_add, "register a folder, change its settings, or confirm one that a model added", _ADD_ARGUMENTS),
     "remove": Action(_remove, "unregister a folder", [_REFERENCE]),
     "alias": Action(_alias, "give a folder an alias", _NEW_ALIAS),
     "rename": Action(_alias, "change a folder's alias", _NEW_ALIAS),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from singular.commands.framework.call import Action, Argument, Call, Result, columns, flag
 from singular.config.editing import editing_config
@@ -81,7 +80,7 @@ def _remove(call: Call) -> Result:
 def _switch(call: Call, enabled: bool) -> Result:
     name = call.args.id
     with editing_config(call.context) as config:
-        known: dict[str, Any] = {entry["id"]: entry for entry in format_registry(config["skillFormats"])}
+        known = {entry["id"]: entry for entry in format_registry(config["skillFormats"])}
         if name not in known:
             raise _unknown(name)
         entry = {**known[name], "enabled": enabled}
@@ -94,22 +93,19 @@ def _unknown(name: str) -> SingularError:
 
 
 _ID = Argument("id", metavar="ID")
+_ADD_ARGUMENTS = [
+    _ID,
+    Argument("--filename", metavar="NAME", help="match files of exactly this name"),
+    Argument("--filename-glob", metavar="GLOB", help="match file names, with * and ?"),
+    Argument("--frontmatter-field", metavar="FIELD", help="match files that have this field"),
+    Argument("--name-field", metavar="FIELD", default="name", help="the field that names the skill"),
+    flag("--derive-name-from-dir", "with no such field, name the skill after its folder"),
+    Argument("--priority", type=int, metavar="N", default=100, help="the highest match wins (default 100)"),
+    flag("--disabled", "add it, but do not use it yet"),
+]
 ACTIONS = {
     "list": Action(_list, "show the formats, the built-in ones included"),
-    "add": Action(
-        _add,
-        "add a format, or replace a built-in one",
-        [
-            _ID,
-            Argument("--filename", metavar="NAME", help="match files of exactly this name"),
-            Argument("--filename-glob", metavar="GLOB", help="match file names, with * and ?"),
-            Argument("--frontmatter-field", metavar="FIELD", help="match files that have this field"),
-            Argument("--name-field", metavar="FIELD", default="name", help="the field that names the skill"),
-            flag("--derive-name-from-dir", "with no such field, name the skill after its folder"),
-            Argument("--priority", type=int, metavar="N", default=100, help="the highest match wins (default 100)"),
-            flag("--disabled", "add it, but do not use it yet"),
-        ],
-    ),
+    "add": Action(_add, "add a format, or replace a built-in one", _ADD_ARGUMENTS),
     "remove": Action(_remove, "remove a format, or restore a built-in one", [_ID]),
     "enable": Action(lambda call: _switch(call, True), "use a format again", [_ID]),
     "disable": Action(lambda call: _switch(call, False), "stop using a format", [_ID]),

@@ -6,16 +6,12 @@ from functools import partial
 
 from singular.commands.framework.call import Action, Argument, Call, Result, columns
 from singular.commands.framework.clearing import clearing
-from singular.config.editing import ConfigDraft, editing_config
+from singular.config.editing import editing_config
 from singular.skills.audit import invalid_patterns
 from singular.skills.globs import blacklist_kind
 from singular.system.errors import SingularError, UsageError
 
 _EXCEPTIONS = "security.auditExceptions"
-
-
-def _json_key(key: str) -> str:
-    return key.rpartition(".")[2]
 
 
 def _list_blacklist(call: Call) -> Result:
@@ -40,41 +36,26 @@ def _list_patterns(call: Call) -> Result:
     return Result(columns(rows) or "No audit patterns.", {"auditPatterns": patterns})
 
 
-def _given(call: Call) -> list[str]:
+def _edit(key: str, adding: bool, call: Call) -> Result:
+    """Add entries to a list setting, or remove them."""
     values = list(dict.fromkeys(map(str.strip, call.args.values)))
     if "" in values:
         raise UsageError("an entry must not be blank")
-    return values
-
-
-def _add(key: str, call: Call) -> Result:
-    values = _given(call)
     with editing_config(call.context) as config:
         held = list(map(str.strip, config[key]))
-        added = [value for value in values if value not in held]
-        config[key] += added
-        _mark_as_users(config, key, values)
-    rows = [("Added" if value in added else "Already there:", value) for value in values]
-    return Result(columns(rows), {_json_key(key): call.context.settings[key], "added": added})
-
-
-def _remove(key: str, call: Call) -> Result:
-    values = _given(call)
-    with editing_config(call.context) as config:
-        held = list(map(str.strip, config[key]))
-        removed = [value for value in values if value in held]
-        if not removed:
+        if adding:
+            changed = [value for value in values if value not in held]
+            config[key] += changed
+        elif changed := [value for value in values if value in held]:
+            config[key] = [entry for entry in config[key] if entry.strip() not in changed]
+        else:
             raise SingularError(f"not in {key}: {', '.join(values)}", "nothing was changed")
-        config[key] = [entry for entry in config[key] if entry.strip() not in removed]
-        _mark_as_users(config, key, values)
-    rows = [("Removed" if value in removed else "Not there:", value) for value in values]
-    return Result(columns(rows), {_json_key(key): call.context.settings[key], "removed": removed})
-
-
-def _mark_as_users(config: ConfigDraft, key: str, values: list[str]) -> None:
-    """Mark blacklist entries as the user's own, even if a model added them first."""
-    if key == "blacklist" and config["blacklistFromTools"]:
-        config["blacklistFromTools"] = [entry for entry in config["blacklistFromTools"] if entry not in values]
+        # These entries are now the user's own, even if a model added them first.
+        if key == "blacklist" and config["blacklistFromTools"]:
+            config["blacklistFromTools"] = [entry for entry in config["blacklistFromTools"] if entry not in values]
+    done, not_done = ("Added", "Already there:") if adding else ("Removed", "Not there:")
+    rows = [(done if value in changed else not_done, value) for value in values]
+    return Result(columns(rows), {key.rpartition(".")[2]: call.context.settings[key], done.lower(): changed})
 
 
 def _audit_target(call: Call) -> Result:
@@ -89,12 +70,12 @@ _PATTERNS = [Argument("values", nargs="+", metavar="PATTERN", help="a name, a na
 _NAMES = [Argument("values", nargs="+", metavar="NAME")]
 ACTIONS = {
     "blacklist list": Action(_list_blacklist, "show what is neither hinted nor served"),
-    "blacklist add": Action(partial(_add, "blacklist"), "exclude skills", _PATTERNS),
-    "blacklist remove": Action(partial(_remove, "blacklist"), "remove entries", _PATTERNS),
+    "blacklist add": Action(partial(_edit, "blacklist", True), "exclude skills", _PATTERNS),
+    "blacklist remove": Action(partial(_edit, "blacklist", False), "remove entries", _PATTERNS),
     "blacklist clear": clearing("blacklist", "blacklist entry", "blacklist entries", "blacklistFromTools"),
     "audit-exceptions list": Action(_list_exceptions, "show the skills that the audit leaves alone"),
-    "audit-exceptions add": Action(partial(_add, _EXCEPTIONS), "let skills past the audit", _NAMES),
-    "audit-exceptions remove": Action(partial(_remove, _EXCEPTIONS), "audit skills again", _NAMES),
+    "audit-exceptions add": Action(partial(_edit, _EXCEPTIONS, True), "let skills past the audit", _NAMES),
+    "audit-exceptions remove": Action(partial(_edit, _EXCEPTIONS, False), "audit skills again", _NAMES),
     "audit-exceptions clear": clearing(_EXCEPTIONS, "audit exception", "audit exceptions"),
     "audit-patterns list": Action(_list_patterns, "show the audit's regular expressions"),
     "audit-target": Action(

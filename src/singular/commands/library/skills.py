@@ -7,6 +7,7 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, columns, flag
 from singular.hosts.claude import CLAUDE
+from singular.library.folder_entries import entry_called
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES
 from singular.serving.listing import Query, scan_errors, select
@@ -24,7 +25,7 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
     context, on_disk, folder = call.context, not call.args.no_cache, call.args.folder
     served = ServedSkills(Library(context, CLAUDE, with_inactive=with_inactive, on_disk=on_disk))
     if folder:
-        is_alias = any(root.entry.get("alias", "").lower() == folder.strip().lower() for root in served.library.roots)
+        is_alias = entry_called([root.entry for root in served.library.roots], folder)
         # A path on the command line starts where the command was typed, whatever --cwd says.
         path = context.environment.expand(folder, os.getcwd())
         if root := served.root(folder if is_alias else path):
@@ -32,9 +33,7 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
         elif os.path.isdir(path):
             served, folder = ServedSkills(Library(context, None, extra_folders=[path], on_disk=on_disk)), path
         else:
-            raise SingularError(
-                f'--folder "{folder}" is no folder, nor an enabled alias', "see `singular folders list`"
-            )
+            raise SingularError(f'--folder "{folder}" is no folder or enabled alias', "see `singular folders list`")
     level = SKILL_FILES if getattr(call.args, "search", "") else ALL_PATHS
     served.library.refresh(level, rebuild=rebuild, progress=call.console.progress)
     for warning in pattern_warnings(context):
@@ -61,44 +60,30 @@ def _list(call: Call) -> Result:
         call.console.note(f"{path}: {problem}")
     _note_warnings(call, shown, in_full=with_excluded)
     if not with_excluded and not args.search:
-        _note_unlisted(
-            call, [skill for skill in served.everything if skill.excluded and folder in ("", skill.root.path)]
-        )
+        _note_unlisted(call, [each for each in served.everything if each.excluded and folder in ("", each.root.path)])
     if args.json:
         return Result("", {"skills": list(map(_row, shown)), "total": len(skills)})
     return Result(_table(call, shown, len(skills)) if shown else _empty_message(call, served))
 
 
 def _row(skill: Skill) -> dict[str, Any]:
-    row = skill.summary()
-    if skill.excluded:
-        row["excluded"] = skill.excluded
-    if skill.shadowed_by:
-        row["shadowedBy"] = skill.shadowed_by.path
-    if skill.warnings:
-        row["warnings"] = skill.warnings
-    return row
+    shadowed_by = skill.shadowed_by and skill.shadowed_by.path
+    state = {"excluded": skill.excluded, "shadowedBy": shadowed_by, "warnings": skill.warnings}
+    return skill.summary() | {key: value for key, value in state.items() if value}
 
 
 def _table(call: Call, skills: list[Skill], total: int) -> str:
     home = call.context.environment.home + os.sep
-
-    def folder(skill: Skill) -> str:
+    usable, unused = [], []
+    for skill in skills:
+        if skill.excluded:
+            unused.append(f"{one_line(skill.name)} ({one_line(skill.path)})\n  {one_line(skill.excluded)}")
+            continue
         path = skill.root.path
         short = skill.root.entry.get("alias") or ("~" + path[len(home) - 1 :] if path.startswith(home) else path)
-        return path if call.args.folder_fmt == "path" else str(short)
-
-    usable = [
-        (skill.name, skill.format, folder(skill), one_line(skill.description[:500], _DESCRIPTION_CHARS))
-        for skill in skills
-        if not skill.excluded
-    ]
+        description = one_line(skill.description[:500], _DESCRIPTION_CHARS)
+        usable.append((skill.name, skill.format, path if call.args.folder_fmt == "path" else short, description))
     sections = [columns(usable, ("NAME", "SOURCE", "FOLDER", "DESCRIPTION"))] if usable else []
-    unused = [
-        f"{one_line(each.name)} ({one_line(each.path)})\n  {one_line(each.excluded)}"
-        for each in skills
-        if each.excluded
-    ]
     if unused:
         sections.append("\n".join(["Not in use:", *unused]))
     count = counted(total, "skill") if len(skills) == total else f"{len(skills):,} of {counted(total, 'skill')}"
@@ -180,33 +165,25 @@ _COMMON = [
     CWD,
     flag("--no-cache", "read the files, and neither use nor write the index"),
 ]
+_LIST_ARGUMENTS = [
+    Argument("--search", default="", metavar="TEXT", help="a task in plain words, or part of a name"),
+    Argument("--source", type=str.lower, choices=BUILT_IN_FORMATS, help="only this format"),
+    Argument("--folder-tag", default="", metavar="TAG", help="only folders with this tag"),
+    Argument("--folder-fmt", choices=("alias", "path"), default="alias", help="how the table shows folders"),
+    Argument("--limit", type=int, metavar="N", help="at most this many"),
+    flag("--all", "also list skipped, excluded and shadowed skills, each with its cause"),
+    flag("--skipped", "list only those"),
+    *_COMMON,
+]
+_GET_ARGUMENTS = [
+    Argument("names", nargs="+", metavar="NAME[,NAME]"),
+    Argument("--file", metavar="PATH", help="print this bundled file instead"),
+    Argument("--source-path", default="", metavar="FILE", help="among skills with this name, the one in FILE"),
+    *_COMMON,
+]
 ACTIONS = {
-    "list": Action(
-        _list,
-        "list or search the skills",
-        [
-            Argument("--search", default="", metavar="TEXT", help="a task in plain words, or part of a name"),
-            Argument("--source", type=str.lower, choices=BUILT_IN_FORMATS, help="only this format"),
-            Argument("--folder-tag", default="", metavar="TAG", help="only folders with this tag"),
-            Argument("--folder-fmt", choices=("alias", "path"), default="alias", help="how the table shows folders"),
-            Argument("--limit", type=int, metavar="N", help="at most this many"),
-            flag("--all", "also list skipped, excluded and shadowed skills, each with its cause"),
-            flag("--skipped", "list only those"),
-            *_COMMON,
-        ],
-    ),
-    "get": Action(
-        _get,
-        "print skills, or one bundled file",
-        [
-            Argument("names", nargs="+", metavar="NAME[,NAME]"),
-            Argument("--file", metavar="PATH", help="print this bundled file instead"),
-            Argument(
-                "--source-path", default="", metavar="FILE", help="among skills with this name, the one in this file"
-            ),
-            *_COMMON,
-        ],
-    ),
+    "list": Action(_list, "list or search the skills", _LIST_ARGUMENTS),
+    "get": Action(_get, "print skills, or one bundled file", _GET_ARGUMENTS),
     "reload": Action(lambda call: _rescan(call, rebuild=False), "bring the index up to date", _COMMON),
     "reindex": Action(lambda call: _rescan(call, rebuild=True), "build the index again from nothing", _COMMON),
 }

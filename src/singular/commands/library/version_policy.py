@@ -39,16 +39,13 @@ def _remove(call: Call) -> Result:
     return Result(columns(rows), {"versionPolicy": policy, "removed": removed})
 
 
+_SET_ARGUMENTS = [
+    Argument("bundle", metavar="BUNDLE", help="the name of the folder that holds the version folders"),
+    Argument("version", metavar="VERSION", help="`latest` or x.y.z"),
+]
 ACTIONS = {
     "list": Action(_list, "show the preferred versions"),
-    "set": Action(
-        _set,
-        "prefer one version of a bundle, or its highest",
-        [
-            Argument("bundle", metavar="BUNDLE", help="the name of the folder that holds the version folders"),
-            Argument("version", metavar="VERSION", help="`latest` or x.y.z"),
-        ],
-    ),
+    "set": Action(_set, "prefer one version of a bundle, or its highest", _SET_ARGUMENTS),
     "remove": Action(_remove, "remove the policy of these bundles", [Argument("bundles", nargs="+", metavar="BUNDLE")]),
     "clear": clearing("versionPolicy", "version policy", "version policies"),
 }

@@ -34,7 +34,6 @@ class StackScan:
         self.stamps = {start: stamp_of(start, settled=True)}
         self._start = start
         self._counts: dict[str, float] = {}
-        self._deadline = time.monotonic() + MAX_SECONDS
         # The home directory and `/` contain projects, but are not projects.
         self._walk(MAX_DEPTH if environment.in_project(start) else 0)
         for folder in ancestors(start)[1:]:
@@ -48,9 +47,9 @@ class StackScan:
         self.stack = sorted(ordered, key=lambda label: label not in LANGUAGES)
 
     def _walk(self, max_depth: int) -> None:
-        folders = [(self._start, 0)]
+        folders, deadline = [(self._start, 0)], time.monotonic() + MAX_SECONDS
         for folder, depth in folders:
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > deadline:
                 return
             below = self._visit(folder, 4.0 if depth == 0 else 1 / depth)
             if depth < max_depth:
@@ -98,9 +97,7 @@ def _dependency_names(path: str) -> set[str]:
     except (OSError, ValueError):
         return set()
     lines = (line.strip() for line in data.decode("utf-8", "replace").lstrip("\ufeff").lower().splitlines())
-    kept = [
-        line.partition(" #")[0] for line in lines if not line.startswith(_PROSE_LINES) and "// indirect" not in line
-    ]
+    kept = [line.partition(" #")[0] for line in lines if not (line.startswith(_PROSE_LINES) or "// indirect" in line)]
     words = " ".join(kept).translate(_PUNCTUATION).split()
     # Cargo also writes `tokio.workspace = true` and `[dependencies.axum]`.
     return {*words, *kept, *(word.removesuffix(".workspace").removeprefix("dependencies.") for word in words)}

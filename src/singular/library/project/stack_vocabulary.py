@@ -25,10 +25,10 @@ _MARKERS = _by_key("""
     Pulumi = pulumi.yaml; Ansible = ansible.cfg; AWS CDK = cdk.json; Serverless Framework = serverless.yml;
     Cloudflare Workers = wrangler.toml wrangler.json wrangler.jsonc; Vercel = vercel.json; Netlify = netlify.toml;
     Nix = flake.nix; GitLab CI = .gitlab-ci.yml; dbt = dbt_project.yml""")
-_MARKER_ENDINGS = _by_key(
-    """.NET = .sln .slnx; Terraform = .tf; Bicep = .bicep; Xcode = .xcodeproj; Swift = .swift;
-    Docker = .dockerfile"""
-)
+_MARKER_ENDINGS = _by_key("""
+    .NET = .sln .slnx; Terraform = .tf; Bicep = .bicep; Xcode = .xcodeproj; Swift = .swift; Docker = .dockerfile""")
+
+_PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "pipfile", "environment.yml")
 
 # (start, end, usual name): a file whose name has that start and end counts as the usual file.
 VARIANTS = (
@@ -40,10 +40,7 @@ VARIANTS = (
 # Lower-case file name or ending: its label, and the ecosystem whose dependencies it lists, if any.
 BY_FILE = {
     **{name: (label, "") for name, label in _MARKERS.items()},
-    **dict.fromkeys(
-        ("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "pipfile", "environment.yml"),
-        ("Python", "python"),
-    ),
+    **dict.fromkeys(_PYTHON_MANIFESTS, ("Python", "python")),
     "package.json": ("JavaScript", "javascript"),
     "go.mod": ("Go", "go"),
     "cargo.toml": ("Rust", "rust"),
@@ -99,9 +96,8 @@ DEPENDENCIES = {
         MAUI = usemaui; WPF = usewpf; xUnit = xunit; NUnit = nunit;
         Entity Framework = microsoft.entityframeworkcore microsoft.entityframeworkcore.sqlserver
         microsoft.entityframeworkcore.design"""),
-    "ruby": _by_key(
-        "Rails = rails; Sinatra = sinatra; Jekyll = jekyll; Sidekiq = sidekiq; PostgreSQL = pg; RSpec = rspec"
-    ),
+    "ruby": _by_key("""
+        Rails = rails; Sinatra = sinatra; Jekyll = jekyll; Sidekiq = sidekiq; PostgreSQL = pg; RSpec = rspec"""),
     "php": _by_key("""
         Laravel = laravel/framework; Symfony = symfony/framework-bundle; Drupal = drupal/; WordPress = roots/wordpress;
         PHPUnit = phpunit/phpunit; Pest = pestphp/pest"""),

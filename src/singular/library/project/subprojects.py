@@ -6,7 +6,7 @@ import os
 import time
 
 from singular.config.environment import Environment
-from singular.system.files import read_bytes
+from singular.system.files import read_or_empty
 from singular.system.paths import ancestors, is_within
 
 # The ignore file's folder, the pattern, a substring of every matching name, and whether a match is ignored.
@@ -93,10 +93,7 @@ class SubprojectSearch:
 
 
 def _ignore_rules(folder: str) -> list[Rule]:
-    try:
-        text = read_bytes(os.path.join(folder, ".gitignore"), _MAX_IGNORE_BYTES).decode("utf-8", "replace")
-    except OSError:
-        return []
+    text = read_or_empty(os.path.join(folder, ".gitignore"), _MAX_IGNORE_BYTES).decode("utf-8", "replace")
     rules = []
     for line in text.lstrip("\ufeff").splitlines():
         pattern = line.rstrip().removeprefix("!").removesuffix("/")

@@ -43,11 +43,10 @@ class Project:
     def stack_words(self) -> list[str]:
         return [label.lower() for label in self.stack]
 
-    def is_current(self) -> bool:
-        return bool(self._stamps) and all(stamp_of(file) == stamp for file, stamp in self._stamps.items())
-
-    def survey(self) -> None:
+    def survey(self, *, reuse: bool) -> None:
         """Read the stack again, and look briefly for subprojects."""
+        if reuse and self._stamps and all(stamp_of(file) == stamp for file, stamp in self._stamps.items()):
+            return
         from singular.library.project.stack import StackScan
 
         fresh = StackScan(self._context.environment)
@@ -65,8 +64,7 @@ class Project:
 
         search = SubprojectSearch(self._context.environment, seconds)
         if search.is_cut_short:
-            known = set(self.subprojects)
-            self.subprojects = self.subprojects + [folder for folder in search.found if folder not in known]
+            self.subprojects = list(dict.fromkeys(self.subprojects + search.found))
         else:
             self.subprojects, self.is_searched, self.search_limit = search.found, True, search.limit
         self._save()
@@ -76,13 +74,12 @@ class Project:
         search = {"subprojects": self.subprojects, "isSearched": self.is_searched, "searchLimit": self.search_limit}
         # A command creates no state folder for this, unless the hook would otherwise miss subprojects.
         is_wanted = self._context.in_host or self._stored or self.subprojects
-        if self._path and is_wanted and self._stored != {**record, **search}:
-            self._stored = {**record, **search}
+        if self._path and is_wanted and self._stored != record | search:
+            self._stored = record | search
             write_value(self._path, self._stored)
 
 
 def survey_project(context: Context, *, reuse: bool, on_disk: bool = True) -> Project:
     project = Project(context, on_disk=on_disk)
-    if not (reuse and project.is_current()):
-        project.survey()
+    project.survey(reuse=reuse)
     return project

@@ -18,9 +18,8 @@ _SNAKE_CASE = {
     "timeout_ms": "timeoutMs",
     "cache_ttl_ms": "cacheTtlMs",
 }
-_NOT_EXTRA = {"name", "description", "tags", "format", "strategy", "skills", "scripts", "cacheable"}.union(
-    *_SNAKE_CASE.items()
-)
+_NOT_EXTRA = {"name", "description", "tags", "format", "strategy", "skills", "scripts", "cacheable"}
+_NOT_EXTRA |= {*_SNAKE_CASE, *_SNAKE_CASE.values()}
 
 
 class Definition(NamedTuple):
@@ -50,9 +49,8 @@ def read_definition(skill: Skill) -> Definition:
     except OSError as error:
         raise SingularError(f"Skill {skill.name} cannot be read: {describe_os_error(error)}") from error
     parts = split_frontmatter(raw)
-    fields = parts.fields
-    extra = {key: value for key, value in fields.items() if key not in _NOT_EXTRA}
-    return Definition(skill, parts.body, raw, _options(fields, parts.block or ""), extra)
+    extra = {key: value for key, value in parts.fields.items() if key not in _NOT_EXTRA}
+    return Definition(skill, parts.body, raw, _options(parts.fields, parts.block or ""), extra)
 
 
 def _options(fields: dict[str, Any], block: str) -> dict[str, Any]:

@@ -15,6 +15,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 MAX_CPU_SECONDS = 600
 MAX_MEMORY_BYTES = 2 * 1024**3
@@ -68,39 +69,31 @@ def _limit_resources() -> None:
         if sys.platform == "linux":
             # Not RLIMIT_AS: Node reserves far more address space than it uses.
             limits[resource.RLIMIT_DATA] = MAX_MEMORY_BYTES
-            limits[resource.RLIMIT_NPROC] = _thread_count() + MAX_NEW_PROCESSES
+            # The user's threads count towards this limit, and the machine's are an upper bound for those.
+            with open("/proc/loadavg", "rb") as file:
+                limits[resource.RLIMIT_NPROC] = int(file.read().split()[3].partition(b"/")[2]) + MAX_NEW_PROCESSES
         for kind, wanted in limits.items():
             hard = resource.getrlimit(kind)[1]
             resource.setrlimit(kind, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard),) * 2)
 
 
-def _thread_count() -> int:
-    """The machine's threads: an upper bound for the user's own, which count towards the process limit."""
-    with open("/proc/loadavg", "rb") as file:
-        return int(file.read().split()[3].partition(b"/")[2])
-
-
 def _adopt_orphans() -> None:
     """Have Linux hand a daemonized descendant to this process, where `_descendants` finds it."""
     if sys.platform == "linux":
-        try:
+        with suppress(ImportError):
             import ctypes
-        except ImportError:
-            return
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+            ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def _descendants() -> list[int]:
     """The ids of this process's live descendants. Empty where there is no /proc."""
     children: dict[int, list[int]] = {}
     for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
-        try:
-            with open(f"/proc/{name}/stat", "rb") as file:
-                state, parent = file.read().rpartition(b")")[2].split()[:2]
-        except (OSError, ValueError):
-            continue
-        if state != b"Z":
-            children.setdefault(int(parent), []).append(int(name))
+        with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
+            state, parent = file.read().rpartition(b")")[2].split()[:2]
+            if state != b"Z":
+                children.setdefault(int(parent), []).append(int(name))
     found = [os.getpid()]
     for process in found:
         found += children.pop(process, [])
@@ -127,18 +120,14 @@ def _send(number: int, processes: list[int]) -> bool:
     """Send a signal, and return whether any process received it."""
     reached = False
     for process in processes:
-        try:
+        with suppress(OSError):
             os.kill(process, number)
             reached = True
-        except OSError:
-            pass
     return reached
 
 
 def _reap() -> None:
     if sys.platform != "win32":
-        try:
+        with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
-        except ChildProcessError:
-            pass

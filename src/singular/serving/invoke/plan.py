@@ -96,19 +96,18 @@ def _approved_script(context: Context, definition: Definition) -> Script:
         raise SingularError("scripts disabled globally", "the user can set security.allowScripts to true")
     if not options["allowScripts"]:
         raise SingularError("scripts disabled for this skill", "its frontmatter needs `allowScripts: true`, unquoted")
+    confirm = f"the user can confirm {skill.root.path} with `singular folders add`"
     if not skill.root.confirmed:
-        raise SingularError("scripts disabled for a folder that a model added", _confirmation_step(skill))
+        raise SingularError("scripts disabled for a folder that a model added", confirm)
     path, scripts = _locate(definition)
-    _require_listed_if_in_project(context, skill, path)
+    if not _is_listed_or_outside_project(context, skill, path):
+        unlisted = "a folder inside the project that the config file does not list"
+        raise SingularError(f"scripts disabled for {unlisted}", confirm)
     files = _files_in(scripts)
     _audit(context, skill, scripts, [path, *(file for file in files if file.lower().endswith(CODE_EXTENSIONS))])
     interpreter = INTERPRETERS[os.path.splitext(options["scripts"][0])[1].lower()]
     folder = os.path.realpath(os.path.dirname(skill.path))
     return Script(path, interpreter, folder, options["allowNetwork"], hash(tuple(map(stamp_of, [path, *files]))))
-
-
-def _confirmation_step(skill: Skill) -> str:
-    return f"the user can confirm {skill.root.path} with `singular folders add`"
 
 
 def _locate(definition: Definition) -> tuple[str, str]:
@@ -130,20 +129,17 @@ def _locate(definition: Definition) -> tuple[str, str]:
     return path, scripts
 
 
-def _require_listed_if_in_project(context: Context, skill: Skill, path: str) -> None:
+def _is_listed_or_outside_project(context: Context, skill: Skill, path: str) -> bool:
     environment = context.environment
     if not (skill.root.origin == "project" or environment.in_project(skill.root.path) or environment.in_project(path)):
-        return
+        return True
     for entry in context.settings.from_file.get("folders", []):
         listed = os.path.realpath(folder_path(context, entry["path"]))
         # A listed folder that merely contains the project does not vouch for the project's own skill folders.
         vouches = listed == os.path.realpath(skill.root.path) or environment.in_project(listed)
         if entry["enabled"] and entry.get("confirmed", True) and vouches and is_within(path, listed):
-            return
-    raise SingularError(
-        "scripts disabled for a folder inside the project that the config file does not list",
-        _confirmation_step(skill),
-    )
+            return True
+    return False
 
 
 def _files_in(scripts: str) -> list[str]:
@@ -167,7 +163,5 @@ def _audit(context: Context, skill: Skill, scripts: str, files: list[str]) -> No
             raise SingularError(f"script blocked by the audit, which cannot read {describe_os_error(error)}") from error
         name = os.path.relpath(path, scripts)
         if cause := audit_script(source, name, settings["security.auditPatterns"], settings["security.auditTarget"]):
-            raise SingularError(
-                f"script blocked by the audit: {cause}",
-                "the user can allow the skill with `singular security audit-exceptions add`",
-            )
+            allow = "the user can allow the skill with `singular security audit-exceptions add`"
+            raise SingularError(f"script blocked by the audit: {cause}", allow)

@@ -73,14 +73,10 @@ def _variables(environment: Environment, text: str) -> dict[str, str] | dict[byt
         raise SingularError(f"the input is longer than the limit of {MAX_INPUT_BYTES:,} bytes for a script")
     if b"\0" in data:
         raise SingularError("the input holds a NUL character, which a script cannot be given")
-    if sys.platform == "win32":
-        return {
-            **path_variables(environment),
-            "SYSTEMROOT": environment.variables.get("SYSTEMROOT", ""),
-            "SKILLFORGE_INPUT": text,
-        }
-    else:  # noqa: RET505 - the form that mypy understands
+    if sys.platform != "win32":
         return {b"PATH": SCRIPT_PATH.encode(), b"SKILLFORGE_INPUT": data}
+    system_root = environment.variables.get("SYSTEMROOT", "")
+    return {**path_variables(environment), "SYSTEMROOT": system_root, "SKILLFORGE_INPUT": text}
 
 
 def _interpreter(environment: Environment, name: str) -> tuple[str, str]:
@@ -113,20 +109,12 @@ def _supervise(environment: Environment, job: bytes, timeout_ms: float, stop: Ev
     try:
         with keeper.stdin:
             keeper.stdin.write(job)
-            interruption = _wait(keeper, output, timeout_ms, stop)
+            while output.is_alive() and keeper.poll() is None:
+                if stop.is_set():
+                    return "", "cancelled"
+                if timeout_ms and time.monotonic() - output.began >= timeout_ms / 1000:
+                    return "", "timeout"
+                output.join(_POLL_SECONDS)
     finally:
         keeper.wait()
-    if interruption:
-        return "", interruption
     return output.text(), (errors.text() or f"exit code {keeper.returncode}") if keeper.returncode else ""
-
-
-def _wait(keeper: subprocess.Popen[bytes], output: _Capture, timeout_ms: float, stop: Event) -> str:
-    """Wait for the script to end, and return "". If it must be stopped instead, return the reason."""
-    while output.is_alive() and keeper.poll() is None:
-        if stop.is_set():
-            return "cancelled"
-        if timeout_ms and time.monotonic() - output.began >= timeout_ms / 1000:
-            return "timeout"
-        output.join(_POLL_SECONDS)
-    return ""

@@ -26,26 +26,19 @@ _SHARED_FOLDERS = ("/run", "/var/run", "/tmp", "/var/tmp")
 @cache
 def _bubblewrap() -> tuple[list[str], str]:
     """The start of a bubblewrap command that works here, or an empty list and the reason."""
-    if sys.platform != "linux":
-        return [], "Singular has a sandbox on Linux only"
-    else:  # noqa: RET505 - the form that mypy understands
+    if sys.platform == "linux":
         program = shutil.which("bwrap", path=_SYSTEM_PATH)
         return _probe(program) if program else ([], "bubblewrap is not installed")
+    return [], "Singular has a sandbox on Linux only"
 
 
 def _probe(program: str) -> tuple[list[str], str]:
     message = ""
     for proc in _PROC_CHOICES:
         command = [program, *_ISOLATION, "--dev", "/dev", *proc]
+        no_op = [*command, "/bin/sh", "-c", ":"]
         try:
-            done = subprocess.run(
-                [*command, "/bin/sh", "-c", ":"],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env={},
-                timeout=PROBE_SECONDS,
-                check=False,
-            )
+            done = subprocess.run(no_op, stdin=subprocess.DEVNULL, capture_output=True, env={}, timeout=PROBE_SECONDS)
         except OSError as error:
             message = str(error)
             continue
@@ -76,9 +69,8 @@ def confined(context: Context, command: list[str], readable: list[str], work: st
 
 def _hidden_paths(context: Context) -> list[str]:
     environment = context.environment
-    restricted = [
-        environment.expand(path, environment.home) for path in context.settings["security.sandboxRestrictedPaths"]
-    ]
+    configured = context.settings["security.sandboxRestrictedPaths"]
+    restricted = [environment.expand(path, environment.home) for path in configured]
     own = [environment.home, environment.state_dir, environment.claude_dir, environment.temporary_root()]
     agent = environment.variables.get("SSH_AUTH_SOCK", "")
     paths = {os.path.realpath(path) for path in [*own, *restricted, *_SHARED_FOLDERS, agent] if os.path.exists(path)}
