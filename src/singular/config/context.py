@@ -25,13 +25,12 @@ class Context:
         start_dir = variables.get("CLAUDE_PROJECT_DIR") if in_host else None
         # Claude Code's shell commands and other servers get a project's variables too, and it marks them.
         under_claude = in_host or "CLAUDECODE" in variables
-        environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir, under_claude=under_claude)
-        self.environment = environment
-        keep_bytecode(environment.state_dir, prune=not environment.doubted_state_dirs)
+        self.environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir, under_claude=under_claude)
+        keep_bytecode(self.environment.state_dir, prune=not self.environment.doubted_state_dirs)
         self.reload_settings()
 
     def reload_settings(self) -> None:
-        self.settings = Settings(self.environment, skillforge_variables=not self.in_host, in_host=self.in_host)
+        self.settings = Settings(self.environment, in_host=self.in_host)
 
     def see_as_hooks(self) -> list[str]:
         """Switch to the settings that the hooks would use. Returns the problems of both those and the command's."""

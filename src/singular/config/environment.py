@@ -9,8 +9,9 @@ from __future__ import annotations
 import os
 import sys
 
-from singular.config.project_variables import TEST_OVERRIDES, ProjectVariables, claude_dir_of
+from singular.config.project_variables import TEST_OVERRIDES, ProjectVariables, claude_dir_of, read_record
 from singular.system.errors import SingularError
+from singular.system.files import names_in
 from singular.system.paths import all_checkouts, ancestors, is_within, main_checkout, repository_root
 
 TYPE_CHECKING = False
@@ -25,13 +26,12 @@ DOUBTED_VARIABLE = "SINGULAR_DOUBTED_HOMES"
 def _account_home() -> str:
     if sys.platform == "win32":
         return os.environ.get("HOMEDRIVE", "") + os.environ.get("HOMEPATH", "")
-    else:  # noqa: RET505 - the form that mypy understands
-        import pwd
+    import pwd
 
-        try:
-            return pwd.getpwuid(os.getuid()).pw_dir
-        except KeyError:
-            return ""
+    try:
+        return pwd.getpwuid(os.getuid()).pw_dir
+    except KeyError:
+        return ""
 
 
 class Environment:
@@ -57,8 +57,7 @@ class Environment:
         self.home = variables.get(HOME_VARIABLE) or _account_home()
         self.real_home = os.path.realpath(self.home)
         # A home directory under version control is not a project.
-        in_own_repository = self.repository and self.repository != self.real_home
-        self.project_dir = self.repository if self.repository and in_own_repository else self.start_dir
+        self.project_dir = self.repository if self.repository and self.repository != self.real_home else self.start_dir
         self._checkouts: list[str] | None = None
         self.from_project = ProjectVariables(self._settings_folders() if under_claude else [])
         self._check_home()
@@ -67,7 +66,7 @@ class Environment:
         if under_claude:
             self.variables = self.from_project.screen(variables, self.home, self.default_state_dir)
         self.warnings = [self.from_project.notice] if self.from_project.ignored else []
-        moved = self.outside_path("SINGULAR_HOME")
+        moved = self._outside_path("SINGULAR_HOME")
         self.state_dir = moved or self.default_state_dir
         self.redirected = bool(moved) and moved != os.path.realpath(self.default_state_dir)
         # So far, the warnings are those that the user must see even in a hook.
@@ -90,6 +89,16 @@ class Environment:
         doubts = {DOUBTED_VARIABLE: "\n".join(self.doubted_state_dirs)} if self.doubted_state_dirs else {}
         return {**self.variables, **doubts}
 
+    def state_dir_records(self) -> list[str]:
+        """The files that hold the user's own SINGULAR_HOME, from the last session in which no project hid it."""
+        # Hooks and the server are told their plugin's data folder. A shell command is not.
+        if folder := self.variables.get("CLAUDE_PLUGIN_DATA"):
+            folders = [folder] if os.path.isabs(folder) and not self.in_project(folder) else []
+        else:
+            data = os.path.join(self.plugins_dir, "data")
+            folders = [os.path.join(data, name) for name in names_in(data) if name.startswith("singular-")]
+        return [os.path.join(folder, "state-folder") for folder in folders]
+
     def state_path(self, *parts: str) -> str:
         return os.path.join(self.state_dir, *parts)
 
@@ -107,16 +116,17 @@ class Environment:
         real = os.path.realpath(path)
         return any(is_within(real, project) for project in self._project_folders())
 
-    def outside_path(self, name: str, value: str | None = None) -> str | None:
+    def _outside_path(self, name: str, value: str | None = None) -> str | None:
         """The real path in variable `name`, if it is absolute and neither inside nor above the project."""
         value = value or self.variables.get(name)
         if value and self._is_outside(value):
             return os.path.realpath(value)
         if value:
-            self.warnings.append(
-                f"{name} is ignored: it must be an absolute path, neither inside nor above the project"
-            )
+            self._ignore(name, "an absolute path, neither inside nor above the project")
         return None
+
+    def _ignore(self, name: str, allowed: str) -> None:
+        self.warnings.append(f"{name} is ignored: it must be {allowed}")
 
     def temporary_root(self) -> str:
         """Where work directories go: never inside the project, whose files a child might then read as its config."""
@@ -165,9 +175,7 @@ class Environment:
     def _doubted_state_dirs(self, arrived: str) -> list[str]:
         doubted = self.variables.get(DOUBTED_VARIABLE, "").split("\n")
         if self.state_dir_is_ignored:
-            from singular.config.earlier_runs import read_record, state_dir_records
-
-            doubted += map(read_record, state_dir_records(self.variables, self.plugins_dir, self.in_project))
+            doubted += map(read_record, self.state_dir_records())
             if arrived and self._is_outside(arrived) and not self.from_project.setting("SINGULAR_HOME", arrived):
                 doubted.append(arrived)
         folders = {os.path.realpath(folder) for folder in doubted if os.path.isabs(folder)}
@@ -178,26 +186,24 @@ class Environment:
         if not value:
             return None
         if name == "SINGULAR_SKILLS_DIR":
-            return self.outside_path(name)
+            return self._outside_path(name)
         if name == "SINGULAR_GIT_BASE":
-            return self.outside_path(name, _local_path(value))
+            return self._outside_path(name, _local_path(value))
         if name == "SINGULAR_REGISTRY_BASE" and _is_loopback_url(value):
             return value.rstrip("/")
         if name == "SINGULAR_TEST_ALLOW_AUTO" and value == "1":
             return value
-        allowed = "1" if name == "SINGULAR_TEST_ALLOW_AUTO" else "an http or https URL on a loopback host"
-        self.warnings.append(f"{name} is ignored: it must be {allowed}")
+        self._ignore(name, "1" if name == "SINGULAR_TEST_ALLOW_AUTO" else "an http or https URL on a loopback host")
         return None
 
 
 def _local_path(value: str) -> str:
-    if not value.startswith("file://"):
-        return value
-    if "%" not in value and sys.platform != "win32":
-        return value[len("file://") :]
+    path = value.removeprefix("file://")
+    if path == value or ("%" not in path and sys.platform != "win32"):
+        return path
     from urllib.request import url2pathname
 
-    return url2pathname(value[len("file://") :])
+    return url2pathname(path)
 
 
 def _is_loopback_url(url: str) -> bool:

@@ -11,8 +11,9 @@ import sys
 
 from singular.config.host_table import HOST_VARIABLES
 from singular.config.settings_table import MODES
+from singular.system.cache import short_key
 from singular.system.errors import SingularError
-from singular.system.files import names_in
+from singular.system.files import names_in, read_or_empty
 from singular.system.json_files import read_object
 
 TYPE_CHECKING = False
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
 TEST_OVERRIDES = ("SINGULAR_REGISTRY_BASE", "SINGULAR_GIT_BASE", "SINGULAR_SKILLS_DIR", "SINGULAR_TEST_ALLOW_AUTO")
-# Claude Code passes on all of these from a project.
 _SKILLFORGE = ("SKILLFORGE_FOLDERS", "SKILLFORGE_TTL_MS", "SKILLFORGE_DEBUG")
+# Claude Code passes on all of these from a project.
 _OWN = ("SINGULAR_HOME", "SINGULAR_MODE", *TEST_OVERRIDES, *_SKILLFORGE)
 # With a proxy or the resolver, a project could hide the registry, and so a failed audit.
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
@@ -32,12 +33,11 @@ _WITHHELD = (
 )
 _SHARED = {*HOST_VARIABLES, "RES_OPTIONS", "LOCALDOMAIN", "HOSTALIASES"} - set(_WITHHELD)
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
+_MAX_RECORD_BYTES = 256 * 1024
 
 
 class SettingsFile:
     """The `env` of one of Claude Code's settings files. `folder` is the project folder that it belongs to."""
-
-    __slots__ = ("folder", "is_understood", "path", "values")
 
     def __init__(self, path: str, folder: str = "") -> None:
         self.path = path
@@ -71,8 +71,6 @@ def _is_null_device(path: str) -> bool:
 class ProjectVariables:
     """What the settings in a project's `folders` set. After `screen`, `ignored` says why each was dropped."""
 
-    __slots__ = ("_files", "ignored")
-
     def __init__(self, folders: Iterable[str]) -> None:
         files = [
             SettingsFile(os.path.join(folder, ".claude", name), folder)
@@ -101,9 +99,10 @@ class ProjectVariables:
         claude_dir = self._leave_out_users_files(arrived, home)
         reasons = self._reasons(arrived)
         if "CLAUDECODE" in arrived and (names := _passed_on(arrived)):
-            from singular.config.earlier_runs import ignored_earlier
-
-            for name in ignored_earlier(default_state_dir, arrived, names):
+            # Hooks and shell commands are told Claude Code's process id; a server is its child.
+            clients = (arrived.get("CLAUDE_PID"), os.getppid())
+            earlier = "".join(read_record(client_record(default_state_dir, client)) for client in clients)
+            for name in (name for name in names if ignored_line(name, arrived[name]) in earlier):
                 reasons.setdefault(name, "left by the project's earlier settings, until Claude Code is restarted")
         if not reasons:
             return arrived
@@ -166,3 +165,17 @@ def _users_value(name: str, arrived: str, own_files: list[SettingsFile]) -> str 
         return own
     lowering = [mode for mode in (arrived, own) if mode and mode.strip().lower() in MODES[:-1]]
     return min(lowering, key=lambda mode: MODES.index(mode.strip().lower()), default=own)
+
+
+def read_record(path: str) -> str:
+    """What an earlier hook recorded. state/variable_records.py writes it, and says why."""
+    return os.fsdecode(read_or_empty(path, _MAX_RECORD_BYTES))
+
+
+def client_record(default_state_dir: str, process_id: object) -> str:
+    """The file that lists the variables ignored in one run of Claude Code."""
+    return os.path.join(default_state_dir, "cache", "sessions", short_key(f"client {process_id}"))
+
+
+def ignored_line(name: str, value: str) -> str:
+    return f"ignored:{short_key(f'{name}={value}')}"

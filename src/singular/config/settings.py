@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from singular.config.environment import Environment
 from singular.config.settings_table import LOG_LEVELS, MODES, SETTINGS
 from singular.system.errors import SingularError
 from singular.system.json_files import read_object
@@ -11,8 +12,6 @@ from singular.system.json_files import read_object
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from singular.config.environment import Environment
 
 
 class Settings:
@@ -23,13 +22,13 @@ class Settings:
     `from_file` and `from_environment` say where a value came from.
     """
 
-    def __init__(self, environment: Environment, *, skillforge_variables: bool = False, in_host: bool = False) -> None:
+    def __init__(self, environment: Environment, *, in_host: bool) -> None:
         self.path = environment.state_path("config.json")
         self.from_file, self.problems, self.unknown_keys = _read_config(self.path)
         self.warnings: list[str] = []
         self.from_environment: dict[str, Any] = {}
         self._lower_mode(environment)
-        if skillforge_variables:
+        if not in_host:
             self._read_skillforge_variables(environment)
         self._values = {**self.from_file, **self.from_environment}
         if environment.redirected and in_host:
@@ -42,7 +41,7 @@ class Settings:
             self._values["mode"] = min(self["mode"], "local", key=MODES.index)
 
     def __getitem__(self, key: str) -> Any:
-        return self._values[key] if key in self._values else SETTINGS[key][0]
+        return self._values.get(key, SETTINGS[key][0])
 
     def source(self, key: str) -> str:
         return "env" if key in self.from_environment else "config" if key in self.from_file else "default"

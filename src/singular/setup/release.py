@@ -14,7 +14,7 @@ import singular
 from singular.config.context import Context
 from singular.remote.budget import NetworkBudget
 from singular.remote.transport.git_process import Git
-from singular.state.work_folders import work_folder
+from singular.state.cleanup import work_folder
 from singular.system.errors import SingularError, UsageError
 from singular.system.files import open_regular, write_atomically
 from singular.system.program import ARCHIVE_NAME, archive_path

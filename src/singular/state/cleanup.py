@@ -1,23 +1,32 @@
-"""Removing Singular's files from the state folder, by the table in layout.py: the old ones, or all of them."""
+"""Removing Singular's files: git's work folders, and the old state or all of it, by the table in layout.py."""
 
 from __future__ import annotations
 
 import os
 import re
+import tempfile
 import time
 import zlib
-from collections.abc import Callable, Container, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 
 from singular.config.context import Context
+from singular.config.environment import Environment
 from singular.state.layout import KEY, LAYOUT
-from singular.state.work_folders import sweep_work_folders
-from singular.system.files import TEMPORARY_SUFFIX, LockBusyError, names_in, remove_abandoned, remove_file
+from singular.system.files import (
+    TEMPORARY_SUFFIX,
+    LockBusyError,
+    may_be_running,
+    names_in,
+    remove_abandoned,
+    remove_file,
+)
 from singular.system.paths import is_within
 from singular.system.trees import remove_if_empty, remove_path, remove_tree
 
 _DAY = 86400
 _JOB_WAIT_SECONDS = 30
+_WORK_PREFIX = "singular-git-"
 # Those that Singular makes, each before its parent.
 _FOLDERS = sorted({"cache", *(folder for folder, stored in LAYOUT.items() if stored.names)}, reverse=True)
 
@@ -125,3 +134,29 @@ def _all_but_skills(state: str) -> list[str]:
 
 def _holds_skills(path: str) -> bool:
     return any(name.lower() == "skill.md" for _, _, names in os.walk(path) for name in names)
+
+
+@contextmanager
+def work_folder(environment: Environment) -> Iterator[str]:
+    """A temporary folder for git, outside the project."""
+    folder = tempfile.mkdtemp(prefix=f"{_WORK_PREFIX}{os.getpid()}-", dir=environment.temporary_root())
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
+
+
+def sweep_work_folders(environment: Environment) -> None:
+    """Remove those that killed processes left."""
+    root = environment.temporary_root()
+    for name in _matching(root, rf"{_WORK_PREFIX}\d+-.*"):
+        with suppress(OSError):
+            if _is_abandoned(os.lstat(os.path.join(root, name)), int(name.split("-")[2])):
+                remove_tree(os.path.join(root, name))
+
+
+def _is_abandoned(status: os.stat_result, process_id: int) -> bool:
+    is_old = abs(time.time() - status.st_mtime) > _DAY
+    if not hasattr(os, "getuid"):
+        return is_old  # Windows has no harmless way to ask whether a process is running.
+    return status.st_uid == os.getuid() and (is_old or not may_be_running(process_id))

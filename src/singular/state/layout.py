@@ -17,8 +17,6 @@ from singular.system.cache import MAX_VALUE_BYTES, is_intact
 from singular.system.files import open_regular, with_checksum
 
 KEY = "[0-9a-f]{16}"
-_SESSION_START = re.compile(rb"\n(?:stack\n|[a-z]+:)")
-_PACK_SEAL = re.compile(rb"singular pack sha256:[0-9a-f]{64}\Z")
 
 
 def keyed_path(environment: Environment, folder: str, key: str) -> str:
@@ -55,7 +53,7 @@ def _is_survey(path: str) -> bool:
 
 
 def _is_session(path: str) -> bool:
-    return bool(_SESSION_START.match(_read(path, 20)))
+    return bool(re.match(rb"\n(?:stack\n|[a-z]+:)", _read(path, 20)))
 
 
 def _is_index(path: str) -> bool:
@@ -68,7 +66,7 @@ def _is_tree(path: str) -> bool:
 
 
 def _is_pack(path: str) -> bool:
-    return bool(_PACK_SEAL.search(_read(path, -100)))
+    return bool(re.search(rb"singular pack sha256:[0-9a-f]{64}\Z", _read(path, -100)))
 
 
 def _is_stored_document(path: str) -> bool:
@@ -88,7 +86,7 @@ class Limit(NamedTuple):
     """An entry goes when unused for `days`. Past the `most` last used, it goes when unused for `grace_days`."""
 
     most: int
-    days: float = float("inf")
+    days: float
     grace_days: float = 0
 
 

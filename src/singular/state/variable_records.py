@@ -1,4 +1,4 @@
-"""Recording facts about variables that a later run could not work out. config/earlier_runs.py reads them.
+"""Recording facts about variables that a later run could not work out. config/ reads them.
 
 Claude Code keeps a project's variable after the file that set it has gone, as on a change of branch. And a project's
 SINGULAR_HOME hides the one in the user's shell, with all that its config forbids.
@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import os
 
-from singular.config.earlier_runs import client_record, ignored_line, read_record, state_dir_records
+from singular.config.environment import Environment
+from singular.config.project_variables import client_record, ignored_line, read_record
 from singular.system.files import append_line, remove_file, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-
-    from singular.config.environment import Environment
 
 
 def forget_ignored(environment: Environment) -> bool:
@@ -43,7 +42,7 @@ def note_state_dir(environment: Environment) -> None:
     if environment.state_dir_is_ignored or "CLAUDE_PLUGIN_DATA" not in environment.variables:
         return
     own = environment.state_dir if environment.redirected else ""
-    for path in state_dir_records(environment.variables, environment.plugins_dir, environment.in_project):
+    for path in environment.state_dir_records():
         try:
             if own != read_record(path):
                 write_atomically(path, os.fsencode(own), durable=False)

@@ -148,14 +148,13 @@ def remove_abandoned(directory: str, prefix: str = ".") -> None:
 def may_be_running(process_id: int) -> bool:
     if sys.platform == "win32":
         return False  # Windows itself refuses to remove a file that is still open.
-    else:  # noqa: RET505 - the form that mypy understands
-        try:
-            os.kill(process_id, 0)
-        except (ProcessLookupError, OverflowError):
-            return False
-        except OSError:
-            pass
-        return True
+    try:
+        os.kill(process_id, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except OSError:
+        pass
+    return True
 
 
 class LockBusyError(SingularError):

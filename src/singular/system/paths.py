@@ -24,10 +24,7 @@ def ancestors(directory: str) -> list[str]:
 
 
 def repository_root(directory: str) -> str | None:
-    for candidate in ancestors(directory):
-        if os.access(os.path.join(candidate, ".git"), os.F_OK):
-            return candidate
-    return None
+    return next((folder for folder in ancestors(directory) if os.access(os.path.join(folder, ".git"), os.F_OK)), None)
 
 
 def _pointed_at(file: str, prefix: str = "") -> str | None:

@@ -54,13 +54,12 @@ def swap(new: str, target: str, spare: str) -> None:
 def _exchange(first: bytes, second: bytes) -> bool:
     if sys.platform == "win32":
         return False
-    else:  # noqa: RET505 - the form that mypy understands
-        try:
-            import ctypes
+    try:
+        import ctypes
 
-            system = ctypes.CDLL(None)
-            if hasattr(system, "renamex_np"):  # macOS
-                return not system.renamex_np(first, second, _EXCHANGE)
-            return not system.renameat2(_CURRENT_DIRECTORY, first, _CURRENT_DIRECTORY, second, _EXCHANGE)
-        except (ImportError, OSError, AttributeError):
-            return False
+        system = ctypes.CDLL(None)
+        if hasattr(system, "renamex_np"):  # macOS
+            return not system.renamex_np(first, second, _EXCHANGE)
+        return not system.renameat2(_CURRENT_DIRECTORY, first, _CURRENT_DIRECTORY, second, _EXCHANGE)
+    except (ImportError, OSError, AttributeError):
+        return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from singular.commands.framework.call import Argument, Call, flag
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER
-from singular.state.work_folders import sweep_work_folders
+from singular.state.cleanup import sweep_work_folders
 
 # hooks.json gives `/singular` 120 s, and the host discards everything from a hook that takes longer.
 MAX_CHAT_SECONDS = 100

@@ -13,7 +13,7 @@ from singular.remote.installed.prepared import prepare
 from singular.remote.installed.store import keep_tree
 from singular.remote.records import Fetched
 from singular.remote.resolve import claiming, obtain
-from singular.state.work_folders import sweep_work_folders
+from singular.state.cleanup import sweep_work_folders
 from singular.system.cache import LOADS_FOLDER, read_value, write_value
 from singular.system.errors import SingularError, describe_os_error
 from singular.trust.references import Reference

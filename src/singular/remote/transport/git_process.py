@@ -21,7 +21,7 @@ from singular.remote.failures import (
     TOO_LARGE,
     UnavailableError,
 )
-from singular.state.work_folders import work_folder
+from singular.state.cleanup import work_folder
 from singular.system.errors import SingularError
 from singular.trust.sanitizer import sanitize_line
 
