@@ -19,9 +19,8 @@ from zlib import crc32
 TOOLS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TOOLS.parent / "src"))
 
-from singular.skills.formats import name_from_folder  # noqa: E402
 from singular.skills.frontmatter import split_frontmatter  # noqa: E402
-from singular.skills.reading import as_text  # noqa: E402
+from singular.skills.reading import as_text, name_from_folder  # noqa: E402
 
 LICENCE_FILE = re.compile(r"(?i)(?:licen[cs]e|copying)(?:\.\w+)?")
 OPEN_LICENCE = re.compile(r"\bMIT\b|Permission is hereby granted|Apache|BSD|CC-BY-4\.0|Attribution 4\.0")

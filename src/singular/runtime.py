@@ -153,5 +153,5 @@ if __name__ == "__main__":
     importer = ArchiveImporter(*globals()["LAUNCH"])
     sys.meta_path.insert(0, importer)
     if sys.argv[1:3] == ["hook", "prompt"]:
-        importer.preload("singular.entry", "singular.hooks.main", "singular.hooks.prompt")
+        importer.preload("singular.entry", "singular.hooks.main", "singular.hooks.prompt", "singular.hosts.claude")
     __import__("singular.entry").entry.main()

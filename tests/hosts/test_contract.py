@@ -38,7 +38,7 @@ def test_the_table_and_the_modules_agree():
 
 def test_nothing_outside_its_adapter_names_a_host():
     # The id of the AGENTS.md format is public, and inspection must know every host's plugin manifests.
-    allowed = {"config/host_table.py", "skills/formats.py", "skills/skill.py", "trust/file_kinds.py"}
+    allowed = {"config/host_table.py", "skills/reading.py", "skills/skill.py", "trust/file_kinds.py"}
     package, others = REPOSITORY / "src" / "singular", set(HOST_TABLE) - {DEFAULT_HOST}
     for path in package.rglob("*.py"):
         name = path.relative_to(package).as_posix()

@@ -18,10 +18,10 @@ from singular.setup.splice.yaml_text import YAML
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system import quick_json
 from singular.system.errors import SingularError
-from singular.trust.capabilities import capability
 from singular.trust.inspection import inspect_folder
 from singular.trust.references import parse_reference
 from singular.trust.sanitizer import sanitize_skill
+from singular.trust.strict_frontmatter import capability
 from singular.trust.tree import REGULAR, File, content_hash, file_hashes, unsafe_path
 
 try:

@@ -55,7 +55,6 @@ class Turn:
             self.tell_once("internal error in a hook; `singular doctor` shows where, so that you can report it")
 
     def give(self, *items: Item) -> None:
-        """Add `items` to the reply and to the history."""
         self.reply.for_model += [item.for_model for item in items if item.for_model]
         self.reply.for_user += [item.for_user for item in items if item.for_user]
         self.history.add(*[event for item in items for event in item.events])

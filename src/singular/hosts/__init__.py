@@ -8,7 +8,6 @@ from singular.system.errors import UsageError
 
 
 def host_named(name: str) -> Host:
-    """Import the adapter of a host in the table."""
     host: Host = __import__(f"singular.hosts.{name}", fromlist=["HOST"]).HOST
     return host
 

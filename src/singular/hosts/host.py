@@ -48,8 +48,6 @@ class HookEvent:
 
 
 class Reply:
-    """What a hook answers."""
-
     def __init__(self) -> None:
         self.for_model: list[str] = []
         self.for_user: list[str] = []
@@ -156,7 +154,6 @@ class Host:
         return event
 
     def write_reply(self, hook: str, event: HookEvent, reply: Reply) -> dict[str, Any]:
-        """The JSON object that gives `reply` to the host."""
         general: dict[str, Any] = {"continue": False} if reply.stops_prompt else {}
         specific: dict[str, Any] = {}
         if reply.new_task:

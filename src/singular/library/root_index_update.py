@@ -14,8 +14,7 @@ from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, RootIndex
 from singular.search.index.segment import Segment
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.search.text.terms import stems
-from singular.skills.formats import format_registry
-from singular.skills.reading import ParsedSkill, read_skill
+from singular.skills.reading import ParsedSkill, format_registry, read_skill
 from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import MARSHAL_VERSION, stamp_of
 from singular.system.files import Lock, Replacement, open_regular, remove_file

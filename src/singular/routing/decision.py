@@ -114,7 +114,6 @@ class Decision:
 
     @property
     def text(self) -> str:
-        """All that the model is told."""
         return "\n".join([item.for_model for item in self.items if item.for_model])
 
     def room(self, limit: int, without: Sequence[Item] = ()) -> int:

@@ -32,7 +32,6 @@ def close_to_best(matches: list[Match[T]]) -> list[Match[T]]:
 
 
 def why_unsure(ranking: Ranking[T]) -> str:
-    """The reason for silence, given that no match is confident."""
     if not ranking.terms:
         return "the prompt has no word to match on"
     if not ranking.matches:

@@ -88,7 +88,7 @@ def _without_attachments(text: str) -> str:
 
 
 def _is_only_wrappers(text: str) -> bool:
-    """Nearly all the host's wrappers have a hyphen in their name. Pasted markup has a request outside its tags."""
+    # Nearly all the host's wrappers have a hyphen in their name. Pasted markup has a request outside its tags.
     for _ in range(_MAX_BLOCKS):
         tag = _tag_at(text, 0) if text.startswith("<") else ""
         is_wrapper = tag[:1].islower() and ("-" in tag or tag == "tick")
@@ -106,7 +106,7 @@ def _tag_at(text: str, position: int) -> str:
 
 
 def _end_of_block(text: str, position: int) -> int:
-    """0 if it is not closed. Selected code may hold the closing tag, so the last before the next such block counts."""
+    """The block's end, or 0. Selected code may hold the closing tag, so the last before the next such block counts."""
     tag = _tag_at(text, position)
     closing = f"</{tag}>"
     first = text.find(closing, position)

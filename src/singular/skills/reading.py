@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, NamedTuple
 
-from singular.skills.formats import format_registry, matching_format, name_from_folder
 from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
+from singular.skills.globs import name_matches
 from singular.skills.scanning import SkillFile, known_file
 from singular.skills.skill import MAX_SKILL_BYTES, Skill, stamp_of
 from singular.system.files import read_bytes
@@ -15,6 +16,15 @@ from singular.system.text import one_line, visible
 MAX_NAME_CHARS = 200
 _MAX_FIRST_LINE_CHARS = 300
 _KEYS = ("name", "description", "when_to_use", "tags", "paths", "disable-model-invocation")
+
+# A format says which Markdown files in a library folder are skills, and where their names come from.
+_DEFAULTS: dict[str, Any] = {"nameField": "name", "deriveNameFromDir": False, "enabled": True, "priority": 100}
+_FORMATS: list[dict[str, Any]] = [
+    {"id": "claude", "match": {"type": "filename", "value": "SKILL.md"}, "deriveNameFromDir": True},
+    {"id": "codex", "match": {"type": "filename", "value": "AGENTS.md"}, "deriveNameFromDir": True},
+    {"id": "persona", "match": {"type": "frontmatterField", "field": "persona"}, "priority": 90},
+    {"id": "custom", "match": {"type": "filenameGlob", "value": "*.md"}, "priority": 10},
+]
 
 
 class ParsedSkill(NamedTuple):
@@ -63,10 +73,10 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
             return None
     elif found.layout == "named":
         skill.skipped = "the host rejects a file with no frontmatter" if frontmatter.block is None else ""
-        _prefer_frontmatter_name(skill, fields)
+        _prefer_frontmatter_name(skill)
     else:
         if found.layout == "single":
-            _prefer_frontmatter_name(skill, fields)
+            _prefer_frontmatter_name(skill)
         skill.unknown_to_host, skill.paths_only = bool(found.unknown_to_host), bool(fields.get("paths"))
         skill.description = skill.description or _first_line(frontmatter.body)
     if len(skill.name) > MAX_NAME_CHARS or visible(skill.name) != skill.name or set(skill.name) & set("\n\t"):
@@ -87,12 +97,12 @@ def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
         return stored
     # A host's name for a skill is kept until the next scan.
     layout = "library" if stored.root.layout == "library" else "skills"
-    reading = read_skill(known_file(stored.path, stored.name, layout), format_registry(formats))
-    if not reading:
+    parsed = read_skill(known_file(stored.path, stored.name, layout), format_registry(formats))
+    if not parsed:
         return None
-    reading.skill.root, reading.skill.unknown_to_host = stored.root, stored.unknown_to_host
-    reading.skill.plugin = stored.plugin
-    return reading.skill
+    skill = parsed.skill
+    skill.root, skill.plugin, skill.unknown_to_host = stored.root, stored.plugin, stored.unknown_to_host
+    return skill
 
 
 def as_text(value: object) -> str:
@@ -126,10 +136,31 @@ def _title(skill: Skill) -> str:
     return own if not skill.alias or name_from_folder(skill.alias) == name_from_folder(own) else f"{own} {skill.alias}"
 
 
+def format_registry(configured: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The built-in descriptors and the configured ones, which replace a built-in of the same id."""
+    by_id = {entry["id"]: entry for entry in (*_FORMATS, *configured)}
+    return [{"id": name, "match": entry["match"], **_DEFAULTS, **entry} for name, entry in by_id.items()]
+
+
+def _fits(match: dict[str, str], file_name: str, fields: dict[str, Any]) -> bool:
+    if match["type"] == "filename":
+        return file_name == match["value"]
+    if match["type"] == "filenameGlob":
+        return name_matches(match["value"].lower(), file_name.lower())
+    value = fields.get(match["field"])
+    return isinstance(value, str) and bool(value.strip())
+
+
+def name_from_folder(folder_name: str) -> str:
+    """The folder's name as a slug, or as it is if it has no Latin letter or digit."""
+    return re.sub(r"[^a-z0-9]+", "-", folder_name.lower()).strip("-") or folder_name
+
+
 def _name_by_format(skill: Skill, found: SkillFile, fields: dict[str, Any], registry: list[dict[str, Any]]) -> bool:
     folder, file_name = os.path.split(found.path)
-    descriptor = matching_format(registry, "SKILL.md" if file_name.lower() == "skill.md" else file_name, fields)
-    if not descriptor:
+    file_name = "SKILL.md" if file_name.lower() == "skill.md" else file_name
+    fitting = (entry for entry in registry if entry["enabled"] and _fits(entry["match"], file_name, fields))
+    if not (descriptor := max(fitting, key=lambda entry: entry["priority"], default=None)):
         return False
     skill.format_id = descriptor["id"]
     if name := as_text(fields.get(descriptor["nameField"])):
@@ -143,7 +174,7 @@ def _name_by_format(skill: Skill, found: SkillFile, fields: dict[str, Any], regi
     return not found.in_build_output or name == os.path.basename(folder)
 
 
-def _prefer_frontmatter_name(skill: Skill, fields: dict[str, Any]) -> None:
-    if name := as_text(fields.get("name")):
+def _prefer_frontmatter_name(skill: Skill) -> None:
+    if skill.alias:
         prefix = skill.name[: -len(os.path.basename(os.path.dirname(skill.path)))]
-        skill.name, skill.name_source = prefix + name, "frontmatter"
+        skill.name, skill.name_source = prefix + skill.alias, "frontmatter"

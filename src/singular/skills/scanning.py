@@ -71,24 +71,22 @@ class Scan:
         self.files: list[SkillFile] = []
         self.stamps: dict[str, int] = {}
         self.open_folders: list[str] = []
-        self._known = known
-        self._deadline = deadline
         for number, root in enumerate(roots):
-            self._walk(_Place(root.path, number, root.layout, root.prefix))
+            self._walk(_Place(root.path, number, root.layout, root.prefix), known, deadline)
 
-    def _walk(self, root: _Place) -> None:
+    def _walk(self, root: _Place, known: Container[str], deadline: float) -> None:
         """Walk breadth first, so that of two paths to a folder the shorter, which the host may know, is kept."""
         self._seen: dict[tuple[int, int], str] = {}
         limit = len(self.open_folders) + MAX_EMPTY_FOLDERS
         places = [root]
         for place in places:
-            if time.monotonic() > self._deadline:
+            if time.monotonic() > deadline:
                 return
             if len(self.files) > MAX_FILES or len(self.open_folders) > limit:
                 reason = f"the walk stopped at the limit of {MAX_FILES:,} files or {MAX_EMPTY_FOLDERS:,} other folders"
                 self._skip(root, root.path, reason)
                 return
-            if not place.parts or place.path not in self._known:
+            if not place.parts or place.path not in known:
                 places += self._visit(place)
 
     def _skip(self, place: _Place, path: str, reason: str) -> None:
@@ -121,10 +119,11 @@ class Scan:
         names = [entry.name for entry in entries]
         is_direct_child = place.layout == "skills" and len(place.parts) == 1
         manifest = os.path.join(place.path, ".claude-plugin", "plugin.json")
+        is_skill = self._take_skill_file(place, names)
         if is_direct_child and not place.prefix and ".claude-plugin" in names and os.path.isfile(manifest):
             self.stamps[manifest] = stamp_of(manifest, settled=True)
-            return self._visit_plugin(place, names)
-        is_skill = self._take_skill_file(place, names)
+            roots = [root for root in roots_of_plugin(place.path, place.parts[0], {}, "") if root.path != place.path]
+            return [_Place(root.path, place.root_number, root.layout, root.prefix) for root in roots]
         if place.layout == "single" or (place.parts and place.parts[-1] in _BUILD_OUTPUT and place.layout == "library"):
             return []
         in_skill = is_skill or place.below_skill > 0
@@ -136,11 +135,6 @@ class Scan:
         if len(place.parts) == MAX_DEPTH or place.below_skill == MAX_DEPTH_INSIDE_SKILL:
             return []
         return [place.child(name, in_skill) for name in folders]
-
-    def _visit_plugin(self, place: _Place, names: list[str]) -> list[_Place]:
-        self._take_skill_file(place, names)
-        roots = [root for root in roots_of_plugin(place.path, place.parts[0], {}, "") if root.path != place.path]
-        return [_Place(root.path, place.root_number, root.layout, root.prefix) for root in roots]
 
     def _take_skill_file(self, place: _Place, names: list[str]) -> bool:
         spellings = sorted(name for name in names if name.lower() == "skill.md")

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from singular.skills.frontmatter import decode
-from singular.trust.capabilities import ALLOWED_TOOLS, capability
 from singular.trust.file_kinds import AGENTS_FILE, kind_of, refused_host_config
 from singular.trust.hidden import hidden_character
 from singular.trust.live_forms import shell_forms
 from singular.trust.mentions import NAMED_PLACEHOLDER, PLACEHOLDER, file_mentions, imports_from_elsewhere
 from singular.trust.sanitizer import sanitize_line
-from singular.trust.strict_frontmatter import NotUnderstoodError, strict_fields
+from singular.trust.strict_frontmatter import ALLOWED_TOOLS, NotUnderstoodError, capability, strict_fields
 from singular.trust.tree import (
     EXECUTABLE,
     MAX_DOCUMENT_BYTES,
@@ -102,7 +101,12 @@ def _inspect_skill(path: str, text: str) -> Iterator[Finding]:
         # YAML's escapes can spell what the file's own bytes do not hold.
         if "\\" in text and (hidden := hidden_character("\n".join(_strings(value)))):
             yield Finding(REFUSED, path, f"hidden or bidirectional text in the frontmatter ({hidden[1]})", line)
-    yield from _inspect_live_forms(path, text, NAMED_PLACEHOLDER if "arguments" in fields else PLACEHOLDER)
+    # The frontmatter is searched too, since the host may take some of it for the body. That body starts straight
+    # after the closing dashes, where no space need follow.
+    text = text.replace("---", "--- ", 2) if text.startswith("---") else text
+    yield from _first(shell_forms(text), path, text, "a shell command that runs when it loads")
+    mentions = file_mentions(text, NAMED_PLACEHOLDER if "arguments" in fields else PLACEHOLDER)
+    yield from _first(mentions, path, text, "an @file mention that attaches a file when it loads")
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -111,15 +115,6 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
     elif isinstance(value, str):
         yield value
-
-
-def _inspect_live_forms(path: str, text: str, placeholder: str) -> Iterator[Finding]:
-    """Find shell commands and file mentions, in the frontmatter too: the host may take some of it for the body."""
-    # The host's body starts straight after the closing dashes, where no space need follow.
-    text = text.replace("---", "--- ", 2) if text.startswith("---") else text
-    yield from _first(shell_forms(text), path, text, "a shell command that runs when it loads")
-    mentions = file_mentions(text, placeholder)
-    yield from _first(mentions, path, text, "an @file mention that attaches a file when it loads")
 
 
 def _inspect_imports(path: str, text: str, folded_paths: Sequence[str]) -> Iterator[Finding]:

@@ -12,15 +12,14 @@ from typing import Any, NamedTuple
 
 from singular.skills.frontmatter import split_frontmatter
 from singular.system.text import counted, one_line
-from singular.trust.capabilities import capability
 from singular.trust.hidden import with_plain_line_ends, without_hidden
 from singular.trust.live_forms import without_file_mentions, without_shell_forms
-from singular.trust.strict_frontmatter import NotUnderstoodError, strict_fields
+from singular.trust.strict_frontmatter import NotUnderstoodError, capability, strict_fields
 
 WRAPPER_TAG = "third-party-skill"
 ALLOWED_KEYS = ("name", "description", "when_to_use", "license", "compatibility")
 MAX_VALUE_CHARS = 4000
-# Real text settles in one round. Text built so that each repair uncovers the next is not worth keeping.
+# Real text needs one round. Text built so that each repair uncovers the next is not worth keeping.
 _MAX_ROUNDS = 8
 
 _TAG = re.compile(r"[<＜﹤](?=\s{0,20}/?\s{0,20}(?:third[\W_]?party[\W_]?skill|system[\W_]?reminder))", re.I)

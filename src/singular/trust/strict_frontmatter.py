@@ -8,6 +8,7 @@ values to repair it, or by resolving escapes, anchors and tags.
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,23 @@ _BLANK_OR_COMMENT = re.compile(r"[ \t]*(?:#|$)")
 _CONTINUATION = re.compile(r" |-(?: |$)|[\]}][ \t]*$")
 _ARGUMENT_NAMES = re.compile(r"""[\w \n,"'\[\]-]*""")
 
+# The keys that grant a skill tools, hooks or other powers.
+ALLOWED_TOOLS = "allowed-tools"
+CAPABILITY_KEYS = (
+    ALLOWED_TOOLS,
+    "disallowed-tools",
+    "hooks",
+    "context",
+    "agent",
+    "shell",
+    "paths",
+    "model",
+    "effort",
+    "mcp-servers",
+    "lsp-servers",
+    "permission-mode",
+)
+
 
 class NotUnderstoodError(ValueError):
     """Frontmatter outside the grammar. `line` counts from 1."""
@@ -30,6 +48,18 @@ class NotUnderstoodError(ValueError):
     def __init__(self, cause: str, line: int) -> None:
         super().__init__(cause)
         self.line = line
+
+
+def _letters(key: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", key).casefold()))
+
+
+_BY_LETTERS = {_letters(key): key for key in CAPABILITY_KEYS}
+
+
+def capability(key: str) -> str:
+    """The capability key that `key` spells, in whatever case or punctuation; "" for any other key."""
+    return _BY_LETTERS.get(_letters(key), "")
 
 
 def strict_fields(text: str) -> dict[str, tuple[int, Any]]:

@@ -6,7 +6,7 @@ import re
 
 from singular.commands.framework.call import Action, Argument, Call, Result, columns, flag
 from singular.config.editing import editing_config
-from singular.skills.formats import format_registry
+from singular.skills.reading import format_registry
 from singular.skills.skill import BUILT_IN_FORMATS
 from singular.system.errors import SingularError, UsageError
 

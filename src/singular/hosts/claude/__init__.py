@@ -77,7 +77,7 @@ def _managed_roots(environment: Environment) -> list[list[Root]]:
 
 
 def _project_folders(environment: Environment) -> dict[str, tuple[str, ...]]:
-    """Each with the layouts that it supplies. A worktree takes from the main checkout those that its root lacks."""
+    """The project's folders, with their layouts. A worktree takes those that it lacks from the main checkout."""
     folders: dict[str, tuple[str, ...]] = {}
     for folder in ancestors(environment.start_dir):
         if folder == environment.real_home:

@@ -59,7 +59,7 @@ def plugin_roots(environment: Environment, settings: ClaudeSettings) -> list[Roo
 
 
 def _session_roots(environment: Environment, settings: ClaudeSettings) -> list[Root]:
-    """The variable is the form of `--plugin-dir` that a hook can see."""
+    """The plugins in CLAUDE_CODE_PLUGIN_DIRS, the only form of `--plugin-dir` that a hook can see."""
     roots = []
     for entry in filter(None, environment.variables.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep)):
         path = environment.expand(entry, environment.start_dir)
@@ -70,7 +70,7 @@ def _session_roots(environment: Environment, settings: ClaudeSettings) -> list[R
 
 
 def _record_here(environment: Environment, installs: object) -> dict[str, Any]:
-    """This folder's own record, or else the repository's, or else the user's."""
+    """The install record for this folder, or else the repository's, or else the user's."""
     records = [as_object(record) for record in (installs if isinstance(installs, list) else [installs])]
     usable = [
         (project == environment.start_dir, bool(project), record)

@@ -17,15 +17,8 @@ if TYPE_CHECKING:
 _PLUGINS_ONLY = "strictPluginOnlyCustomization"
 
 
-def _project_files(environment: Environment, start: str) -> list[str]:
-    """Shared settings count in the start folder alone. Local ones also count from the main checkout's root, and win."""
-    local_folders = dict.fromkeys((start, environment.main_checkout or environment.project_dir))
-    local = (os.path.join(folder, ".claude", "settings.local.json") for folder in local_folders)
-    return [os.path.join(start, ".claude", "settings.json"), *local]
-
-
 def _launch_folder(environment: Environment) -> str:
-    """`claude -w` settles its plugins in the main checkout, and only then moves to the worktree that it made."""
+    """The folder whose settings choose the plugins. `claude -w` reads them before it moves to its new worktree."""
     main = environment.main_checkout
     is_its_worktree = main and environment.start_dir.startswith(os.path.join(main, ".claude", "worktrees", ""))
     return main if main and is_its_worktree else environment.start_dir
@@ -50,7 +43,10 @@ class ClaudeSettings:
         self._denied = [rule for rule in denied if rule.startswith("Skill") or "*" in rule.partition("(")[0]]
 
     def _files_from(self, environment: Environment, start: str) -> list[str]:
-        return [self.user_file, *_project_files(environment, start), *self.managed_files]
+        # Shared settings count in the start folder alone. Local ones also count from the main checkout's root.
+        local_folders = dict.fromkeys((start, environment.main_checkout or environment.project_dir))
+        local = (os.path.join(folder, ".claude", "settings.local.json") for folder in local_folders)
+        return [self.user_file, os.path.join(start, ".claude", "settings.json"), *local, *self.managed_files]
 
     def _merged(self, key: str, files: list[str]) -> dict[str, Any]:
         return {name: value for path in files for name, value in as_object(self.contents[path].get(key)).items()}
@@ -73,7 +69,6 @@ class ClaudeSettings:
         return self.setting("enabledPlugins", plugin_id, files=self._plugin_files)
 
     def why_off(self, skill: Skill) -> str:
-        """Why the Skill tool would refuse this skill, or ""."""
         if self._plugins_only and self._is_locked_out(skill):
             return f"the managed setting {_PLUGINS_ONLY} rules it out"
         if not skill.plugin:

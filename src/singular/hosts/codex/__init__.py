@@ -74,7 +74,7 @@ def _version_order(name: str) -> tuple[bool, list[int], str]:
 
 
 def _plugin_roots(home: str, plugin_id: str, is_enabled: bool) -> list[Root]:
-    """Codex runs the cached copy called `local`, or else the one with the highest version."""
+    # Codex runs the cached copy called `local`, or else the one with the highest version.
     name, _, marketplace = plugin_id.partition("@")
     cached = os.path.join(home, "plugins", "cache", marketplace, name)
     try:

@@ -14,7 +14,7 @@ MAX_CONFIG_BYTES = 4 * 1024 * 1024
 
 
 class CodexConfig:
-    """`plugins` says by id whether each is enabled. `switched_off` holds the names and real paths of skills."""
+    """Whether each plugin is enabled, by id, and the names and real paths of the skills that are switched off."""
 
     def __init__(self, codex_home: str) -> None:
         self.plugins: dict[str, bool] = {}

@@ -58,10 +58,6 @@ def bucket_of(term: str, buckets: int) -> int:
     return crc32(term.encode("utf-8", "surrogatepass")) % buckets
 
 
-def _number(data: bytes, index: int) -> int:
-    return int.from_bytes(data[4 * index : 4 * index + 4], "little")
-
-
 class Segment:
     """An open segment. Docs are numbered from 0; ranking skips those that the caller puts in `dead`."""
 
@@ -69,13 +65,12 @@ class Segment:
         self._stream = stream
         self._size = HEADER_SIZE
         header = self._read(0, HEADER_SIZE)
-        if header[:4] != MAGIC or crc32(header[:-4]) != _number(header, 5):
+        numbers = [int.from_bytes(header[start : start + 4], "little") for start in range(4, HEADER_SIZE, 4)]
+        version, self.count, self._buckets, self._size, checksum = numbers
+        if header[:4] != MAGIC or crc32(header[:-4]) != checksum:
             raise DamagedIndexError("the index has no valid header")
-        if _number(header, 1) != FORMAT:
-            raise DamagedIndexError(f"the index has format {_number(header, 1)}, not {FORMAT}")
-        self.count = _number(header, 2)
-        self._buckets = _number(header, 3)
-        self._size = _number(header, 4)
+        if version != FORMAT:
+            raise DamagedIndexError(f"the index has format {version}, not {FORMAT}")
         if stream.seek(0, 2) != self._size:
             raise DamagedIndexError("the index has the wrong size")
         self.dead: set[int] = set()

@@ -5,9 +5,8 @@ from __future__ import annotations
 from math import exp, log
 
 from singular.search.rank.scoring import Fit
-from singular.search.text.lexicon import STOP_WORDS
 from singular.search.text.query import Query
-from singular.search.text.terms import stems, term_hash, words
+from singular.search.text.terms import STOP_WORDS, stems, term_hash, words
 from singular.search.text.word_table import WORDS
 from singular.system.program import read_resource
 

@@ -6,10 +6,7 @@ from _operator import mul
 from math import log
 
 from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP, Profile
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from singular.search.text.query import Query
+from singular.search.text.query import Query
 
 # A score is in natural-log odds: a skill that scores 1 more than another is e times as likely to be the one.
 TERMS, PAIRS, SHARE = 3.4, 1.2, 11.0
