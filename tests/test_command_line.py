@@ -18,11 +18,17 @@ def test_every_command_has_help(box, command):
     assert all("--json" in parser_for(command, *action).format_help() for action in actions_of(command).items())
 
 
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_help_has_no_placeholder_that_the_generated_reference_would_show(command):
+    arguments = [argument for action in actions_of(command).values() for argument in action.arguments]
+    assert [argument.names for argument in arguments if "%(" in argument.options.get("help", "")] == []
+
+
 @pytest.mark.parametrize(
     "words, next_step",
     [(["rout"], "`route`"), (["skills", "lst"], "`list`"), (["route", "x", "--wy"], "`--why`"), (["skills"], "list")],
 )
-def test_a_slip_gets_a_suggestion(box, words, next_step):
+def test_a_typo_gets_a_suggestion(box, words, next_step):
     done = box.run(*words, code=2)
     assert done.stdout == "" and next_step in done.stderr and len(done.stderr.splitlines()) == 2
 

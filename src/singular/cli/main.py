@@ -35,7 +35,7 @@ def main(words: list[str]) -> int:
         except parsing.HelpWanted as wanted:
             return _print(Result(str(wanted)))
         args = invocation.args
-        console = TerminalConsole(verbose=args.verbose, quiet=args.quiet)
+        console = TerminalConsole(quiet=args.quiet)
         context = Context(parsing.project_folder(args), in_host=False)
         if invocation.command.name != "status":
             for warning in context.environment.warnings:
@@ -80,9 +80,8 @@ def _fail(console: TerminalConsole, error: SingularError) -> int:
 class TerminalConsole(Console):
     in_terminal = True
 
-    def __init__(self, *, verbose: bool = False, quiet: bool = False) -> None:
+    def __init__(self, *, quiet: bool = False) -> None:
         self.can_ask = sys.stdin is not None and sys.stdin.isatty()
-        self._verbose = verbose
         self._quiet = quiet
         self._animated = sys.stderr.isatty() and not quiet
         self._last_drawn = time.monotonic()
@@ -95,10 +94,6 @@ class TerminalConsole(Console):
     def note(self, text: str) -> None:
         if not self._quiet:
             self.say(f"singular: {text}")
-
-    def detail(self, text: str) -> None:
-        if self._verbose:
-            self.note(text)
 
     def progress(self, label: str, done: int, total: int) -> None:
         if done >= total:

@@ -7,7 +7,6 @@ import re
 from typing import Any
 
 from singular.config.context import Context
-from singular.config.environment import Environment
 from singular.hosts.claude.settings import ClaudeSettings
 from singular.library.folder_roots import folder_path
 from singular.system.errors import UsageError
@@ -16,7 +15,7 @@ from singular.system.paths import is_within
 Entry = dict[str, Any]
 
 
-def typed_path(environment: Environment, text: str) -> str:
+def typed_path(context: Context, text: str) -> str:
     """The absolute form of a path that a user or a model gave."""
     try:
         is_path = bool(text.strip()) and b"\0" not in os.fsencode(text)
@@ -24,12 +23,12 @@ def typed_path(environment: Environment, text: str) -> str:
         is_path = False
     if not is_path:
         raise UsageError("the path is blank, or has a character that no path can have")
-    return environment.expand(text)
+    return context.environment.expand(text)
 
 
 def entry_at(context: Context, entries: list[Entry], text: str) -> Entry | None:
     """The entry for a path, however it is spelled."""
-    real = os.path.realpath(typed_path(context.environment, text))
+    real = os.path.realpath(typed_path(context, text))
     return next((entry for entry in entries if os.path.realpath(folder_path(context, entry["path"])) == real), None)
 
 
@@ -53,8 +52,9 @@ def override_note(context: Context) -> str:
     return note if "folders" in context.settings.from_environment else ""
 
 
-def duplicate_source_hint(environment: Environment, path: str) -> str:
-    """A warning for a folder that a host already loads by itself, or an empty string."""
+def duplicate_source_hint(context: Context, path: str) -> str:
+    """A warning for a folder that a host already loads by itself, or ""."""
+    environment = context.environment
     if parts := _parts_below(path, os.path.join(environment.home, ".gemini", "extensions")):
         return (
             f'Gemini CLI loads this folder itself, as the extension "{parts[0]}". So that its skills do not load '

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from singular.config.context import Context
     from singular.library.root_index_update import Progress
 
+    Accept = Callable[[Skill], bool]
     T = TypeVar("T")
 
 # The longest that a prompt waits for skills that are not in the index yet.
@@ -193,7 +194,7 @@ class Library:
         return self._with_repair(lambda: self.policy.apply(self._look_up(name), self._look_up))
 
     def search(
-        self, query: str, *, limit: int = 10, accept: Callable[[Skill], bool] | None = None, stack: Sequence[str] = ()
+        self, query: str, *, limit: int = 10, accept: Accept | None = None, stack: Sequence[str] = ()
     ) -> Ranking[Skill]:
         """The usable skills that fit `query` best, among those that `accept` lets through."""
         ranking = self._with_repair(lambda: self._search(query, limit, accept, stack))
@@ -203,9 +204,7 @@ class Library:
         self._with_repair(self._read_changes)
         return self._with_repair(lambda: self._search(query, limit, accept, stack))
 
-    def _search(
-        self, query: str, limit: int, accept: Callable[[Skill], bool] | None, stack: Sequence[str]
-    ) -> Ranking[Skill]:
+    def _search(self, query: str, limit: int, accept: Accept | None, stack: Sequence[str]) -> Ranking[Skill]:
         roots = {segment: index.roots for index in self.indexes for segment in index.segments}
         admitted = set()
 

@@ -32,8 +32,6 @@ LARGE_INDEX = 2000
 
 
 class RootIndex:
-    __slots__ = ("_manifest", "base", "extra", "formats", "head", "identity", "key", "meta", "path", "roots")
-
     def __init__(self, context: Context, roots: list[Root]) -> None:
         self.roots = roots
         self.formats = context.settings["skillFormats"] if roots[0].layout == "library" else []

@@ -21,7 +21,6 @@ Notes = dict[str, str]
 
 
 def configure(context: Context, arguments: dict[str, Any]) -> Notes:
-    """Carry out the action, and return the notes for its result."""
     action, notes = arguments["action"], {}
     change, needed = _CHANGES.get(action, (None, ""))
     if needed and (needed not in arguments or (needed == "folder" and not arguments["folder"].strip())):
@@ -38,10 +37,10 @@ def configure(context: Context, arguments: dict[str, Any]) -> Notes:
 
 
 def _add_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> Notes:
-    environment, entries = context.environment, config["folders"]
+    entries = config["folders"]
     if len(arguments["folder"]) + len(arguments.get("alias", "")) > MAX_ENTRY_CHARS:
         raise SingularError(f"the path and alias are longer than the limit of {MAX_ENTRY_CHARS:,} characters")
-    path = typed_path(environment, arguments["folder"].strip())
+    path = typed_path(context, arguments["folder"].strip())
     entry = entry_at(context, entries, path)
     if entry is None:
         if sum(not each.get("confirmed", True) for each in entries) >= MAX_TOOL_FOLDERS:
@@ -58,7 +57,7 @@ def _add_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]
             "This folder serves skill text only: no bundled files, scripts or hints, until the user confirms it "
             "with `singular folders add`."
         )
-    return {"conflictHint": folder_entries.duplicate_source_hint(environment, path), "note": note}
+    return {"conflictHint": folder_entries.duplicate_source_hint(context, path), "note": note}
 
 
 def _remove_folder(context: Context, config: ConfigDraft, arguments: dict[str, Any]) -> Notes:

@@ -79,7 +79,6 @@ class Bundle:
         return sorted(found), True
 
     def read(self, name: str) -> dict[str, Any]:
-        """The file as text, or in base64 if it is not UTF-8."""
         refusal = f"File not available: {one_line(name, 200)}"
         if self.unavailable:
             raise SingularError(refusal, f"this skill gives no bundled files: {self.unavailable}")
@@ -97,7 +96,7 @@ class Bundle:
             return {**described, "encoding": "base64", "content": base64.b64encode(data).decode()}
 
     def _real_path(self, name: str) -> str:
-        """The real path of a bundled file, or an empty string if it may not be read."""
+        """The real path of a bundled file, or "" if it may not be read."""
         path = os.path.join(self._folder, name)
         if os.path.isabs(name) or os.path.splitdrive(name)[0] or _has_dot_name(name) or not os.path.isfile(path):
             return ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from singular.search.rank.ranking import SHORTLIST
 from singular.serving.served_skills import ServedSkills
@@ -21,31 +21,21 @@ _MAX_TAG_CHARS = 100
 _INDENT_CHARS = 8
 
 
-class Query(NamedTuple):
-    search: str = ""
-    source: str = ""
-    folder: str = ""
-    folder_tag: str = ""
-    with_excluded: bool = False
-
-
-def select(served: ServedSkills, query: Query) -> list[Skill]:
+def select(
+    served: ServedSkills, search: str, source: str, folder: str, tag: str, *, with_excluded: bool = False
+) -> list[Skill]:
     """The matching skills by name. A search gives an exact name first, then the ranked, then substring matches."""
-    root = served.root(query.folder)
-    if query.folder.strip() and not root:
+    root = served.root(folder)
+    if folder.strip() and not root:
         return []
     # A host's folder may be registered too, and then has that entry's tags.
-    tagged = {each.path for each in served.library.roots if query.folder_tag in each.entry.get("tags", ())}
+    tagged = {each.path for each in served.library.roots if tag in each.entry.get("tags", ())}
 
     def accept(skill: Skill) -> bool:
-        return (
-            (query.with_excluded or not skill.excluded)
-            and (not query.source or skill.format == query.source)
-            and (not root or skill.root.path == root.path)
-            and (not query.folder_tag or skill.root.path in tagged)
-        )
+        in_folder = (not root or skill.root.path == root.path) and (not tag or skill.root.path in tagged)
+        return in_folder and (with_excluded or not skill.excluded) and (not source or skill.format == source)
 
-    text = query.search.strip()
+    text = search.strip()
     if not text:
         return list(filter(accept, served.everything))
     # Past the shortlist, a skill that merely shares a word with the query is noise. Substring matches are never cut.
@@ -94,7 +84,6 @@ def scan_errors(served: ServedSkills, scope: str) -> list[dict[str, str]]:
 
 
 def reload_report(served: ServedSkills, before: list[Skill], scope: str) -> dict[str, Any]:
-    """The skills added and removed since `before`, and the errors, in the root at `scope` or in all."""
     lists: dict[str, list[Any]] = {
         "added": _only_in(served.usable, before, scope),
         "removed": _only_in(before, served.usable, scope),

@@ -28,7 +28,7 @@ class ServedSkills:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self._environment = library.context.environment
+        self._context = library.context
         self._has_searched = False
 
     @cached_property
@@ -69,7 +69,7 @@ class ServedSkills:
             return None
         if entry := entry_called([root.entry for root in roots], reference):
             return next(root for root in roots if root.entry is entry)
-        path = typed_path(self._environment, reference)
+        path = typed_path(self._context, reference)
         real = os.path.realpath(path)
         same = [root for root in roots if root.path == path] or [r for r in roots if os.path.realpath(r.path) == real]
         return same[0] if same else None
@@ -95,12 +95,12 @@ class ServedSkills:
         raise SingularError(missing, f"did you mean {', '.join(near)}?" if near else "")
 
     def _is_at(self, skill: Skill, folder: str, source_path: str) -> bool:
-        if source_path and skill.path != typed_path(self._environment, source_path):
+        if source_path and skill.path != typed_path(self._context, source_path):
             return False
         if not folder:
             return True
         root = self.root(folder)
-        return skill.root.path == root.path if root else is_within(skill.path, typed_path(self._environment, folder))
+        return skill.root.path == root.path if root else is_within(skill.path, typed_path(self._context, folder))
 
 
 def pattern_warnings(context: Context) -> list[str]:

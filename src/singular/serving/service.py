@@ -14,7 +14,7 @@ from singular.library.folder_roots import library_roots
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS, RootIndex
 from singular.serving.invoke.runner import Outcome, ResultCache, Run, perform
-from singular.serving.listing import Query, page, reload_report, select
+from singular.serving.listing import page, reload_report, select
 from singular.serving.served_skills import ServedSkills
 from singular.serving.tool_table import checked_arguments
 from singular.skills.skill import Skill, stamp_of
@@ -121,10 +121,10 @@ class Service:
         return is_cheap_or_old or library.is_behind or not library.is_current(TOP_FOLDERS)
 
     def _tool_list(self, arguments: Payload) -> Payload:
-        query = Query(*(arguments.get(name, "") for name in ("search", "source", "folder", "folderTag")))
+        search, *filters = (arguments.get(name, "") for name in ("search", "source", "folder", "folderTag"))
         limit = int(arguments["limit"]) if "limit" in arguments else None
-        is_search = bool(query.search.strip())
-        skills = select(self._current(SKILL_FILES if is_search else ALL_PATHS), query)
+        is_search = bool(search.strip())
+        skills = select(self._current(SKILL_FILES if is_search else ALL_PATHS), search, *filters)
         return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
 
     def _find(self, arguments: Payload) -> tuple[ServedSkills, Skill]:

@@ -10,7 +10,7 @@ from singular.commands.framework.opening import HOST, library_as_routed, request
 from singular.commands.framework.prompt_files import labelled_prompts, read_input
 from singular.routing.evaluate import RATES, outcome_of, report_of, skills_meant
 from singular.routing.route import route
-from singular.system.errors import SingularError, UsageError
+from singular.system.errors import SingularError
 from singular.system.text import counted, one_line
 
 MISSES_LISTED = 20
@@ -18,8 +18,6 @@ MISSES_LISTED = 20
 
 def _evaluate(call: Call) -> Result:
     args = call.args
-    if args.file == "-" and not call.console.in_terminal:
-        raise UsageError("there is no standard input here", "give the file's name")
     cases = labelled_prompts(read_input(call.context, args.file), args.file, args.skill or "")
     library = library_as_routed(call, args.folder, args.host)
     names = skills_meant(library, {name for case in cases for name in (*case.gold, case.unwanted) if name})

@@ -19,7 +19,7 @@ RULES = ("spec", "frontmatter", "links", "add", "collision")
 def _skill_files(call: Call) -> list[str]:
     files = []
     for given in call.args.paths:
-        path = call.context.environment.expand(given, os.getcwd())
+        path = call.path(given)
         root = Root(path, "library", "library")
         found = [each.path for each in Scan([root]).files] if os.path.isdir(path) else [path]
         found = [file for file in found if os.path.basename(file).lower() == "skill.md" and os.path.lexists(file)]

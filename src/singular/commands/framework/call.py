@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
@@ -19,9 +20,6 @@ class Console:
     def note(self, text: str) -> None:
         """Show a warning or a side note, unless `--quiet`."""
 
-    def detail(self, text: str) -> None:
-        """Show a note, only with `--verbose`."""
-
     def progress(self, label: str, done: int, total: int) -> None:
         """Show progress, at any rate; `done == total` ends it."""
 
@@ -37,6 +35,10 @@ class Call(NamedTuple):
     context: Context
     console: Console
     session_id: str = ""
+
+    def path(self, given: str) -> str:
+        """A path from the command line. It starts where the command was typed, whatever --cwd says."""
+        return self.context.environment.expand(given, os.getcwd())
 
 
 class Result(NamedTuple):
@@ -85,7 +87,7 @@ class Action(NamedTuple):
 
 
 def columns(rows: Sequence[Sequence[object]], heading: Sequence[str] = (), indent: str = "") -> str:
-    """One line a row, whatever its cells hold."""
+    """Align rows in columns, each row on one line."""
     cells = [[one_line(str(cell)) for cell in row] for row in ([heading, *rows] if heading else rows)]
     widths = [max(map(len, column)) for column in zip(*cells)]
     return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

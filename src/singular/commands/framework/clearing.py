@@ -8,7 +8,7 @@ from singular.system.text import counted, one_line
 
 
 def clearing(key: str, noun: str, plural: str, *also: str) -> Action:
-    """`also` names settings that are emptied with it."""
+    """The action that empties `key`, and the settings in `also` with it."""
 
     def clear(call: Call) -> Result:
         held = call.context.settings.from_file.get(key, [])

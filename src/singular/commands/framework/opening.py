@@ -22,8 +22,7 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAU
     """The library with its index up to date. From here on the settings are the hooks'."""
     context = call.context
     context.see_as_hooks()
-    # A path on the command line starts where the command was typed, whatever --cwd says.
-    paths = [context.environment.expand(folder, os.getcwd()) for folder in folders]
+    paths = list(map(call.path, folders))
     for path in paths:
         if not os.path.isdir(path):
             raise SingularError(f"--folder {path} is not a folder", "give a folder that holds skills")

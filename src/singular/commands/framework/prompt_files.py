@@ -29,14 +29,14 @@ def read_input(context: Context, name: str) -> str:
 
 
 def json_lines(text: str, name: str) -> list[tuple[int, Any]]:
-    """Each value with its line number. Blank lines are passed over."""
+    """Each value with its line number."""
     values = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:
             if line.strip():
                 values.append((number, json.loads(line)))
         except (ValueError, RecursionError) as error:
-            # The line's own number is given, so the position that json reports within it is left out.
+            # The position that json reports is within the line, so it is left out.
             cause = json_error_cause(error) if isinstance(error, ValueError) else "it is nested too deeply"
             cause = re.split(r" at line |: line ", cause)[0]
             raise SingularError(f"{name}, line {number}, is not JSON: {cause}", "put one object on each line") from None

@@ -35,8 +35,7 @@ _KNOWN_BUT_UNUSED = ("cache.contentTtlMs", "skillsCliVersion")
 
 def _key(name: str, *, stored: bool = True) -> str:
     keys = {key: key for key in SETTINGS} | _SHORT_NAMES
-    by_lowercase = {known.lower(): key for known, key in keys.items()}
-    key = by_lowercase.get(name.strip().lower())
+    key = {known.lower(): key for known, key in keys.items()}.get(name.strip().lower())
     if key == "hermesHome" and stored:
         raise UsageError("hermesHome is not kept in the config", "set the variable HERMES_HOME")
     if key is None:
@@ -50,7 +49,7 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _enabled_folders(context: Context, entries: list[dict[str, Any]]) -> list[str]:
+def _enabled_folders(context: Context, entries: list[Entry]) -> list[str]:
     return [folder_path(context, entry["path"]) for entry in by_precedence(entries) if entry["enabled"]]
 
 
@@ -99,7 +98,6 @@ def _get(call: Call) -> Result:
 
 
 def _parsed(key: str, text: str) -> Any:
-    """Parse a typed value: JSON, a bare word, or a list with commas."""
     kind = SETTINGS[key][1]
     try:
         value = quick_json.loads(os.fsencode(text.lower() if kind == "flag" else text))

@@ -40,13 +40,13 @@ def _state(call: Call, entry: Entry) -> str:
 
 
 def _add(call: Call) -> Result:
-    args, environment = call.args, call.context.environment
-    path = typed_path(environment, args.path)
+    args, context = call.args, call.context
+    path = typed_path(context, args.path)
     if not os.path.isdir(path):
         raise SingularError(f"{path} is not a directory", "give the folder that holds the skills")
-    with editing_config(call.context) as config:
+    with editing_config(context) as config:
         entries = config["folders"]
-        entry = entry_at(call.context, entries, path)
+        entry = entry_at(context, entries, path)
         before = dict(entry or {})
         if entry is None:
             entries.append(entry := folder_entry(path))
@@ -63,7 +63,7 @@ def _add(call: Call) -> Result:
             config["folders"] = entries
     verb = "Updated" if entry != before else "Already registered:"
     verb = "Registered" if not before else verb if before.get("confirmed", True) else "Confirmed"
-    hint = folder_entries.duplicate_source_hint(environment, path)
+    hint = folder_entries.duplicate_source_hint(context, path)
     _note_override(call)
     text = f"{verb} {path}" + ("" if entry["enabled"] else " (disabled)") + (f"\n{hint}" if hint else "")
     return Result(text, {"folder": entry, **({"conflictHint": hint} if hint else {})})

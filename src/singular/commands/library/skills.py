@@ -10,7 +10,7 @@ from singular.hosts.claude import CLAUDE
 from singular.library.folder_entries import entry_called
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES
-from singular.serving.listing import Query, scan_errors, select
+from singular.serving.listing import scan_errors, select
 from singular.serving.served_skills import ServedSkills, pattern_warnings
 from singular.skills.skill import BUILT_IN_FORMATS, Skill
 from singular.system.errors import SingularError, UsageError
@@ -26,8 +26,7 @@ def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> 
     served = ServedSkills(Library(context, CLAUDE, with_inactive=with_inactive, on_disk=on_disk))
     if folder:
         is_alias = entry_called([root.entry for root in served.library.roots], folder)
-        # A path on the command line starts where the command was typed, whatever --cwd says.
-        path = context.environment.expand(folder, os.getcwd())
+        path = call.path(folder)
         if root := served.root(folder if is_alias else path):
             folder = root.path
         elif os.path.isdir(path):
@@ -53,7 +52,7 @@ def _list(call: Call) -> Result:
     if args.limit is not None and args.limit < 1:
         raise UsageError("--limit must be 1 or more")
     served, folder = _open(call, with_inactive=with_excluded)
-    skills = select(served, Query(args.search, args.source or "", folder, args.folder_tag, with_excluded))
+    skills = select(served, args.search, args.source or "", folder, args.folder_tag, with_excluded=with_excluded)
     skills = [skill for skill in skills if skill.excluded] if args.skipped else skills
     shown = skills[: args.limit]
     for path, problem in served.library.problems():
@@ -124,7 +123,7 @@ def _get(call: Call) -> Result:
     if not names or (is_batch and args.file):
         raise UsageError("--file takes one skill" if names else "give a skill's name")
     served, folder = _open(call)
-    source_path = args.source_path and call.context.environment.expand(args.source_path, os.getcwd())
+    source_path = args.source_path and call.path(args.source_path)
     if args.file:
         payload = Bundle(served, served.find(names[0], folder, source_path)).read(args.file)
         text = f"{payload['path']} is not text; --json gives it in base64" if "encoding" in payload else ""

@@ -40,11 +40,6 @@ def plan(context: Context, skill: Skill, find: Callable[[str], Skill | None]) ->
     """Plan `skill`. Raises SingularError if a composite has a cycle or an unknown name, or exceeds a limit."""
     planned: dict[str, Step] = {}
 
-    def child(name: str) -> Skill:
-        if found := find(name):
-            return found
-        raise SingularError(f"unknown skill referenced from composite: {name}")
-
     def visit(current: Skill, chain: list[str]) -> Step:
         chain = [*chain, current.name]
         if current.name in chain[:-1]:
@@ -52,8 +47,11 @@ def plan(context: Context, skill: Skill, find: Callable[[str], Skill | None]) ->
         if len(chain) > MAX_COMPOSITE_DEPTH:
             raise SingularError(f"composite skills are nested deeper than the limit of {MAX_COMPOSITE_DEPTH}")
         if current.name not in planned:
-            definition = read_definition(current)
-            children = [visit(child(name), chain) for name in definition.options.get("skills", [])]
+            definition, children = read_definition(current), []
+            for name in definition.options.get("skills", []):
+                if not (child := find(name)):
+                    raise SingularError(f"unknown skill referenced from composite: {name}")
+                children.append(visit(child, chain))
             planned[current.name] = _composite(definition, children) if children else _single(context, definition)
         return planned[current.name]
 
@@ -90,7 +88,7 @@ class Script(NamedTuple):
 
 
 def _approved_script(context: Context, definition: Definition) -> Script:
-    """The skill's script. Raises SingularError with the reason if it may not run."""
+    """The skill's script. Raises SingularError if it may not run."""
     skill, options = definition.skill, definition.options
     if not context.settings["security.allowScripts"]:
         raise SingularError("scripts disabled globally", "the user can set security.allowScripts to true")
