@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from singular import __version__
-from support.releases import files_below, litter
+from support.releases import files_below, leftovers
 from support.sandbox import REPOSITORY, context_of, write
 
 tomllib = pytest.importorskip("tomllib" if sys.version_info >= (3, 11) else "tomli")
@@ -53,7 +53,7 @@ def test_install_then_uninstall_restores_bytes_mode_and_link(box, host):
     assert subprocess.check_output([entry["command"], *entry["args"][:-1], "--version"], env=box.environment())
     assert set(statuses(box, "install", f"--{host}")) == {"ALREADY-INSTALLED"}
     assert set(statuses(box, "uninstall", f"--{host}")) == {"UNINSTALLED"}
-    assert files_below(box.home, skip=[".claude"]) == before and not litter(box)
+    assert files_below(box.home, skip=[".claude"]) == before and not leftovers(box)
     assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o640
 
 

@@ -2,74 +2,50 @@
 
 import itertools
 import os
-import shutil
 
 import pytest
 
 from singular import __version__
-from support.releases import NEWER, OLDER, archive_as, files_below, litter, run_archive, version_in
+from support.faults import Snapshot, run_with_fault
+from support.releases import NEWER, OLDER, archive_as, files_below, leftovers, run_archive, version_in
 from support.sandbox import write
 
-# SINGULAR_TEST_EVERY_STEP=1 also strikes at every file that is opened or removed, which takes some minutes.
-STRIKER = """
-import errno, os, runpy, sys
-fault, count, every, *sys.argv = sys.argv[1:]
-left = [int(count)]
-def strike(event, arguments):
-    path = str(arguments[1 if event == "os.rename" else 0]) if arguments else ""
-    if event == "ctypes.dlsym" and "renam" in str(arguments[1]) and fault.endswith("no exchange"):
-        raise AttributeError
-    writes = event in ("os.mkdir", "os.remove", "os.rmdir") or (event == "open" and arguments[2] & os.O_CREAT)
-    renames = event == "os.rename" and (every or "plugin.work/" not in path or path.endswith(".pyz"))
-    if (renames or event == "subprocess.Popen" or (every and writes)) and "runtime" not in path:
-        left[0] -= 1
-        if left[0] == 0:
-            os.write(2, b"STRUCK")
-            if fault.startswith("kill"):
-                os._exit(137)
-            raise KeyboardInterrupt if fault == "interrupt" else OSError(errno.ENOSPC, "No space left on device")
-sys.addaudithook(strike)
-runpy.run_path(sys.argv[0], run_name="__main__")
-"""
+pytestmark = [pytest.mark.archive, pytest.mark.slow]
+# SINGULAR_TEST_EVERY_STEP=1 also injects at every file that is opened or removed, which takes some minutes.
+COUNTED = "all" if os.environ.get("SINGULAR_TEST_EVERY_STEP") else "renames"
 
 
-def each_strike(box, fault, *words):
-    """Yields after the command has been struck at each step in turn, each time from the same start."""
-    saved = shutil.copytree(box.home, box.root / "saved", symlinks=True, ignore=shutil.ignore_patterns("runtime"))
-    for count in itertools.count(1):
-        flags = ["-c", STRIKER, fault, str(count), os.environ.get("SINGULAR_TEST_EVERY_STEP", "")]
-        done = run_archive(box, box.archive, *words, flags=flags)
-        assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
-        if "STRUCK" not in done.stderr:
-            assert count > 3 and done.returncode == 0, done.stderr
-            print(f"{count - 1} faults")
+def each_fault(box, fault, *words, exchange=True):
+    """Inject `fault` at each step of the command in turn, always from the same start, and yield after each."""
+    start = Snapshot(box)
+    for step in itertools.count(1):
+        done = run_with_fault(box, fault, step, *words, counted=COUNTED, exchange=exchange)
+        if done.steps < step:
+            assert step > 3 and done.returncode == 0, done.stderr
             return
         yield
-        runtime = (box.state / "runtime").rename(box.root / "runtime")
-        shutil.rmtree(box.home)
-        shutil.copytree(saved, box.home, symlinks=True)
-        runtime.rename(box.state / "runtime")
+        start.restore()
 
 
 @pytest.mark.parametrize("fault", ["kill", "interrupt"])
 def test_install(box, claude, fault):
-    for _ in each_strike(box, fault, "install"):
+    for _ in each_fault(box, fault, "install"):
         assert version_in(box.state / "plugin") == __version__ or claude.registered() == (None, None)
         box.run("install")
-        assert claude.registered() == (str(box.state / "plugin"), __version__) and not litter(box)
+        assert claude.registered() == (str(box.state / "plugin"), __version__) and not leftovers(box)
 
 
-@pytest.mark.parametrize("fault", ["kill", "kill, no exchange", "full disk"])
-def test_update(box, claude, fault):
+@pytest.mark.parametrize("fault, exchange", [("kill", True), ("kill", False), ("full disk", True)])
+def test_update(box, claude, fault, exchange):
     assert run_archive(box, archive_as(box, OLDER), "install").returncode == 0
     box.run("update")
     newer = archive_as(box, NEWER)
-    for _ in each_strike(box, fault, "update", "--from", newer):
-        between_renames = [None] * fault.endswith("no exchange")
+    for _ in each_fault(box, fault, "update", "--from", newer, exchange=exchange):
+        between_renames = [] if exchange else [None]
         assert version_in(box.state / "plugin") in (__version__, NEWER, *between_renames)
         box.run("update", "--from", newer)
         found = version_in(box.state / "plugin"), version_in(box.state / "plugin.prev"), claude.registered()[1]
-        assert found == (NEWER, __version__, NEWER) and not litter(box)
+        assert found == (NEWER, __version__, NEWER) and not leftovers(box)
 
 
 @pytest.mark.parametrize(("fault", "command"), [("kill", "install"), ("full disk", "install"), ("kill", "uninstall")])
@@ -78,6 +54,6 @@ def test_host_files(box, fault, command):
     before = files_below(box.home, skip=[".claude"])
     if command == "uninstall":
         box.run("install", "--codex", "--cursor")
-    for _ in each_strike(box, fault, command, "--codex", "--cursor"):
+    for _ in each_fault(box, fault, command, "--codex", "--cursor"):
         box.run("uninstall", "--codex", "--cursor")
-        assert files_below(box.home, skip=[".claude"]) == before and not litter(box)
+        assert files_below(box.home, skip=[".claude"]) == before and not leftovers(box)

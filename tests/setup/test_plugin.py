@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from singular import __version__
-from support.releases import NEWER, archive_as, files_below, litter, run_archive, version_in
+from support.releases import NEWER, archive_as, files_below, leftovers, run_archive, version_in
 from support.sandbox import PYTHON, write
 from support.world import KILN
 
@@ -35,6 +35,7 @@ def test_installing_again_changes_nothing_but_repairs_damage(box, claude, instal
     assert version_in(installed) == __version__ and claude.calls() == ["enable singular@singular"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file, is_on", [("settings.json", True), ("settings.local.json", False)])
 def test_status_doctor_and_the_router_agree_from_a_subfolder(box, installed, file, is_on):
     start = write(box.project / "app" / "main.c", "").parent
@@ -63,7 +64,7 @@ def test_a_failed_step_stops_and_leaves_nothing_registered(box, claude, step, ca
     claude.fail_at(step)
     assert "the stand-in refuses" in box.run("install", code=1).stderr
     assert claude.calls() == calls and claude.registered() == (None, None)
-    assert not (box.state / "plugin").exists() and not litter(box)
+    assert not (box.state / "plugin").exists() and not leftovers(box)
 
 
 def test_a_failed_undo_says_what_to_run(box, claude):
@@ -84,6 +85,7 @@ def test_a_dry_run_changes_nothing(box, claude):
     assert files_below(box.home, skip=["runtime"]) == before and not claude.calls()
 
 
+@pytest.mark.slow
 def test_an_older_program_does_not_undo_an_update(box, claude, installed):
     box.run("update", "--from", archive_as(box, NEWER))
     box.run("install")
@@ -181,6 +183,7 @@ def test_a_folder_called_plugin_that_is_not_ours_is_left(box, claude):
     assert theirs.read_text() == "the user's"
 
 
+@pytest.mark.slow
 def test_parallel_installs_lose_no_entry(box, claude):
     flags = [[], ["--codex"], ["--cursor"], ["--hermes"], ["--gemini"]]
     runs = [

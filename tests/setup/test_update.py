@@ -4,7 +4,7 @@ import os
 import pytest
 
 from singular import __version__
-from support.releases import NEWER, NEWEST, OLDER, PAYLOAD, archive_as, git, litter, publish, run_archive, version_in
+from support.releases import NEWER, NEWEST, OLDER, PAYLOAD, archive_as, git, leftovers, publish, run_archive, version_in
 from support.sandbox import write
 
 
@@ -33,6 +33,7 @@ def test_looking_neither_installs_nor_runs_the_candidate(box, claude, installed,
     assert versions(box, claude) == (__version__, None, __version__) and not ran.exists() and not claude.calls()
 
 
+@pytest.mark.slow
 def test_with_no_source_the_running_archive_is_taken_unless_it_is_older(box, claude, installed):
     assert "up to date" in box.run("update").stdout
     assert "--from" in run_archive(box, installed / "singular.pyz", "update").stdout
@@ -41,6 +42,7 @@ def test_with_no_source_the_running_archive_is_taken_unless_it_is_older(box, cla
     assert versions(box, claude) == (NEWER, __version__, NEWER)
 
 
+@pytest.mark.slow
 def test_a_git_url_is_remembered_and_can_name_a_tag(box, claude, installed):
     repository, url = publish(box, archive_as(box, NEWER)), "https://example.invalid/singular.git"
     git(box, repository, "tag", "first")
@@ -49,20 +51,22 @@ def test_a_git_url_is_remembered_and_can_name_a_tag(box, claude, installed):
     publish(box, archive_as(box, NEWEST))
     assert box.json("update", "--check")["latest"] == NEWEST
     assert run_archive(box, installed / "singular.pyz", "update").returncode == 0
-    assert versions(box, claude) == (NEWEST, NEWER, NEWEST) and not litter(box)
+    assert versions(box, claude) == (NEWEST, NEWER, NEWEST) and not leftovers(box)
     assert box.json("update", "--from", f"git+{repository.as_uri()}#first")["latest"] == NEWER
     box.config(offline=True)
     assert "offline" in box.run("update", code=1).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["marketplace update", "update"])
 def test_a_failed_update_rolls_back(box, claude, installed, step):
     box.run("update", "--from", archive_as(box, OLDER))
     claude.fail_at(step)
     box.run("update", "--from", archive_as(box, NEWER), code=1)
-    assert versions(box, claude) == (OLDER, __version__, OLDER) and not litter(box)
+    assert versions(box, claude) == (OLDER, __version__, OLDER) and not leftovers(box)
 
 
+@pytest.mark.slow
 def test_a_bad_source_is_named_and_changes_nothing(box, claude, installed):
     whole = box.archive.read_bytes()
     os.mkfifo(box.root / "pipe")
@@ -80,7 +84,7 @@ def test_a_bad_source_is_named_and_changes_nothing(box, claude, installed):
     }
     for source, cause in causes.items():
         assert cause in box.run("update", "--from", source, code=1).stderr
-    assert versions(box, claude) == (__version__, None, __version__) and not litter(box) and not claude.calls()
+    assert versions(box, claude) == (__version__, None, __version__) and not leftovers(box) and not claude.calls()
 
 
 def test_update_with_nothing_installed(box):

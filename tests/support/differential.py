@@ -67,8 +67,10 @@ class Observer:
     def _observe(self, conversation, usual, prompt, replies):
         told = conversation.ask_afresh(prompt, replies)
         self.invocations += 1
-        signs = {"attachment": "CANARY-CONTENT", "listing": "CANARY-NAME", "command": "COMMANDRAN"}
-        seen = {effect for effect, sign in signs.items() if sign in told} | {mark.name for mark in self.marks.iterdir()}
+        markers = {"attachment": "CANARY-CONTENT", "listing": "CANARY-NAME", "command": "COMMANDRAN"}
+        seen = {effect for effect, text in markers.items() if text in told} | {
+            mark.name for mark in self.marks.iterdir()
+        }
         shutil.rmtree(self.marks)
         self.marks.mkdir()
         if self._settings() - usual:

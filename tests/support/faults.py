@@ -13,7 +13,6 @@ from support.releases import NEWER, archive_as, version_in
 from support.sandbox import PYTHON
 from support.world import KILN, REPO, contents
 
-TRIPWIRE = Path(__file__).with_name("tripwire.py")
 _INJECTOR = Path(__file__).with_name("inject_fault.py")
 _FILES = {"notes/a.md": "A.", "b.md": "B."}
 # These differ from run to run or can be rebuilt, so they are neither the user's data nor leftovers.

@@ -100,6 +100,7 @@ def files_below(folder, skip=()):
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in paths}
 
 
-def litter(box):
+def leftovers(box):
+    """The temporary files and work folders that a command has left behind."""
     names = ("*.singular-tmp", "plugin.work", "plugin.swap", "plugin.spare")
     return [path for name in names for path in box.home.rglob(name)] + list((box.root / "tmp").iterdir())
