@@ -104,6 +104,7 @@ def test_a_failed_load_is_not_repeated_by_each_conversation(world):
     assert "Fire slowly." in world.loaded(KILN) and "Fire slowly." in world.box.prompt("hi", session="third")
 
 
+@pytest.mark.archive
 def test_a_later_conversation_neither_sanitizes_nor_starts_a_process(world):
     box = world.box
     world.publish()

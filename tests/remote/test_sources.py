@@ -178,6 +178,7 @@ def test_a_sources_audit_is_its_own_claim_and_its_pins_lapse_with_it(world, impo
     assert "Genuine." in world.box.run("load", KILN, "--update").stdout
 
 
+@pytest.mark.slow
 def test_offline_opens_no_socket_and_starts_no_git(world, private):
     """Every Python process, jobs included, runs under an audit hook that logs sockets and children."""
     box = world.box

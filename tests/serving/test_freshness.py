@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from singular.library.root_index import LARGE_INDEX
 from singular.serving.service import SMALL_LIBRARY
 from support.sandbox import write
@@ -37,6 +39,7 @@ def test_a_large_library_is_followed_too(box):
     wait_until(lambda: server.names(search="balloons") == ["s2"])
 
 
+@pytest.mark.slow
 def test_a_first_search_of_a_very_large_library_sees_edits_and_additions(box):
     for number in range(LARGE_INDEX):
         box.add_skill(f"s{number}", "Pots.", root=box.skills / "group")

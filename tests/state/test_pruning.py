@@ -66,6 +66,7 @@ def test_a_link_in_the_state_folder_is_not_pruned_through(box):
     assert kept.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", ["this release", "the first release"])
 def test_all_that_a_release_wrote_is_known_and_pruned_when_old(world, writer):
     box, current = world.box, world.box.plugin
