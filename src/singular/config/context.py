@@ -1,4 +1,4 @@
-"""The context that every entry point passes down: the checked environment, the settings and the log."""
+"""What every entry point passes down: the checked environment, the settings and the log."""
 
 from __future__ import annotations
 

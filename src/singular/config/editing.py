@@ -58,7 +58,6 @@ def editing_config(context: Context) -> Iterator[ConfigDraft]:
         for problem in check_config(draft.content, path)[1]:
             if problem not in known_problems:
                 raise SingularError(problem, "nothing was changed")
-        unchanged = {"version": CONFIG_VERSION, **before} == {"version": CONFIG_VERSION, **draft.content}
-        if not unchanged:
+        if {"version": CONFIG_VERSION, **before} != {"version": CONFIG_VERSION, **draft.content}:
             write_object(path, draft.content)
     context.reload_settings()

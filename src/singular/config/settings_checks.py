@@ -11,8 +11,11 @@ if TYPE_CHECKING:
 _LARGEST_NUMBER = 2**40
 
 
-def _is_strings(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+def _each(check: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, list) and all(map(check, value))
+
+
+_is_strings = _each(lambda item: isinstance(item, str))
 
 
 def _is_folder(entry: Any) -> bool:
@@ -45,10 +48,6 @@ def _is_format(entry: Any) -> bool:
 def is_version_pin(value: Any) -> bool:
     parts = value.split(".") if isinstance(value, str) else []
     return value == "latest" or (len(parts) == 3 and all(part.isdecimal() and len(part) < 20 for part in parts))
-
-
-def _each(check: Callable[[Any], bool]) -> Callable[[Any], bool]:
-    return lambda value: isinstance(value, list) and all(map(check, value))
 
 
 _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -97,7 +96,6 @@ def checked(value: Any, kind: str | tuple[str, ...]) -> Any:
 
 
 def folder_entry(entry: str | dict[str, Any]) -> dict[str, Any]:
-    """A `folders` entry with its defaults filled in."""
     given = {"path": entry} if isinstance(entry, str) else entry
     return {"path": given["path"], "priority": 100, "enabled": True, "tags": [], **given}
 
@@ -142,7 +140,7 @@ def _both(entries: list[str], others: list[str]) -> list[str]:
     return [
         entry
         for entry in _either(entries, others)
-        if all({entry.lower(), entry.lower().split("/")[0]} & allowed for allowed in lists)
+        if all({entry.lower(), entry.lower().split("/")[0]} & listed for listed in lists)
     ]
 
 

@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 class Deployment:
-    """One run of a set-up command. Use it inside `with deployment.locked()`. A dry run changes nothing."""
+    """One run of a set-up command. Use it inside `locked()`. A dry run changes nothing."""
 
     def __init__(self, context: Context, *, dry_run: bool, force: bool = False) -> None:
         self.context, self.environment = context, context.environment
@@ -78,17 +78,16 @@ class Deployment:
         return steps_to_refresh([found for found in ours if found.version != version])
 
     def choose_hosts(self, named: Sequence[Host], scope: str, *, detect: bool, required: bool) -> list[Host]:
-        """The `named` hosts and, with `detect`, all that are on this machine."""
+        """The `named` hosts and, with `detect`, all on this machine."""
         hosts = [host for host in all_hosts() if host in named or (detect and self._is_present(host, scope))]
         if required and not hosts:
             raise SingularError("no host was found on this machine", NAME_A_HOST)
         return hosts
 
     def _is_present(self, host: Host, scope: str) -> bool:
-        if os.path.exists(host.config_path(self.environment, scope)):
-            return True
         try:
-            reported_version(self.environment, [host.name], host.variable)
+            if not os.path.exists(host.config_path(self.environment, scope)):
+                reported_version(self.environment, [host.name], host.variable)
         except ProgramError:
             return False
         return True

@@ -135,7 +135,6 @@ def _probe(environment: Environment, command: list[str]) -> str:
 
 
 def wanted_entries(target: Target, environment: Environment, payload: Payload, command: list[str]) -> list[Any]:
-    """The entries to write, one for each of the target's slots."""
     # Hosts start servers with few variables, and would not pass this one on.
     variables = {"SINGULAR_HOME": environment.state_dir} if environment.redirected else {}
     if target.holds_hooks:

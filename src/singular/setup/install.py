@@ -28,9 +28,7 @@ def _release_to_install(run: Deployment, *, force: bool) -> Release:
 
 def _plugins_covering(run: Deployment, scope: str) -> list[Registration]:
     """The installations that hold throughout `scope` and have their files, the enabled ones first."""
-    return [
-        found for found in run.plugin.here if (found.scope == "user" or scope != "user") and manifest_of(found.root)
-    ]
+    return [one for one in run.plugin.here if (one.scope == "user" or scope != "user") and manifest_of(one.root)]
 
 
 def install_plugin(run: Deployment, scope: str) -> None:

@@ -78,7 +78,7 @@ class Payload:
         return str(_record_in(self.folder).get("source") or "")
 
     def holds(self, release: Release) -> bool:
-        """Whether this copy has every file of `release`, unchanged."""
+        """Whether it has every file of `release`, unchanged."""
         try:
             files = _folder_files(release).items()
             return all(read_bytes(os.path.join(self.folder, name), MAX_ARCHIVE_BYTES) == data for name, data in files)

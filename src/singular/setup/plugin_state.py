@@ -68,23 +68,18 @@ def _registration(plugins_dir: str, plugin_id: str, record: dict[str, Any]) -> R
 
 
 class PluginState:
-    """Claude Code's settings and its installations of Singular. Each is read when first needed, and only once."""
+    """Claude Code's settings and its installations of Singular. Each is read once, on demand."""
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
-        self._settings: dict[str, ClaudeSettings] = {}
 
     def forget(self) -> None:
-        """Read the files again next time."""
-        self._settings.clear()
-        vars(self).pop("registrations", None)
+        for cached in ("settings", "registrations"):
+            vars(self).pop(cached, None)
 
-    def settings(self, project: str = "") -> ClaudeSettings:
-        """The settings that hold here, or in `project`."""
-        if project not in self._settings:
-            environment = Environment(self.environment.variables, project) if project else self.environment
-            self._settings[project] = ClaudeSettings(environment)
-        return self._settings[project]
+    @cached_property
+    def settings(self) -> ClaudeSettings:
+        return ClaudeSettings(self.environment)
 
     @cached_property
     def registrations(self) -> list[Registration]:
@@ -119,17 +114,16 @@ class PluginState:
         return sorted(dict.fromkeys([*self.here, *elsewhere]), key=lambda found: not self.is_enabled(found))
 
     def is_enabled(self, found: Registration) -> bool:
-        return bool(self.settings().plugin_switch(found.id)[0])
+        return bool(self.settings.plugin_switch(found.id)[0])
 
     def is_enabled_where_installed(self, found: Registration) -> bool:
-        settings = self.settings(found.project)
         if found.project:
-            return bool(settings.plugin_switch(found.id)[0])
-        return bool(settings.setting("enabledPlugins", found.id, files=[settings.user_file])[0])
+            return PluginState(Environment(self.environment.variables, found.project)).is_enabled(found)
+        return bool(self.settings.setting("enabledPlugins", found.id, files=[self.settings.user_file])[0])
 
     def hooks_switched_off(self, found: Registration) -> tuple[str, str]:
         """The setting that stops this plugin's hooks, and its file; ("", "") if none does."""
-        settings = self.settings()
+        settings = self.settings
         is_managed = settings.plugin_switch(found.id)[1] in settings.managed_files
         is_off, path = settings.setting("disableAllHooks")
         # Only an administrator can stop the hooks of a plugin that an administrator enabled.

@@ -66,11 +66,9 @@ def payload_files(archive: str) -> dict[str, bytes]:
 
 def running_release() -> Release:
     """The archive that is running; or else the copy inside an installed package, or the source tree's."""
-    if archive := archive_path():
+    copies = (os.path.abspath(f"{singular.__path__[0]}/{each}/{ARCHIVE_NAME}") for each in ("payload", "../../plugin"))
+    if archive := archive_path() or next(filter(os.path.isfile, copies), None):
         return _read_archive(archive, archive)
-    for folder in ("payload", "../../plugin"):
-        if os.path.isfile(archive := os.path.abspath(f"{singular.__path__[0]}/{folder}/{ARCHIVE_NAME}")):
-            return _read_archive(archive, archive)
     raise SingularError(f"this copy of Singular has no {ARCHIVE_NAME}", "build one with `python build/build.py`")
 
 

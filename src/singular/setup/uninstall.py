@@ -37,7 +37,6 @@ def uninstall(run: Deployment, named: Sequence[Host], scope: str | None, *, all_
 
 
 def uninstall_everything(run: Deployment) -> None:
-    """Remove the plugin, every entry, and then the state."""
     context, status = run.context, "PURGED"
     with run.locked():
         # An entry in a project's file that a teammate wrote is not this user's to purge.

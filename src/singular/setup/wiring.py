@@ -83,10 +83,9 @@ def _merged(old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
 
 
 def link_refusal(target: Target, environment: Environment) -> Change | None:
-    """A failed change if `target` is a project's file behind an unsafe symlink; else None."""
-    project = target.project(environment)
+    """A failed change if `target` is a project's file behind an unsafe symlink."""
     try:
-        if project:
+        if project := target.project(environment):
             require_safe_links(environment, target.path, project)
             _require_host_file(target)
     except ProjectLinkError as error:

@@ -24,7 +24,6 @@ def _checksum(data: bytes) -> bytes:
 
 
 def is_intact(content: bytes) -> bool:
-    """Whether a file's content is as `write_value` wrote it."""
     return content[:9] == _checksum(content[9:])
 
 

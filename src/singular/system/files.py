@@ -1,4 +1,4 @@
-"""Bounded reads, atomic writes and locks. The platform branches for files live here."""
+"""Bounded reads, atomic writes and locks, on every platform."""
 
 from __future__ import annotations
 
@@ -41,7 +41,6 @@ def read_bytes(path: str, limit: int) -> bytes:
 
 
 def read_or_empty(path: str, limit: int) -> bytes:
-    """As `read_bytes`, with no content in place of an error."""
     try:
         return read_bytes(path, limit)
     except OSError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
 from textwrap import indent
 from typing import Any
 
@@ -36,8 +35,8 @@ HOST_ARGUMENTS = [
 ]
 
 
-def named_hosts(args: Namespace) -> list[Host]:
-    return [host for host in all_hosts() if getattr(args, host.name)]
+def named_hosts(call: Call) -> list[Host]:
+    return [host for host in all_hosts() if getattr(call.args, host.name)]
 
 
 def report(call: Call, run: Deployment) -> Result:

@@ -18,7 +18,7 @@ def _install(call: Call) -> Result:
     args = call.args
     if args.uninstall:
         return run_uninstall(call)
-    named, scope = named_hosts(args), args.scope or "user"
+    named, scope = named_hosts(call), args.scope or "user"
     if not (named or args.all) and (args.binary_path or args.entry != "auto"):
         raise UsageError("--entry and --binary-path are for a host's server entry", NAME_A_HOST)
     if args.binary_path and args.entry == "bin":

@@ -14,8 +14,8 @@ def run_uninstall(call: Call) -> Result:
     run = Deployment(call.context, dry_run=args.dry_run, force=args.force)
     # `install --uninstall` comes here too, and has no --purge.
     if not getattr(args, "purge", False):
-        uninstall(run, named_hosts(args), args.scope, all_hosts=args.all)
-    elif named_hosts(args) or args.scope == "project":
+        uninstall(run, named_hosts(call), args.scope, all_hosts=args.all)
+    elif named_hosts(call) or args.scope == "project":
         raise UsageError("--purge removes Singular from every host and scope", "leave out the host and --scope")
     else:
         uninstall_everything(run)

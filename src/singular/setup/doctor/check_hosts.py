@@ -1,31 +1,45 @@
-"""`doctor`'s checks of how Singular is installed: as the Claude Code plugin, and as entries in hosts' files."""
+"""`doctor`'s checks of how Singular is installed: as the Claude Code plugin, and as entries in hosts' files.
+
+The hooks and the server are run for real, with the commands that a host would run.
+"""
 
 from __future__ import annotations
 
+import json
 import os
 import re
+import time
 from collections.abc import Iterator
 from typing import Any
 
 from singular import __version__
 from singular.config.context import Context
+from singular.config.host_table import HOST_VARIABLES
 from singular.config.processes import locate_program
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
+from singular.routing.decision import Request
+from singular.routing.route import route
 from singular.setup.doctor import FAIL, OK, WARN, Finding
-from singular.setup.doctor.live_checks import slash_fault, try_prompt_hook, try_server
 from singular.setup.entries import SYNTAXES, Target, is_our_server, usual_targets
 from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState, Registration, manifest_of
+from singular.setup.programs import ProgramError, output_of
 from singular.setup.release import release_from, version_order
 from singular.setup.splice import SpliceError, value_at
 from singular.setup.wiring import read_entries, read_text
+from singular.state.history import History
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.json_files import read_object
+from singular.system.text import one_line
 
 _REINSTALL = "run `singular install --force` from a fresh singular.pyz"
 _PROMPT_EVENTS = ("UserPromptSubmit", "UserPromptExpansion")
+# How many skills are tried in the search for a prompt that gets a hint.
+_SKILLS_TRIED = 25
+_INHERITED = ("SINGULAR_", "CLAUDE_CODE_PLUGIN_", "CLAUDE_CODE_DISABLE_POLICY_SKILLS", *HOST_VARIABLES)
+_HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
 
 
 def check_plugin(
@@ -42,11 +56,11 @@ def check_plugin(
         twice = f"enabled twice, as {' and '.join(sorted(enabled))}"
         yield Finding("plugin", FAIL, twice, f"run `claude plugin uninstall {max(enabled)}`")
     yield from _switches(plugin, found, library)
-    if not manifest_of(found.root):
+    if manifest_of(found.root):
+        yield _files(context, found)
+        yield from _run_for_real(context, found, library)
+    else:
         yield Finding("files", FAIL, f"{found.root} is missing or has no manifest", _REINSTALL)
-        return
-    yield _files(context, found)
-    yield from _run_for_real(context, found, library)
 
 
 def _registration(plugin: PluginState, found: Registration) -> Iterator[Finding]:
@@ -68,7 +82,7 @@ def _registration(plugin: PluginState, found: Registration) -> Iterator[Finding]
 
 
 def _why_disabled(plugin: PluginState, found: Registration) -> Finding:
-    settings = plugin.settings()
+    settings = plugin.settings
     path = settings.plugin_switch(found.id)[1]
     if path in settings.managed_files:
         return Finding("plugin", FAIL, f"disabled in {path}", "ask your administrator")
@@ -81,7 +95,7 @@ def _why_disabled(plugin: PluginState, found: Registration) -> Finding:
 
 
 def _switches(plugin: PluginState, found: Registration, library: Library | None) -> Iterator[Finding]:
-    settings = plugin.settings()
+    settings = plugin.settings
     for path in settings.contents:
         try:
             read_object(path)
@@ -128,11 +142,11 @@ def _run_for_real(context: Context, found: Registration, library: Library | None
         return
     fix = f"see that `python3 --version` says 3.9 or newer; if it does, {_REINSTALL}"
     # A prompt hook that cannot start is silent by design, but /singular always answers.
-    if fault := slash_fault(context, slash, variables):
+    if fault := _slash_fault(context, slash, variables):
         yield Finding("hook", FAIL, f"the hooks do not run: {fault}", fix)
     else:
-        yield try_prompt_hook(context, "hook", prompt, variables, library, fix)
-    yield try_server(context, "server", serve, variables, fix)
+        yield _try_prompt_hook(context, "hook", prompt, variables, library, fix)
+    yield _try_server(context, "server", serve, variables, fix)
 
 
 def check_entries(context: Context, plugin: PluginState) -> Iterator[Finding]:
@@ -166,7 +180,7 @@ def _server(context: Context, target: Target, entry: dict[str, Any], scope: str,
         return Finding(name, FAIL, f"{target.path} starts {missing[0]}, which does not exist", fix)
     if scope == "project":
         return Finding(name, OK, f"{target.path} has the server")
-    finding = try_server(context, name, command, {}, fix)
+    finding = _try_server(context, name, command, {}, fix)
     return finding._replace(message=f"{target.path}: {finding.message}")
 
 
@@ -178,7 +192,7 @@ def _hooks(context: Context, target: Target, entries: list[Any], scope: str, fix
     if scope == "user":
         library = Library(context, target.host)
         library.refresh()
-        yield try_prompt_hook(context, name, entries[-1]["hooks"][0]["command"], {}, library, fix)
+        yield _try_prompt_hook(context, name, entries[-1]["hooks"][0]["command"], {}, library, fix)
     if not _is_approved(context, target):
         yield Finding(name, WARN, f"the hooks in {target.path} are not approved", target.host.advice)
 
@@ -193,3 +207,76 @@ def _is_approved(context: Context, target: Target) -> bool:
         return any(not key or value_at(SYNTAXES[host.syntax], config, key) is not None for key in keys)
     except SpliceError:
         return False
+
+
+def _sample(context: Context, library: Library | None) -> tuple[str, str]:
+    """A prompt, and the skill that its hint should name, if any."""
+    if library:
+        host, history = library.host or CLAUDE, History(context.environment)
+        for skill in [skill for skill in library.listing() if not skill.excluded][:_SKILLS_TRIED]:
+            prompt = one_line(f"use {skill.name}: {skill.description}", 300)
+            if shown := route(Request(prompt, context, host, library, history, installed_only=True)).shown:
+                return prompt, shown[0]
+    return "a test prompt", ""
+
+
+def _send(context: Context, command: list[str], variables: dict[str, str], message: object) -> bytes:
+    environment, stdin = context.environment, json.dumps(message).encode() + b"\n"
+    return output_of(environment, command, inherit=_INHERITED, variables=variables, cwd=environment.cwd, stdin=stdin)
+
+
+def _hook_reply(context: Context, command: str, variables: dict[str, str], **event: str) -> dict[str, Any]:
+    shell = locate_program(context.environment, "sh") or "/bin/sh"
+    # A check must send nothing to the registry.
+    mode = {} if context.settings["mode"] == "off" else {"SINGULAR_MODE": "local"}
+    message = {**event, "cwd": context.environment.cwd, "singular_trial": True}
+    printed = _send(context, [shell, "-c", command], {**mode, **variables}, message)
+    try:
+        reply = json.loads(printed or "{}")
+    except ValueError:
+        reply = None
+    if not isinstance(reply, dict):
+        raise ProgramError(f"it printed no JSON object: {printed[:100]!r}")
+    return reply
+
+
+def _slash_fault(context: Context, command: str, variables: dict[str, str]) -> str:
+    """Why /singular gets no answer, or ""."""
+    event = {"command_name": "singular:singular", "command_args": "help", "prompt": "/singular help"}
+    try:
+        reply = _hook_reply(context, command, variables, hook_event_name="UserPromptExpansion", **event)
+    except ProgramError as error:
+        return error.message
+    return "" if reply.get("continue") is False else str(reply.get("systemMessage") or "/singular got no answer")
+
+
+def _try_prompt_hook(
+    context: Context, check: str, command: str, variables: dict[str, str], library: Library | None, fix: str
+) -> Finding:
+    prompt, skill = _sample(context, library)
+    started = time.monotonic()
+    try:
+        reply = _hook_reply(context, command, variables, hook_event_name="UserPromptSubmit", prompt=prompt)
+    except ProgramError as error:
+        return Finding(check, FAIL, f"the prompt hook failed: {error}", fix)
+    took = f"in {1000 * (time.monotonic() - started):.0f} ms"
+    said = str(reply.get("systemMessage", ""))
+    if said and not context.settings.problems:
+        return Finding(check, FAIL, f"the prompt hook said: {said}", fix)
+    if not skill:
+        return Finding(check, OK, f"the prompt hook ran {took}, with no skill to name")
+    if json.dumps(skill)[1:-1] not in json.dumps(reply.get("hookSpecificOutput")):
+        return Finding(check, FAIL, f"the prompt hook did not name {skill} for its own description", fix)
+    return Finding(check, OK, f"the prompt hook named {skill} {took}")
+
+
+def _try_server(context: Context, check: str, command: list[str], variables: dict[str, str], fix: str) -> Finding:
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _HANDSHAKE}
+    try:
+        printed = _send(context, command, variables, request)
+        version = json.loads(printed.splitlines()[0])["result"]["serverInfo"]["version"]
+    except ProgramError as error:
+        return Finding(check, FAIL, f"the MCP server failed: {error}", fix)
+    except (ValueError, LookupError, TypeError):
+        return Finding(check, FAIL, "the MCP server did not answer the handshake", fix)
+    return Finding(check, OK, f"the MCP server answered, as version {version}")
