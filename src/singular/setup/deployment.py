@@ -14,7 +14,6 @@ from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup import wiring
 from singular.setup.claude_cli import Step, steps_to_refresh, take_steps
-from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, reported_version
@@ -45,8 +44,8 @@ class Deployment:
         self.remarks: list[str] = []
 
     @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger(self.environment)
+    def ledger(self) -> wiring.Ledger:
+        return wiring.Ledger(self.environment)
 
     @property
     def failed(self) -> bool:

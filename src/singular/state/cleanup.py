@@ -51,7 +51,6 @@ def _is_ours(state_dir: str, folder: str, name: str) -> bool:
 
 
 def owned_paths(state_dir: str, folder: str) -> list[str]:
-    """The entries of one of the table's folders that Singular wrote."""
     names = _matching(os.path.join(state_dir, folder), LAYOUT[folder].names)
     return [os.path.join(state_dir, folder, name) for name in names if _is_ours(state_dir, folder, name)]
 

@@ -22,13 +22,12 @@ from singular.routing.decision import Request
 from singular.routing.route import route
 from singular.setup.doctor import FAIL, OK, WARN, Finding
 from singular.setup.entries import SYNTAXES, Target, is_our_server, usual_targets
-from singular.setup.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState, Registration, manifest_of
 from singular.setup.programs import ProgramError, output_of
 from singular.setup.release import release_from, version_order
 from singular.setup.splice import SpliceError, value_at
-from singular.setup.wiring import read_entries, read_text
+from singular.setup.wiring import Ledger, read_entries, read_text
 from singular.state.history import History
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.json_files import read_object

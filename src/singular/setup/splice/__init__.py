@@ -27,7 +27,6 @@ class Syntax(Protocol):
 
 
 def value_at(syntax: Syntax, text: str, path: KeyPath) -> Any:
-    """The value at `path`, or None."""
     chain = _chain(syntax.parse(text.removeprefix(_BOM)), path)
     return chain[-1] if len(chain) > len(path) else None
 
