@@ -41,7 +41,7 @@ class Environment:
     `start_dir`, or `start_dir` itself. In a linked worktree, `main_checkout` is the checkout that it was made from.
     `test_overrides` holds the variables meant for tests that passed their checks.
 
-    With `under_claude`, `variables` lacks what the project's settings set, and `from_project` tells of those.
+    With `under_claude`, `variables` lacks what the project's settings set, and `from_project` lists those.
     `doubted_state_dirs` are folders that may be the user's own SINGULAR_HOME, but are not used: what their configs
     forbid still holds, and nothing is pruned.
     """
@@ -161,7 +161,7 @@ class Environment:
         """Refuse a home that the project set or contains, unless it is the account's own."""
         projects = self._projects_among(self.cwd, self.project_dir, self.main_checkout)
         inside = any(is_within(self.real_home, project) for project in projects)
-        setters = self.from_project.setting(HOME_VARIABLE, self.home)
+        setters = self.from_project.files_setting(HOME_VARIABLE, self.home)
         if os.path.isabs(self.home):
             account = os.path.realpath(_account_home() or "/") if inside or setters else self.real_home
             if self.real_home == account or not (inside or any(file.folder != account for file in setters)):
@@ -176,7 +176,7 @@ class Environment:
         doubted = self.variables.get(DOUBTED_VARIABLE, "").split("\n")
         if self.state_dir_is_ignored:
             doubted += map(read_record, self.state_dir_records())
-            if arrived and self._is_outside(arrived) and not self.from_project.setting("SINGULAR_HOME", arrived):
+            if arrived and self._is_outside(arrived) and not self.from_project.files_setting("SINGULAR_HOME", arrived):
                 doubted.append(arrived)
         folders = {os.path.realpath(folder) for folder in doubted if os.path.isabs(folder)}
         return sorted(folder for folder in folders if folder != os.path.realpath(self.state_dir))

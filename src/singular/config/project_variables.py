@@ -84,8 +84,7 @@ class ProjectVariables:
     def may_set(self, name: str) -> bool:
         return any(file.may_set(name) for file in self._files)
 
-    def setting(self, name: str, value: str) -> list[SettingsFile]:
-        """The files that give `name` this very value."""
+    def files_setting(self, name: str, value: str) -> list[SettingsFile]:
         return [file for file in self._files if file.sets(name, value)]
 
     @property
@@ -116,7 +115,7 @@ class ProjectVariables:
         if self._files:
             real_home = os.path.realpath(home)
             self._files = [file for file in self._files if file.folder != real_home]
-        moved = self.setting("CLAUDE_CONFIG_DIR", arrived.get("CLAUDE_CONFIG_DIR", ""))
+        moved = self.files_setting("CLAUDE_CONFIG_DIR", arrived.get("CLAUDE_CONFIG_DIR", ""))
         claude_dir = claude_dir_of({} if moved else arrived, home)
         if self._files:
             real = os.path.realpath(claude_dir)

@@ -119,27 +119,27 @@ def check_config(config: dict[str, Any], path: str) -> tuple[dict[str, Any], lis
                 values[key] = checked(value, SETTINGS[key][1])
             except ValueError as error:
                 problems.append(f'{path}: "{key}" must be {error}, not {repr(value)[:60]}')
-        elif meant := [known for known in (*SETTINGS, *SECTIONS) if _loosely(known) == _loosely(key)]:
+        elif meant := [known for known in (*SETTINGS, *SECTIONS) if _normalized(known) == _normalized(key)]:
             problems.append(f'{path}: "{key}" must be spelled "{meant[0]}"')
         else:
             unknown.append(key)
     return values, problems, unknown
 
 
-def _loosely(key: str) -> str:
+def _normalized(key: str) -> str:
     return key.strip().lower().replace("_", "").replace("-", "")
 
 
-def _either(entries: list[str], others: list[str]) -> list[str]:
+def _union(entries: list[str], others: list[str]) -> list[str]:
     return [*entries, *(entry for entry in others if entry not in entries)]
 
 
-def _both(entries: list[str], others: list[str]) -> list[str]:
-    """Allowlist entries that both lists allow; `owner` covers `owner/repo`."""
+def _allowed_by_both(entries: list[str], others: list[str]) -> list[str]:
+    # `owner` covers `owner/repo`.
     lists = [{entry.lower() for entry in listed} for listed in (entries, others)]
     return [
         entry
-        for entry in _either(entries, others)
+        for entry in _union(entries, others)
         if all({entry.lower(), entry.lower().split("/")[0]} & listed for listed in lists)
     ]
 
@@ -147,12 +147,12 @@ def _both(entries: list[str], others: list[str]) -> list[str]:
 # For each setting that forbids something: the stricter of two values.
 STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "mode": lambda mode, other: min(mode, other, key=MODES.index),
-    "allowlist": _both,
+    "allowlist": _allowed_by_both,
     **dict.fromkeys(("prefetch", "security.allowScripts", "logging.promptWords"), min),
     **dict.fromkeys(("offline", "requireAuditPass", "installFloor"), max),
     **dict.fromkeys(("security.autoAudit", "security.sandboxScripts"), max),
     "security.auditTarget": lambda target, other: "all" if other == "all" else target,
     "security.auditExceptions": lambda names, others: [name for name in names if name in others],
-    **dict.fromkeys(("blacklist", "blockedRefs", "mutedSkills"), _either),
-    **dict.fromkeys(("security.auditPatterns", "security.sandboxRestrictedPaths"), _either),
+    **dict.fromkeys(("blacklist", "blockedRefs", "mutedSkills"), _union),
+    **dict.fromkeys(("security.auditPatterns", "security.sandboxRestrictedPaths"), _union),
 }

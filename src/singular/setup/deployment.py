@@ -69,7 +69,7 @@ class Deployment:
         self.outcomes.append(change)
         return change
 
-    def steps_to_follow(self, version: str) -> list[Step]:
+    def steps_to_record(self, version: str) -> list[Step]:
         """Tell Claude Code of the payload's version. It runs the folder as it is, so without `claude` this can wait."""
         if not locate_program(self.environment, "claude"):
             return []

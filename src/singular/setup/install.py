@@ -83,7 +83,7 @@ def install_entries(run: Deployment, hosts: Sequence[Host], scope: str, entry_ki
         changes = [change for host in hosts for change in _plan_host(run, host, scope, command)]
         written = (change.target for change in changes if change.new_entries)
         if not run.dry_run and any(target.holds_hooks or payload.launcher in command for target in written):
-            run.deploy(release, [] if payload.holds(release) else run.steps_to_follow(release.version))
+            run.deploy(release, [] if payload.holds(release) else run.steps_to_record(release.version))
         for change in map(run.apply, changes):
             host = change.target.host
             if change.status != wiring.FAILED and change.after != change.before:

@@ -63,7 +63,7 @@ def _plan_by_payload(run: Deployment, source: str | None, foreign: Registration 
     if foreign:
         steps = steps_to_register(run.plugin, payload.folder, version, foreign.scope, enable=False)
     else:
-        steps = run.steps_to_follow(version)
+        steps = run.steps_to_record(version)
     origin = os.path.realpath(release.origin)
     is_own_copy, is_previous = (is_within(origin, os.path.realpath(own)) for own in (payload.folder, payload.previous))
 
