@@ -13,7 +13,7 @@ exec(zipfile.ZipFile(archive).read("site-packages/singular/runtime.py"), runtime
 cache = marshal.load(open(cache_file, "rb")) if os.path.exists(cache_file) else {}
 importer = runtime["ArchiveImporter"](archive, "", cache)
 sys.meta_path.insert(0, importer)
-importer.preload("singular.entry", "singular.hooks.main", "singular.hooks.prompt")
+importer.preload("singular.entry", "singular.hooks.main", "singular.hooks.prompt", "singular.hosts.claude")
 with open(cache_file, "wb") as file:
     marshal.dump(cache, file)
 assert builtins.__import__ is usual_import

@@ -94,9 +94,11 @@ class ArchiveImporter:
                 if spec.submodule_search_locations is not None:
                     module.__path__ = []
                 self.exec_module(module)
-                parent, _, child = name.rpartition(".")
-                if parent in sys.modules:
-                    setattr(sys.modules[parent], child, module)
+        # A package may come after the modules that it imports, so they are bound to it only now.
+        for name in self._cache[_IMPORT_ORDER]:
+            parent, _, child = name.rpartition(".")
+            if parent:
+                setattr(sys.modules[parent], child, sys.modules[name])
 
     def read_resource(self, name: str, offset: int, length: int) -> bytes:
         """Part of a `.bin` file, which the build stores uncompressed."""
