@@ -255,7 +255,7 @@ def _try_prompt_hook(
     prompt, skill = _sample(context, library)
     started = time.monotonic()
     try:
-        reply = _hook_reply(context, command, variables, hook_event_name="UserPromptSubmit", prompt=prompt)
+        reply = _hook_reply(context, command, variables, prompt=prompt)
     except ProgramError as error:
         return Finding(check, FAIL, f"the prompt hook failed: {error}", fix)
     took = f"in {1000 * (time.monotonic() - started):.0f} ms"
