@@ -6,7 +6,7 @@ from singular.commands.framework.call import CWD, Action, Call, Result, flag
 from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, network_for
 from singular.remote.actions.hook_loads import HookLoad, budget_deadline
 from singular.remote.actions.loading import TYPED, load
-from singular.remote.resolve import obtain
+from singular.remote.actions.resolve import obtain
 from singular.state.history import History, HistoryEvent
 from singular.system.errors import UsageError
 from singular.trust.references import exact_reference, parse_reference

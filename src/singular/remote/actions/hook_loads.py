@@ -12,6 +12,7 @@ from typing import Any, Callable, Literal
 
 from singular.config.context import Context
 from singular.remote.actions.loading import TYPED, Loaded, TemporaryError
+from singular.remote.actions.resolve import pinned_record
 from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.remote_index import settings_stamp
 from singular.remote.installed.installs import INSTALLS_FILE
@@ -19,8 +20,8 @@ from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared
 from singular.remote.installed.store import TREES_FOLDER
 from singular.remote.records import Fetched, SkillVersion, record_from
-from singular.remote.resolve import enforce_gates, pinned_record
 from singular.remote.sources.registry import Registry
+from singular.remote.sources.suppliers import enforce_gates
 from singular.state.layout import keyed_path
 from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, read_value, write_value
 from singular.system.errors import SingularError

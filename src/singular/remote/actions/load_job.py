@@ -7,12 +7,13 @@ from typing import Any, Callable
 
 from singular.config.context import Context
 from singular.remote.actions.loading import AUTO, TYPED, Loaded, TemporaryError, is_temporary, load, may_load_unasked
+from singular.remote.actions.resolve import obtain
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import TIMED_OUT, UnavailableError
 from singular.remote.installed.prepared import prepare
 from singular.remote.installed.store import keep_tree
 from singular.remote.records import Fetched
-from singular.remote.resolve import claiming, obtain
+from singular.remote.sources.suppliers import claiming
 from singular.state.cleanup import sweep_work_folders
 from singular.system.cache import LOADS_FOLDER, read_value, write_value
 from singular.system.errors import SingularError, describe_os_error

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from singular.remote.actions.admission import require_real_files
+from singular.remote.actions.resolve import obtain, obtain_all, or_error, restore, restore_all
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import RefusedError, enforce
 from singular.remote.installed.installs import read_installs
@@ -14,9 +15,9 @@ from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.skill_folders import read_folder, walk
 from singular.remote.records import Fetched, SkillVersion
-from singular.remote.resolve import exact_version, has_lost_source, obtain, obtain_all, or_error, restore, restore_all
 from singular.remote.sources import repository_layout
 from singular.remote.sources.packs import MAX_PACK_SKILLS, PackWriter
+from singular.remote.sources.suppliers import exact_version, has_lost_source
 from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
 from singular.trust.references import Reference, parse_reference, slug

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from singular.config.context import Context
-from singular.remote import resolve
+from singular.remote.actions import resolve
 from singular.remote.actions.admission import require_acceptable
 from singular.remote.actions.install import KEEP, REFUSE, REPLACE, Installer, Step
 from singular.remote.budget import NetworkBudget
@@ -18,6 +18,7 @@ from singular.remote.installed.pins import Pins
 from singular.remote.installed.scopes import Scope, scopes_named
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.registry import with_registry_stats
+from singular.remote.sources.suppliers import has_lost_source, is_public, require_unblocked
 from singular.system.errors import SingularError
 from singular.trust.references import Reference, parse_reference, slug
 from singular.trust.tree import file_hashes
@@ -123,7 +124,7 @@ def plan_sync(network: NetworkBudget, installer: Installer) -> list[Step]:
 def _kept(network: NetworkBudget, scope: Scope, locked: Install) -> Step | None:
     """The step that keeps a locked skill, if its folder is already right."""
     scope.require_own_folder(locked)
-    resolve.require_unblocked(network, locked.record)
+    require_unblocked(network, locked.record)
     if not os.path.lexists(locked.folder) or differences(locked):
         return None
     require_acceptable(scope.context.environment, locked)
@@ -137,7 +138,7 @@ def _with_missing_stats(network: NetworkBudget, own: Install, locked: SkillVersi
     record = own.record
     is_same = (record.reference, record.content_hash) == (locked.reference, locked.content_hash)
     is_complete = record.checked and record.installs is not None
-    if not is_same or is_complete or network.forbidden_by or not resolve.is_public(network, record):
+    if not is_same or is_complete or network.forbidden_by or not is_public(network, record):
         return None
     completed = with_registry_stats(network, record, ask=True)
     enforce(record.reference, network.gates.registry_stats(completed.installs, completed.audit))
@@ -152,7 +153,7 @@ def _own_record(network: NetworkBudget, scope: Scope, pins: Pins, locked: Instal
     same = [one for one in own if (one.reference, one.commit) == (record.reference, record.commit)]
     if record.commit and any(one.content_hash != record.content_hash for one in same):
         raise SingularError(f"refused {record.reference}: {record.version} is pinned to another content hash here")
-    usable = (one for one in same if not resolve.has_lost_source(network, one))
+    usable = (one for one in same if not has_lost_source(network, one))
     return next((one for one in usable if one.content_hash == record.content_hash), None)
 
 

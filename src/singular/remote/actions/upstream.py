@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from singular.remote.actions.resolve import latest, obtain
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
 from singular.remote.installed.other_tools import (
@@ -20,7 +21,6 @@ from singular.remote.installed.other_tools import (
 from singular.remote.installed.skill_folders import read_folder
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import GITHUB, Fetched, SkillVersion
-from singular.remote.resolve import latest, obtain
 from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.registered import GIT, INDEX, registered_sources
 from singular.skills.frontmatter import decode, split_frontmatter
