@@ -95,7 +95,7 @@ def test_the_search_order_is_the_skills_clis():
     folders += [".codex/skills/x", ".agents/skills/y", ".agents/skills/theirs", "plugins/p/skills/z", "docs/stray"]
     manifests = {
         repository_layout.MARKETPLACE: b'{"plugins": [{"source": "./plugins/p"}, {"source": {"repo": "x"}}, 7]}',
-        repository_layout.THEIR_LOCK: b'{"skills": {"theirs": {}}}',
+        repository_layout.SKILLS_CLI_LOCK: b'{"skills": {"theirs": {}}}',
     }
     assert repository_layout.search_order(folders, manifests) == [
         *("top", "skills/b", "skills/ops/db/c", "skills/.curated/a"),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from singular.remote.catalogue.relevance import name_overlap
+from singular.remote.catalogue.candidates import name_overlap
 from singular.system.errors import SingularError
 from singular.trust.gates import Gates
 from singular.trust.references import Reference, install_folder, parse_reference, slug

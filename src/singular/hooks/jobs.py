@@ -66,6 +66,6 @@ def _work(context: Context, kind: str, key: str, arguments: list[str]) -> None:
 
         housekeeping.run(context)
     else:
-        from singular.remote.actions import load_job
+        from singular.remote.actions import hook_loads
 
-        load_job.run(context, key)
+        hook_loads.run(context, key)

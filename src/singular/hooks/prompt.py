@@ -11,7 +11,6 @@ from singular.routing.decision import Decision, Request
 from singular.routing.route import HINT_START, route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
 from singular.state.history import HistoryEvent
-from singular.system.cache import PAUSE_SECONDS
 from singular.system.text import TAG
 
 # One new session in this many starts a clean-up, for hosts that send no SessionStart.
@@ -103,6 +102,7 @@ def _refresh_catalogue(turn: Turn, decision: Decision) -> None:
     if not is_due and (index.is_waiting or turn.context.settings["offline"]):
         return
     from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
+    from singular.remote.remote_index import PAUSE_SECONDS
 
     words = index.unsearched(tech_words(typed_text(turn.event.prompt))[:MAX_WORDS_PER_PROMPT])
     if turn.dry_run and words:

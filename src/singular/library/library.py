@@ -82,11 +82,6 @@ class Library:
         self.close()
         self.indexes = [RootIndex(context, group) for group in groups]
 
-    @property
-    def index_keys(self) -> list[str]:
-        """The names of its files in cache/index/, up to the dot."""
-        return [index.key for index in self.indexes]
-
     def size(self) -> int:
         """About how many skills there are."""
         return sum(segment.count - len(segment.dead) for index in self.indexes for segment in index.segments)

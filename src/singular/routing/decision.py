@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from singular.hosts.host import Host
     from singular.library.library import Library
     from singular.remote.catalogue.candidates import Candidate
-    from singular.remote.catalogue.remote_index import RemoteIndex
+    from singular.remote.remote_index import RemoteIndex
     from singular.search.rank.ranking import Match, Ranking
     from singular.skills.skill import Skill
     from singular.state.history import History

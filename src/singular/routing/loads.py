@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import time
 
-from singular.remote.catalogue.remote_index import settings_stamp
+from singular.remote.remote_index import LOADS_FOLDER, settings_stamp
 from singular.skills.skill import stamp_of
 from singular.state.history import HistoryEvent
-from singular.system.cache import LOADS_FOLDER, is_recent, read_value, short_key, write_value
+from singular.system.cache import is_recent, read_value, short_key, write_value
 from singular.system.program import archive_path
 
 TYPE_CHECKING = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from singular.remote.catalogue.remote_index import RemoteIndex
+from singular.remote.remote_index import RemoteIndex
 from singular.routing.decision import Load, Suggestion
 from singular.routing.threshold import confident_matches
 from singular.routing.typed_text import typed_text
@@ -68,7 +68,7 @@ def _suits_auto(candidate: Candidate, prompt: str) -> bool:
 
 
 def _name_overlap(prompt: str, candidate: Candidate) -> float:
-    from singular.remote.catalogue.relevance import name_overlap
+    from singular.remote.catalogue.candidates import name_overlap
 
     return name_overlap(prompt, candidate.skill)
 

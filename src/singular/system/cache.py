@@ -14,9 +14,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 MAX_VALUE_BYTES = 64 * 1024 * 1024
-# How long a failed request is not tried again, and the shortest pause after HTTP 429.
-PAUSE_SECONDS = 300
-LOADS_FOLDER = "loads"
 
 
 def _checksum(data: bytes) -> bytes:

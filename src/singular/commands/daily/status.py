@@ -11,11 +11,11 @@ from singular.commands.framework.call import CWD, Action, Call, Result
 from singular.commands.framework.opening import library_as_routed
 from singular.config.context import Context
 from singular.remote.budget import NetworkBudget
-from singular.remote.catalogue.remote_index import RemoteIndex
 from singular.remote.installed.installs import PROJECT, USER
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.scopes import installs_in
+from singular.remote.remote_index import RemoteIndex
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.registry import Registry
 from singular.setup.plugin_state import PluginState, manifest_of

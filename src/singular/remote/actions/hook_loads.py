@@ -11,25 +11,29 @@ import time
 from typing import Any, Callable, Literal
 
 from singular.config.context import Context
-from singular.remote.actions.loading import TYPED, Loaded, TemporaryError
-from singular.remote.actions.resolve import pinned_record
+from singular.remote.actions.loading import AUTO, TYPED, Loaded, TemporaryError, is_temporary, load, may_load_unasked
+from singular.remote.actions.resolve import obtain, pinned_record
 from singular.remote.budget import NetworkBudget
-from singular.remote.catalogue.remote_index import settings_stamp
+from singular.remote.failures import TIMED_OUT, UnavailableError
 from singular.remote.installed.installs import INSTALLS_FILE
 from singular.remote.installed.pins import PINS_FILE
-from singular.remote.installed.prepared import already_prepared
-from singular.remote.installed.store import TREES_FOLDER
+from singular.remote.installed.prepared import already_prepared, prepare
+from singular.remote.installed.store import TREES_FOLDER, keep_tree
 from singular.remote.records import Fetched, SkillVersion, record_from
+from singular.remote.remote_index import LOADS_FOLDER, PAUSE_SECONDS, settings_stamp
 from singular.remote.sources.registry import Registry
-from singular.remote.sources.suppliers import enforce_gates
+from singular.remote.sources.suppliers import claiming, enforce_gates
 from singular.state.layout import keyed_path
-from singular.system.cache import LOADS_FOLDER, PAUSE_SECONDS, is_recent, read_value, write_value
-from singular.system.errors import SingularError
+from singular.system.cache import is_recent, read_value, write_value
+from singular.system.errors import SingularError, describe_os_error
 from singular.trust.references import Reference
 
 # What is done about a skill that is not on this machine: a job fetches and pins it, this process fetches it and pins
 # nothing, or nobody fetches it.
 Fetching = Literal["job", "inline", "never"]
+FETCH_SECONDS = 300
+# Of `totalBudgetMs`, for a registered source. One that is silent for longer leaves time to load from its copy.
+_SOURCE_SHARE = 0.6
 _POLL_SECONDS = 0.01
 _NO_ROOM = "free some space or correct the permissions; `singular doctor` checks both"
 # The hook began at least as long ago as it has been computing.
@@ -72,9 +76,7 @@ class HookLoad:
         if fetching == "never":
             raise UnfinishedError(f"{reference.short} is not on this machine yet, and the hook would fetch it first")
         if fetching == "inline":
-            from singular.remote.actions.load_job import carry_out
-
-            self._ready = carry_out(context, request, settings["totalBudgetMs"] / 1000, pins=False)
+            self._ready = _carry_out(context, request, settings["totalBudgetMs"] / 1000, pins=False)
             return
         # A change to the settings that could fix a failure makes it forgotten.
         key = repr([request, settings_stamp(context), settings["caBundle"]])
@@ -155,3 +157,59 @@ class HookLoad:
         is_kept = os.path.isfile(environment.state_path(TREES_FOLDER, record.content_hash))
         prepared = already_prepared(environment, record) if is_kept else None
         return Loaded(record, prepared) if prepared else None
+
+
+def run(context: Context, key: str) -> None:
+    """The job that fetches, sanitizes and pins one skill. It may outlive the hook."""
+    from singular.state.cleanup import sweep_work_folders
+
+    path = context.environment.cache_path(LOADS_FOLDER, key)
+    request, notes = read_value(path).get("request"), list[str]()
+    if not request:
+        return
+    # This is the outcome after a bug, which the caller then logs.
+    outcome = _failure(SingularError("internal error in a load", "`singular doctor` shows where"))
+    try:
+        outcome = {"record": _carry_out(context, request, FETCH_SECONDS, notes.append).record.as_json()}
+    except SingularError as error:
+        outcome = _failure(error)
+    except OSError as error:
+        outcome = _failure(TemporaryError(describe_os_error(error)))
+    finally:
+        write_value(path, {**outcome, "at": time.time(), "notes": notes})
+    sweep_work_folders(context.environment)
+
+
+def _carry_out(
+    context: Context,
+    request: dict[str, Any],
+    fetch_seconds: float,
+    note: Callable[[str], None] = lambda text: None,
+    *,
+    pins: bool = True,
+) -> Loaded:
+    reference = Reference(*request["reference"])
+
+    def network_for(seconds: float) -> NetworkBudget:
+        network = NetworkBudget(context, seconds, note=note)
+        if request["local"] and request["by"] != TYPED and not network.forbidden_by:
+            network.forbidden_by = "the mode `local`"
+        return network
+
+    skill: Fetched | None = None
+    with network_for(_SOURCE_SHARE * context.settings["totalBudgetMs"] / 1000) as network:
+        try:
+            skill = obtain(network, reference, update=request["update"]) if claiming(network, reference) else None
+        except UnavailableError as error:
+            if error.state != TIMED_OUT:
+                raise
+    with network_for(fetch_seconds) as network:
+        skill = skill or obtain(network, reference, update=request["update"])
+    if not pins or (request["by"] == AUTO and not may_load_unasked(context, skill.record)):
+        keep_tree(context.environment, skill)
+        return Loaded(skill.record, prepare(context, skill))
+    return load(network, reference, skill, update=request["update"])
+
+
+def _failure(error: SingularError) -> dict[str, Any]:
+    return {"message": error.message, "next": error.next_step, "mayPass": is_temporary(error)}

@@ -17,7 +17,7 @@ from singular.state.usage_totals import fold_events
 
 
 def _indexes(context: Context) -> set[str]:
-    return {key for host in routing_hosts() for key in Library(context, host).index_keys}
+    return {index.key for host in routing_hosts() for index in Library(context, host).indexes}
 
 
 def _trees(context: Context) -> set[str]:

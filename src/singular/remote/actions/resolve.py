@@ -38,7 +38,7 @@ from singular.trust.references import Reference
 
 T = TypeVar("T")
 # Of a whole repository's skills, this many are looked up on the audit endpoint that takes one skill a request.
-MAX_OWN_AUDITS = 20
+MAX_SINGLE_AUDITS = 20
 # Fetching skills together reads every SKILL.md in the repository, which is not worth it for fewer than this.
 _MIN_FETCHED_TOGETHER = 3
 
@@ -233,7 +233,7 @@ def _look_up_stats(network: NetworkBudget, reference: Reference, skills: list[st
     registry = Registry(network)
     registry.catalogue_of(reference.owner)
     registry.audit_together(reference.repository, skills)
-    for skill in skills[:MAX_OWN_AUDITS]:
+    for skill in skills[:MAX_SINGLE_AUDITS]:
         registry.audit_alone(reference.repository, skill)
     if registry.problem:
         network.note(f"{registry.problem.message}, so install counts and audits may be unknown")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import marshal
 from math import log10
 
-from singular.remote.dropped import dropped_candidates
+from singular.remote.remote_index import dropped_candidates
 from singular.search.rank.ranking import rank
+from singular.search.text.terms import stems
 from singular.trust.gates import Gates
 
 TYPE_CHECKING = False
@@ -25,6 +26,19 @@ _POPULARITY = 0.2
 # Among more skills than this, chance matches are common, and a wrong suggestion costs more than a wrong hint.
 LARGE_CATALOGUE = 200
 _STRICTER = {"eager": "normal", "normal": "quiet", "quiet": "quiet"}
+# Too common in requests to a coding agent for one of them to mean a skill.
+_COMMON = """add agent api app best build change check code config create data design dev doc error file fix function
+guide guideline help helper list make manage new page practice project review run script server service setup skill
+task test tool update use user util web work workflow write"""
+# What people ask for, and what skills that do it are called.
+_INTENTS = {
+    "landing page": "frontend design",
+    "slide deck": "pptx",
+    "powerpoint": "pptx",
+    "spreadsheet": "xlsx",
+    "excel": "xlsx",
+    "word document": "docx",
+}
 
 
 class Candidate:
@@ -85,6 +99,23 @@ def silenced(settings: Settings, repository: str, names: Iterable[str], *, unask
         if any(matches(pattern, subject) for subject in subjects):
             return gate, f'covered by "{entry}" in {key}'
     return None
+
+
+def name_overlap(prompt: str, name: str) -> float:
+    """The share of the name's distinctive words that the prompt holds. One common word alone counts for nothing.
+
+    The skill's body is not used, so stuffing it with keywords wins nothing.
+    """
+    said = stems(prompt[:4000])
+    spaced = f" {' '.join(said)} "
+    for phrase, meaning in _INTENTS.items():
+        if f" {' '.join(stems(phrase))} " in spaced:
+            said += stems(meaning)
+    words = set(stems(name))
+    distinctive = words.difference(stems(_COMMON))
+    if shared := distinctive.intersection(said):
+        return len(shared) / len(distinctive)
+    return 1.0 if len(words) > 1 and not distinctive and words.issubset(said) else 0.0
 
 
 class Chooser:

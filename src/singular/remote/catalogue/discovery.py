@@ -6,19 +6,27 @@ import os
 import re
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from singular.config.context import Context
 from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.catalogue.index_writer import MAX_RANKED_CHARS, public_index, sources_index
-from singular.remote.catalogue.prefetch import Prefetcher
-from singular.remote.catalogue.remote_index import STATE, catalogue_path, settings_stamp
 from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
-from singular.remote.dropped import dropped_candidates, dropped_path
+from singular.remote.failures import NOT_FOUND, OFFLINE, PRIVATE, NoSuchSkillError, UnavailableError
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import UNKNOWN
+from singular.remote.remote_index import (
+    DROPPED,
+    PAUSE_SECONDS,
+    STATE,
+    catalogue_path,
+    dropped_candidates,
+    settings_stamp,
+)
+from singular.remote.sources import repository_layout
+from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.registered import PACK, registered_sources
 from singular.remote.sources.registry import Registry, Row
 from singular.remote.sources.snapshots import snapshot_path, take_snapshot
@@ -28,7 +36,7 @@ from singular.state.layout import keyed_path
 from singular.system.cache import is_recent, read_value, write_value
 from singular.system.errors import SingularError
 from singular.system.files import remove_file
-from singular.trust.references import exact_reference, install_folder
+from singular.trust.references import exact_reference, install_folder, parse_reference
 from singular.trust.tree import skill_file
 
 MAX_CANDIDATES = 3000
@@ -38,6 +46,9 @@ FOUND_ROW_SECONDS = 30 * 86400
 SOURCES_SECONDS = 90
 REGISTRY_SECONDS = 150
 MAX_SINGLE_AUDITS = 20
+MAX_SECONDS_PER_REPOSITORY = 30
+# With no more candidates than this in a repository, each is looked up by itself, which fetches less.
+_FEW = 3
 _OWNER = re.compile(r"[a-z0-9][a-z0-9-]{0,38}")
 
 
@@ -202,5 +213,60 @@ class Discovery:
                     candidate.commit = stored.record.commit
                     texts[candidate.reference] = decode(document.data)[:MAX_RANKED_CHARS]
         if not self.prefetcher.problem:
-            remove_file(dropped_path(self._environment))
+            remove_file(catalogue_path(self._environment, DROPPED))
         return texts
+
+
+class Prefetcher:
+    """Caches SKILL.md files for ranking, and pins nothing. `problem` is the first failure that may be temporary."""
+
+    def __init__(self, network: NetworkBudget, seconds: float) -> None:
+        self._network = network
+        self._deadline = min(network.deadline, time.monotonic() + seconds)
+        self.problem: SingularError | None = None
+
+    def texts(self, repository: str, skills: Sequence[str], *, recheck: bool) -> dict[str, dict[str, Any] | None]:
+        """The `commit`, `names` and `text` of each skill. One that is gone is None; one not read yet is left out."""
+        environment = self._network.context.environment
+        path = keyed_path(environment, "texts", f"{environment.test_overrides.get('SINGULAR_GIT_BASE')} {repository}")
+        entry = read_value(path)
+        known: dict[str, dict[str, Any] | None] = entry.get("skills", {})
+        if not recheck and is_recent(entry.get("at", 0), self._network.ttl_seconds) and set(skills) <= set(known):
+            return known
+        if is_recent(entry.get("failed", 0), PAUSE_SECONDS):
+            self.problem = self.problem or SingularError(entry["failure"])
+        elif time.monotonic() >= self._deadline or self._network.forbidden_by:
+            self.problem = self.problem or SingularError("some descriptions have not been read yet")
+        else:
+            try:
+                entry = {"at": time.time(), "skills": self._read(repository, skills, known)}
+            except SingularError as error:
+                self.problem = self.problem or error
+                entry.update(failed=time.time(), failure=error.message)
+                if isinstance(error, UnavailableError) and error.state == OFFLINE:
+                    self._deadline = 0
+            write_value(path, entry)
+        return dict(entry.get("skills", {}))
+
+    def _read(self, repository: str, skills: Sequence[str], known: dict[str, Any]) -> dict[str, dict[str, Any] | None]:
+        seconds = min(self._deadline - time.monotonic(), MAX_SECONDS_PER_REPOSITORY)
+        with NetworkBudget(self._network.context, seconds) as network:
+            try:
+                git = GitSkills(network, parse_reference(repository))
+            except UnavailableError as error:
+                if error.state not in (NOT_FOUND, PRIVATE):
+                    raise
+                return dict.fromkeys(skills)
+            texts = {skill: known[skill] for skill in skills if (known.get(skill) or {}).get("commit") == git.commit}
+            wanted = [skill for skill in skills if skill not in texts]
+            for skill in wanted:
+                try:
+                    found = git.find(skill) if len(wanted) <= _FEW else repository_layout.choose(skill, git.listing)
+                except NoSuchSkillError:
+                    found = None
+                texts[skill] = found and {
+                    "commit": git.commit,
+                    "names": [found.id, found.name, found.path.rpartition("/")[2] or found.id],
+                    "text": found.text[:MAX_RANKED_CHARS],
+                }
+            return texts

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from singular.library.library import Library
 from singular.remote.budget import NetworkBudget
-from singular.remote.catalogue.candidates import Candidate, Chooser
+from singular.remote.catalogue.candidates import Candidate, Chooser, name_overlap
 from singular.remote.catalogue.discovery import Discovery, Rejected, refresh_sources
-from singular.remote.catalogue.relevance import name_overlap
 from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
 from singular.remote.installed.installs import read_installs
 from singular.remote.installed.pins import Pins

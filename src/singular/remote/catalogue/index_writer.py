@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
-from singular.remote.catalogue.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_stamp
 from singular.remote.installed.pins import Pins
 from singular.remote.records import Fetched
+from singular.remote.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_stamp
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.snapshots import open_snapshot
 from singular.search.index.segment import DamagedIndexError, Segment

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple
 
 from singular.remote.budget import NetworkBudget
-from singular.remote.dropped import drop_candidate
 from singular.remote.failures import BROKEN, OFFLINE, RATE_LIMITED, TIMED_OUT, UnavailableError
 from singular.remote.records import UNKNOWN, VERDICTS, SkillVersion
+from singular.remote.remote_index import PAUSE_SECONDS, drop_candidate
 from singular.state.layout import keyed_path
 from singular.system import quick_json
-from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, write_value
+from singular.system.cache import is_recent, read_value, write_value
 from singular.system.text import one_line
 from singular.trust.references import slug
 

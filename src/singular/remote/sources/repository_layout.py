@@ -10,8 +10,9 @@ from singular.skills.frontmatter import split_frontmatter
 from singular.system import quick_json
 from singular.trust.references import skill_id, slug
 
-MARKETPLACE, PLUGIN, THEIR_LOCK = ".claude-plugin/marketplace.json", ".claude-plugin/plugin.json", "skills-lock.json"
-MANIFESTS = (MARKETPLACE, PLUGIN, THEIR_LOCK)
+MARKETPLACE, PLUGIN = ".claude-plugin/marketplace.json", ".claude-plugin/plugin.json"
+SKILLS_CLI_LOCK = "skills-lock.json"
+MANIFESTS = (MARKETPLACE, PLUGIN, SKILLS_CLI_LOCK)
 MAX_MANIFEST_PLACES = 2000
 
 _CONTAINERS = ("skills", "skills/.curated", "skills/.experimental", "skills/.system")
@@ -76,7 +77,7 @@ def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> list[st
     present = sorted(set(folders) - {""})
     found = [folder for folder in present if "/" not in folder]
     agent_folders = sorted({"/".join(folder.split("/")[:2]) for folder in present if _is_agent_folder(folder)})
-    installed = _manifest(manifests, THEIR_LOCK).get("skills")
+    installed = _manifest(manifests, SKILLS_CLI_LOCK).get("skills")
     locked = set(installed) if isinstance(installed, dict) else set()
     for container in _CONTAINERS:
         found += _below(container, present, 3, hidden=False)

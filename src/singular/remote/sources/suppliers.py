@@ -8,9 +8,9 @@ does not pay for them.
 from __future__ import annotations
 
 from singular.remote.budget import NetworkBudget
-from singular.remote.dropped import drop_candidate
 from singular.remote.failures import OFFLINE, NoSuchSkillError, RefusedError, UnavailableError, enforce
 from singular.remote.records import Fetched, SkillVersion, github_url
+from singular.remote.remote_index import drop_candidate
 from singular.remote.sources.registered import GIT, INDEX, PACK, Source, registered_sources, source_named
 from singular.remote.sources.registry import with_registry_stats
 from singular.system.errors import SingularError

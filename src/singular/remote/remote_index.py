@@ -1,20 +1,25 @@
-"""The catalogue of third-party skills as the prompt hook sees it: a few files in cache/catalogue/, only read here.
+"""The catalogue of third-party skills as the prompt hook sees it: the files in cache/catalogue/.
 
-`public` and `sources` are index segments, and `state` says when the job last ran.
+`public` and `sources` are index segments, `state` says when the job last ran, and `dropped` lists the candidates that
+a load has found gone or refused since.
 """
 
 from __future__ import annotations
 
 from singular.search.index.segment import DamagedIndexError, Segment
-from singular.system.cache import PAUSE_SECONDS, is_recent, read_value, short_key
-from singular.system.files import open_regular
+from singular.system.cache import is_recent, read_value, short_key
+from singular.system.files import append_line, open_regular, read_or_empty, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from singular.config.context import Context
     from singular.config.environment import Environment
 
-PUBLIC, SOURCES, STATE = "public", "sources", "state"
+PUBLIC, SOURCES, STATE, DROPPED = "public", "sources", "state", "dropped"
+LOADS_FOLDER = "loads"
+# How long a failed request is not tried again, and the shortest pause after HTTP 429.
+PAUSE_SECONDS = 300
+_MAX_DROPPED_BYTES = 64 * 1024
 _SETTINGS = ("allowlist", "blockedRefs", "installFloor", "requireAuditPass", "prefetch", "sources", "offline")
 
 
@@ -40,6 +45,19 @@ def open_segment(environment: Environment, name: str) -> Segment | None:
     except DamagedIndexError:
         stream.close()
         return None
+
+
+def drop_candidate(environment: Environment, reference: str) -> None:
+    path = catalogue_path(environment, DROPPED)
+    try:
+        if append_line(path, reference) > _MAX_DROPPED_BYTES:
+            remove_file(path)
+    except OSError:
+        pass
+
+
+def dropped_candidates(environment: Environment) -> list[str]:
+    return read_or_empty(catalogue_path(environment, DROPPED), _MAX_DROPPED_BYTES).decode("utf-8", "replace").split()
 
 
 class RemoteIndex:
