@@ -47,6 +47,7 @@ def test_one_run_names_every_fault_in_the_settings(box, installed):
     assert has(found, "warn command", "/singular:singular")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["singular.pyz", "launch.sh", "launch.py", "hooks/hooks.json"])
 def test_a_hook_that_cannot_run_is_found_though_it_is_silent_and_the_fix_works(box, installed, name):
     write(box.claude / "plugins" / "data" / "singular-singular" / "could-not-start", "")
@@ -62,6 +63,7 @@ def test_no_python_for_the_hooks(box, installed):
     assert has(findings(box, 1, env={"PATH": box.root / "bin"}), "fail hook", "no Python 3.9")
 
 
+@pytest.mark.slow
 def test_an_old_or_missing_plugin(box, installed):
     box.run("update", "--from", archive_as(box, OLDER))
     assert has(findings(box, 0), "warn version", "singular update")
@@ -69,6 +71,7 @@ def test_an_old_or_missing_plugin(box, installed):
     assert has(findings(box, 1), "fail files", "missing")
 
 
+@pytest.mark.slow
 def test_other_hosts_are_tried_but_a_projects_command_is_never_run(box):
     box.run("install", "--codex")
     ran = box.root / "ran"
@@ -83,6 +86,7 @@ def test_other_hosts_are_tried_but_a_projects_command_is_never_run(box):
     assert has(found, "fail cursor", "singular install --cursor --force") and not ran.exists()
 
 
+@pytest.mark.slow
 def test_it_obeys_the_default_config_as_the_hooks_do(box, claude):
     box.add_skill("kiln", "Fire and glaze stoneware pottery in a kiln")
     box.config(blacklist=["kiln"])
@@ -96,6 +100,7 @@ def test_it_obeys_the_default_config_as_the_hooks_do(box, claude):
     assert "kiln" in box.run("route", prompt).stdout and "kiln" in box.prompt(prompt)
 
 
+@pytest.mark.slow
 def test_pinned_skills_and_a_projects_variables_are_no_failure_of_the_hook(box, installed):
     box.config(pinnedSkills=["anthropics/skills@kiln"])
     write(box.project / ".claude" / "settings.json", {"env": {"CODEX_HOME": str(box.root / "codex")}})
