@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 TEMPORARY_SUFFIX = ".singular-tmp"
 # How much of the target's name a temporary file's keeps. At four bytes each, it still fits the usual limit of 255.
 _NAME_CHARS_KEPT = 48
+# The size that most file systems report for a folder of a hundred entries or so.
+_SMALL_FOLDER_BYTES = 4096
 _BINARY: int = getattr(os, "O_BINARY", 0)
 # Opening a named pipe would otherwise wait for a writer.
 _NONBLOCK: int = getattr(os, "O_NONBLOCK", 0)
@@ -105,7 +107,9 @@ class Replacement:
         directory, name = os.path.split(self._path)
         prefix = f".{name[:_NAME_CHARS_KEPT]}."
         make_directory(directory)
-        remove_abandoned(directory, prefix)
+        # Listing a crowded cache at every write would be quadratic. The clean-up job sweeps it instead.
+        if self._durable or os.stat(directory).st_size <= _SMALL_FOLDER_BYTES:
+            remove_abandoned(directory, prefix)
         self._temporary = os.path.join(directory, f"{prefix}{os.getpid()}-{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
         self._file = open(self._temporary, "xb", opener=lambda name, flags: os.open(name, flags, self._mode))
         return self._file
