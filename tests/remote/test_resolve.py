@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from singular.config.context import Context
+from singular.remote.budget import NetworkBudget
+from singular.remote.sources.registry import Registry
 from support.repositories import Repository, skill
 from support.sandbox import write
 from support.world import KILN, REPO, contents
@@ -114,3 +117,30 @@ def test_each_skill_of_a_batch_passes_the_gates_alone(team):
         assert causes.get(row["name"], "") in row["remark"]
     installed = sorted(path.name for path in (team.mate.project / ".claude/skills").iterdir())
     assert installed == ["chore-2", "chore-6", "chore-7"]
+
+
+def test_a_batch_asks_the_registry_two_things_at_a_time_and_each_once(team):
+    write(team.mate.project / "singular.lock", team.lock)
+    team.registry.delay = 0.05
+    team.registry.requests.clear()
+    team.mate.run("sync", "--yes")
+    asked = team.registry.requests
+    assert team.registry.most_at_once == 2 and len(asked) == len(set(asked))
+    assert sum("/v1/skills/audit/" in path for path in asked) == 8 and sum("/tele/" in path for path in asked) == 1
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_a_fresh_search_gives_the_install_counts_of_the_other_skills_that_it_finds(world, is_stale):
+    def counts(*asks):
+        context = Context(str(world.box.project), in_host=False, variables=world.box.environment())
+        registry = Registry(NetworkBudget(context))
+        return [registry.installs(REPO, name, ask=ask) for name, ask in zip(("kiln", "kiln-firing"), asks)]
+
+    world.registry.list(f"{REPO}@kiln", installs=10)
+    world.registry.list(KILN, installs=20)
+    if is_stale:
+        counts(True)
+        world.box.config(cacheTtlHours=0)
+        world.registry.list(KILN, installs=30)
+    assert counts(not is_stale, True) == [10, 30 if is_stale else 20]
+    assert world.registry.queries() == (["kiln", "kiln-firing"] if is_stale else ["kiln"])

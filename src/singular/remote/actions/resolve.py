@@ -17,7 +17,7 @@ from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.registered import GIT, INDEX
-from singular.remote.sources.registry import Registry
+from singular.remote.sources.registry import AUDITS_PER_REQUEST, Registry
 from singular.remote.sources.suppliers import (
     claiming,
     enforce_gates,
@@ -203,9 +203,12 @@ def _fetch_together(network: NetworkBudget, records: list[SkillVersion]) -> Iter
     git = GitSkills(network, first.parsed._replace(commit=first.commit), source, first.branch)
     wanted = {(record.path, record.parsed.skill): record for record in records}
     present = [skill for skill in git.listing if (skill.path, skill.id) in wanted]
-    if not source:
-        Registry(network).audit_together(first.parsed.repository, [skill.id for skill in present])
-    for listed, skill in git.fetch_all(present):
+    registry, public_ids = Registry(network), [] if source else [skill.id for skill in present]
+    registry.audit_together(first.parsed.repository, public_ids)
+    for done, (listed, skill) in enumerate(git.fetch_all(present)):
+        # A few ahead at a time, so that progress shows, and a rate limit does not take all the install counts.
+        if done % AUDITS_PER_REQUEST == 0:
+            registry.audit(first.parsed.repository, public_ids[done : done + AUDITS_PER_REQUEST])
         if isinstance(skill, Fetched):
             yield wanted[listed.path, listed.id], skill
 
@@ -233,7 +236,6 @@ def _look_up_stats(network: NetworkBudget, reference: Reference, skills: list[st
     registry = Registry(network)
     registry.catalogue_of(reference.owner)
     registry.audit_together(reference.repository, skills)
-    for skill in skills[:MAX_SINGLE_AUDITS]:
-        registry.audit_alone(reference.repository, skill)
+    registry.audit(reference.repository, skills[:MAX_SINGLE_AUDITS])
     if registry.problem:
         network.note(f"{registry.problem.message}, so install counts and audits may be unknown")

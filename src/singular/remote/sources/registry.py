@@ -24,6 +24,7 @@ MAX_COOLDOWN_SECONDS = 3600
 AUDITS_PER_REQUEST = 50
 
 _BASE, _AUDIT_BASE = "https://skills.sh", "https://www.skills.sh"
+_ANY_SKILL = "skill"
 _FEW_LOOKUPS = 4
 _RISKS = {"none": "pass", "safe": "pass", "low": "pass", "medium": "warn", "high": "warn", "critical": "fail"}
 
@@ -41,7 +42,9 @@ class _SharedState:
 
     def __init__(self) -> None:
         self.entries: dict[str, dict[str, Any]] = {}
-        self.looked_up: set[tuple[str, str]] = set()
+        self.looked_up: set[str] = set()
+        # The install counts that searches for other skills have brought along, by reference.
+        self.counts: dict[str, int | None] = {}
         # Set once the registry has failed to answer, so that a command waits for it only once.
         self.failure: UnavailableError | None = None
 
@@ -70,29 +73,40 @@ class Registry:
         self.oldest_answer = min(self.oldest_answer, entry.get("at", self.oldest_answer))
         return [Row(*row) for row in entry.get("rows", [])]
 
-    def catalogue_of(self, owner: str, *, ask: bool = True) -> list[Row]:
-        return self.search("skill", owner, ask=ask)
+    def catalogue_of(self, owner: str) -> list[Row]:
+        return self.search(_ANY_SKILL, owner)
 
     def installs(self, repository: str, skill: str, *, ask: bool = True) -> int | None:
-        owner = repository.partition("/")[0]
-
-        def among(rows: list[Row]) -> int | None:
-            same = (row for row in rows if (row.source.lower(), row.skill.lower()) == (repository, skill))
-            return next((row.installs for row in same), None)
-
+        owner, reference = repository.partition("/")[0], f"{repository}@{skill}"
+        self._shared.looked_up.add(reference)
+        count = self._shared.counts.get(reference)
         # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
-        self._shared.looked_up.add((repository, skill))
-        listed = among(self.catalogue_of(owner, ask=ask and len(self._shared.looked_up) > _FEW_LOOKUPS))
-        return listed if listed is not None or len(skill) < 2 else among(self.search(skill, owner, ask=ask))
+        for query, asks in ((_ANY_SKILL, ask and len(self._shared.looked_up) > _FEW_LOOKUPS), (skill, ask)):
+            if count is None and len(query) > 1:
+                found = _counts(self.search(query, owner, ask=asks))
+                count = found.get(reference)
+                if asks and not self.problem:  # Otherwise the answer may be stale.
+                    self._shared.counts.update(found)
+        return count
 
-    def audit(self, repository: str, skill: str) -> None:
-        """Ask both audit endpoints at once, since either may be closed or a day behind."""
+    def audit(self, repository: str, skills: Sequence[str]) -> None:
+        """Ask both audit endpoints, since either may be closed or a day behind. Two requests run at a time."""
         import threading
 
-        second = threading.Thread(target=self.audit_together, args=(repository, [skill]), daemon=True)
-        second.start()
-        self.audit_alone(repository, skill)
-        second.join()
+        due = [skill for skill in skills if self.needs_single_audit(repository, skill)]
+
+        def ask(alone: list[str], together: Sequence[str] = ()) -> None:
+            self.audit_together(repository, together)
+            for skill in alone:
+                self.audit_alone(repository, skill)
+
+        if due:
+            second = threading.Thread(target=ask, args=(due[1::2], skills), daemon=True)
+            second.start()
+            ask(due[::2])
+            second.join()
+        else:
+            self.audit_together(repository, skills)
 
     def needs_single_audit(self, repository: str, skill: str) -> bool:
         return not self._is_fresh(self._read(f"audit {repository}/{skill}"))
@@ -223,8 +237,8 @@ def with_registry_stats(network: NetworkBudget, record: SkillVersion, *, ask: bo
     registry, repository, skill = Registry(network), record.parsed.repository, record.parsed.skill
     # The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name.
     ids = list(dict.fromkeys(filter(None, [skill, slug(skill), slug(record.path.rpartition("/")[2])[:100]])))
-    for one in ids if ask else ():
-        registry.audit(repository, one)
+    if ask:
+        registry.audit(repository, ids)
     verdicts, moments = zip(*(registry.known_audit(repository, one) for one in ids))
     audit = worst(verdicts)
     counts = (registry.installs(repository, one, ask=ask and audit != "fail") for one in ids)
@@ -249,6 +263,10 @@ def _rows(answer: Any) -> list[Row]:
             known = type(installs) is int and 0 <= installs < 10**12
             rows.append(Row(_sanitized(row["source"]), _sanitized(row["skillId"]), installs if known else None))
     return rows
+
+
+def _counts(rows: list[Row]) -> dict[str, int | None]:
+    return {f"{row.source}@{row.skill}".lower(): row.installs for row in reversed(rows)}
 
 
 def _sanitized(text: str) -> str:
