@@ -11,16 +11,17 @@ import pytest
 
 from singular.config.context import Context
 from singular.remote.actions.install import Installer
-from singular.remote.actions.selection import plan_sync
+from singular.remote.actions.selection import plan_add, plan_sync
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.scopes import Scope
 from singular.system import trees
+from singular.trust.references import parse_reference
 from singular.trust.tree import file_hash
 from support.faults import SCENARIOS, Scenario, Snapshot, can_mount, facts, run_with_fault
 from support.repositories import skill
 from support.sandbox import write
-from support.world import REPO, contents
+from support.world import KILN, REPO, contents
 
 SYNC = ("sync", "--yes")
 
@@ -187,3 +188,43 @@ def test_a_journal_of_version_1_is_recovered(pulled, moves):
     box.run("verify", code=None)
     assert contents(folder) == (new if moves >= 2 else old_files) and not stage.exists()
     assert_recovered(box)
+
+
+def test_sync_leaves_a_skill_whose_lock_entry_changed_after_the_plan(world, pulled):
+    installer, steps = planned(pulled)
+    world.publish(f"{REPO}@changed-1", body="Newest.")
+    pulled.run("add", "changed-1", "--update")
+    pulled.run("add", f"{REPO}@dropped", "--scope", "project")
+    pulled.run("remove", "added-1")
+    refused = [step.install.name for step in installer.apply(steps, write_lock=False) if step.error]
+    assert refused == ["added-1", "changed-1", "dropped"]
+    pulled.run("verify")
+    assert sorted(skills_in(pulled)) == ["added-2", "changed-1", "changed-2", "dropped", "kept"]
+
+
+def test_add_sees_what_another_add_installed_during_its_download(world):
+    box = world.box
+    world.publish()
+    context = Context(str(box.project), in_host=False, variables=box.environment())
+    installer = Installer(Scope(context), force=False)
+    box.run("add", KILN)
+    with NetworkBudget(context) as network:
+        assert plan_add(network, installer, parse_reference(KILN), update=False).action == "keep"
+
+
+def test_a_download_that_was_only_planned_is_not_loaded_pinned_or_trusted(world, pulled):
+    pulled.run("sync", code=1)
+    assert len(os.listdir(pulled.state / "trees")) == 8
+    assert not world.pins() and not (pulled.state / "store").exists()
+    shutil.rmtree(pulled.git_base)
+    assert world.refusal("load", f"{REPO}@added-1")
+    outcomes = {row["name"]: row["outcome"] for row in pulled.json(*SYNC, code=1)["skills"]}
+    assert outcomes["added-1"] == outcomes["changed-1"] == "failed"
+
+
+def test_a_download_that_a_power_cut_emptied_is_fetched_again(pulled):
+    for tree in (pulled.state / "trees").iterdir():
+        tree.write_bytes(b"")
+    shutil.rmtree(pulled.project / ".claude")
+    pulled.run(*SYNC)
+    pulled.run("verify")

@@ -144,3 +144,10 @@ def test_a_fresh_search_gives_the_install_counts_of_the_other_skills_that_it_fin
         world.registry.list(KILN, installs=30)
     assert counts(not is_stale, True) == [10, 30 if is_stale else 20]
     assert world.registry.queries() == (["kiln", "kiln-firing"] if is_stale else ["kiln"])
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_a_repeated_add_names_the_source(world, scope):
+    add_mirror(world)
+    world.box.run("add", KILN, "--scope", scope)
+    assert f"{KILN} via mirror is already installed" in world.box.run("add", KILN, "--scope", scope).stdout

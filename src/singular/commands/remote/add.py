@@ -7,7 +7,7 @@ from singular.commands.remote.shared import ALLOW_SCRIPTS, FORCE, REFERENCE, YES
 from singular.remote.actions.admission import listed
 from singular.remote.actions.install import KEEP, Installer
 from singular.remote.actions.selection import add_target, plan_add
-from singular.remote.installed.batch import recover_if_interrupted
+from singular.remote.installed.pins import move_pin
 from singular.system.errors import SingularError
 from singular.system.text import counted
 
@@ -16,11 +16,10 @@ def _add(call: Call) -> Result:
     args, context = call.args, call.context
     if args.allow_scripts and not call.console.in_terminal:
         raise SingularError("--allow-scripts is refused here: no hook may supply it", "run the command in a terminal")
-    recover_if_interrupted(context)
     scope, reference = add_target(context, args.reference.strip(), args.scope, update=args.update)
-    installer = Installer(scope, force=args.force, allow_scripts=args.allow_scripts, update=args.update)
+    installer = Installer(scope, force=args.force, allow_scripts=args.allow_scripts)
     with network_for(call) as network:
-        step = plan_add(network, installer, reference).or_raise()
+        step = plan_add(network, installer, reference, update=args.update).or_raise()
     install, record = step.install, step.install.record
     data = {**install.as_json(), "outcome": "unchanged", "folder": install.folder}
     if step.action == KEEP:
@@ -32,24 +31,15 @@ def _add(call: Call) -> Result:
     if call.console.can_ask and not args.yes and not call.console.confirm(text, "Install it?"):
         raise SingularError("nothing was installed")
     step = installer.apply([step])[0].or_raise()
+    if args.update and not scope.lock:
+        move_pin(context, record)
     context.log("info", "add", ref=record.reference, version=record.short_version, via=record.source)
-    outcome = "updated" if args.update and install.name in scope.versions else "installed"
+    outcome = "updated" if args.update and install.name in installer.scope.versions else "installed"
     text += f"\n  Recorded in {scope.lock.path}; commit that file." if scope.lock else ""
     data.update(outcome=outcome, backup=step.backup or None, allowed=list(map(str, step.allowed)))
     return Result(f"{outcome.title()} {text}{kept_in(step.backup)}", data)
 
 
-ACTIONS = {
-    "": Action(
-        _add,
-        arguments=[
-            REFERENCE,
-            YES,
-            ALLOW_SCRIPTS,
-            flag("--update", "replace the installed version with the newest"),
-            FORCE,
-            scope_argument("for you (the default), or for this project and its singular.lock"),
-            CWD,
-        ],
-    )
-}
+_UPDATE = flag("--update", "replace the installed version with the newest")
+_SCOPE = scope_argument("for you (the default), or for this project and its singular.lock")
+ACTIONS = {"": Action(_add, arguments=[REFERENCE, YES, ALLOW_SCRIPTS, _UPDATE, FORCE, _SCOPE, CWD])}

@@ -6,7 +6,6 @@ from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.remote.shared import FORCE, NEVER_ASKS, kept_in, scope_argument
 from singular.remote.actions.install import Installer
 from singular.remote.actions.selection import find_installed
-from singular.remote.installed.batch import recover_if_interrupted
 from singular.remote.installed.pins import unpin
 from singular.trust.references import parse_reference
 
@@ -16,7 +15,6 @@ def _remove(call: Call) -> Result:
     if args.pin:
         record = unpin(context, parse_reference(args.skill))
         return Result(f"Forgot the pin of {record.reference}{record.via}", {"ref": record.reference})
-    recover_if_interrupted(context)
     scope, install = find_installed(context, args.skill.strip(), args.scope)
     record, installer = install.record, Installer(scope, force=args.force)
     backup = installer.apply(installer.plan([install]))[0].or_raise().backup
@@ -25,16 +23,7 @@ def _remove(call: Call) -> Result:
     return Result(f"Removed {record.reference}{record.via} from {install.folder}{kept_in(backup)}", data)
 
 
-ACTIONS = {
-    "": Action(
-        _remove,
-        arguments=[
-            Argument("skill", metavar="NAME|REF", help="the skill's folder name, or its reference"),
-            FORCE,
-            scope_argument("where to look, if it is installed in both"),
-            flag("--pin", "forget the reference's pin instead"),
-            NEVER_ASKS,
-            CWD,
-        ],
-    )
-}
+_SKILL = Argument("skill", metavar="NAME|REF", help="the skill's folder name, or its reference")
+_SCOPE = scope_argument("where to look, if it is installed in both")
+_PIN = flag("--pin", "forget the reference's pin instead")
+ACTIONS = {"": Action(_remove, arguments=[_SKILL, FORCE, _SCOPE, _PIN, NEVER_ASKS, CWD])}

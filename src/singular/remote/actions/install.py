@@ -14,7 +14,6 @@ from typing import NamedTuple
 from singular.remote.actions.admission import admit, listed_differences
 from singular.remote.installed.batch import Batch, install_lock
 from singular.remote.installed.installs import Install
-from singular.remote.installed.pins import move_pins
 from singular.remote.installed.scopes import Scope
 from singular.remote.installed.store import keep_tree, stored_tree
 from singular.remote.records import Fetched
@@ -49,9 +48,14 @@ class Step(NamedTuple):
 class Installer:
     """Plans and makes changes in one scope, with what the command line allows."""
 
-    def __init__(self, scope: Scope, *, force: bool, allow_scripts: bool = False, update: bool = False) -> None:
-        self.scope, self.update, self._force, self._allow_scripts = scope, update, force, allow_scripts
+    def __init__(self, scope: Scope, *, force: bool, allow_scripts: bool = False) -> None:
+        self.scope, self._force, self._allow_scripts = scope, force, allow_scripts
         self._environment = scope.context.environment
+
+    def reread_scope(self) -> Scope:
+        """Read the records again, as another command may have changed them during a download or a question."""
+        self.scope = Scope(self.scope.context, self.scope.lock)
+        return self.scope
 
     def plan(self, skills: Iterable[Fetched | Install]) -> list[Step]:
         """Plan to install each download and to remove each `Install`. No two of them may have the same folder."""
@@ -60,10 +64,10 @@ class Installer:
             install = self.scope.install_of(skill) if isinstance(skill, Fetched) else skill
             action = REMOVE if install is skill else REPLACE if os.path.lexists(install.folder) else INSTALL
             try:
-                step = Step(action, install, edited=self.require_changeable(self.scope, install, action))
+                step = Step(action, install, edited=self.require_changeable(install, action))
                 if isinstance(skill, Fetched):
                     step = step._replace(allowed=admit(skill, allow_scripts=self._allow_scripts))
-                    # It waits on disk, so that a long plan needs no more memory than a short one.
+                    # It waits on disk, to bound memory. Every read checks its hash, so it need not be flushed.
                     keep_tree(self._environment, skill, durable=False)
             except SingularError as error:
                 step = Step(REFUSE, install, error)
@@ -71,52 +75,50 @@ class Installer:
         return steps
 
     def apply(self, steps: Sequence[Step], *, write_lock: bool = True) -> list[Step]:
-        """Carry out the steps as one batch, and return them as they ended."""
+        """Carry out the steps as one batch, and return them as they ended. Without `write_lock`, the lock decides."""
         changing = [step for step in steps if step.changes_folder]
         completed = {step.install.folder: step.completed for step in steps if step.completed}
         if not changing and not completed:
             return list(steps)
         with install_lock(self.scope.context):
-            # Anything may have changed while the plan was fetched and confirmed.
-            scope = Scope(self.scope.context, self.scope.lock)
-            planned, now = self.scope.records.by_folder, scope.records.by_folder
-            scope.records.update({key: one for key, one in completed.items() if now.get(key) == planned[key]})
-            ended = self._run_batch(scope, changing, write_lock) if changing else []
-            scope.records.save()
-        if self.update and not scope.lock:
-            move_pins(scope.context, [step.install.record for step in ended if step.action in (INSTALL, REPLACE)])
-        by_folder = {step.install.folder: step for step in [*steps, *ended]}
-        return list(by_folder.values())
+            planned, now = self.scope, self.reread_scope()
+            before, after = planned.records.by_folder, now.records.by_folder
+            now.records.update({key: one for key, one in completed.items() if after.get(key) == before[key]})
+            ended = self._run_batch(changing, planned, write_lock) if changing else []
+            now.records.save()
+        return list({step.install.folder: step for step in [*steps, *ended]}.values())
 
-    def require_changeable(self, scope: Scope, install: Install, action: str) -> bool:
+    def require_changeable(self, install: Install, action: str) -> bool:
         """Refuse a change that would lose something of the user's. Returns whether `--force` lets local edits go."""
         folder, is_there = install.folder, os.path.lexists(install.folder)
         if is_there or action != REMOVE:
-            scope.require_own_folder(install)
+            self.scope.require_own_folder(install)
         if os.path.islink(folder) or os.path.isfile(folder):
             cause = f"{folder} is now a link or a file, which Singular did not put there"
             raise SingularError(cause, "move it away first")
-        edits = scope.local_edits(install.name) if is_there else []
+        edits = self.scope.local_edits(install.name) if is_there else []
         if edits and not self._force:
             cause = f"{folder} has local edits, so it was left alone{listed_differences(edits)}"
             raise SingularError(cause, "pass --force to go ahead; that keeps a backup")
         return bool(edits)
 
-    def _run_batch(self, scope: Scope, steps: list[Step], write_lock: bool) -> list[Step]:
+    def _run_batch(self, steps: list[Step], planned: Scope, write_lock: bool) -> list[Step]:
         installs = {step.install.folder: None if step.action == REMOVE else step.install for step in steps}
         try:
-            with Batch(scope.records, installs, scope.lock if write_lock else None).running() as batch:
-                return [self._carry_out(scope, batch, step) for step in steps]
+            with Batch(self.scope.records, installs, self.scope.lock if write_lock else None).running() as batch:
+                return [self._carry_out(batch, step, planned, write_lock) for step in steps]
         except SingularError as error:
             return [Step(REFUSE, step.install, error) for step in steps]
 
-    def _carry_out(self, scope: Scope, batch: Batch, step: Step) -> Step:
+    def _carry_out(self, batch: Batch, step: Step, planned: Scope, write_lock: bool) -> Step:
         install = step.install
         try:
+            if not write_lock and self.scope.locked.get(install.name) != planned.locked.get(install.name):
+                raise SingularError("its entry in the lock has changed meanwhile", "run the command again")
             skill = None if step.action == REMOVE else stored_tree(self._environment, install.record)
             if not skill and step.action != REMOVE:
                 raise SingularError("its download was removed meanwhile", "run the command again")
-            backup = self._back_up(install) if self.require_changeable(scope, install, step.action) else ""
+            backup = self._back_up(install) if self.require_changeable(install, step.action) else ""
             batch.put(install.folder, skill.files if skill else [])
         except SingularError as error:
             return Step(REFUSE, install, error)

@@ -12,6 +12,7 @@ from singular.remote.actions.admission import require_acceptable
 from singular.remote.actions.install import KEEP, REFUSE, REPLACE, Installer, Step
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
+from singular.remote.installed.batch import recover_if_interrupted
 from singular.remote.installed.installs import PROJECT, Install, differences
 from singular.remote.installed.lock_file import require_project
 from singular.remote.installed.pins import Pins
@@ -26,6 +27,7 @@ from singular.trust.tree import file_hashes
 
 def add_target(context: Context, given: str, scope_name: str | None, *, update: bool) -> tuple[Scope, Reference]:
     """Where `add` installs, and what. `--update` also takes an installed skill's name, and finds its scope."""
+    recover_if_interrupted(context)
     for scope in scopes_named(context, scope_name) if update else ():
         for install in scope.installs:
             if given == install.name or ("/" in given and _means(parse_reference(given), install)):
@@ -38,11 +40,12 @@ def add_target(context: Context, given: str, scope_name: str | None, *, update: 
     return Scope(context, require_project(context.environment) if scope_name == PROJECT else None), reference
 
 
-def plan_add(network: NetworkBudget, installer: Installer, reference: Reference) -> Step:
+def plan_add(network: NetworkBudget, installer: Installer, reference: Reference, *, update: bool) -> Step:
     """Plan the step for one reference. A failure to fetch it is raised."""
-    scope, update = installer.scope, installer.update
     network.rechecks_stats = True
-    skill = _version_to_add(network, scope, reference, update=update)
+    skill = _version_to_add(network, installer.scope, reference, update=update)
+    recover_if_interrupted(network.context)  # This also waits for another command's batch.
+    scope = installer.reread_scope()
     install, record = scope.install_of(skill), skill.record
     scope.require_own_folder(install)
     if os.path.lexists(install.folder):
@@ -53,7 +56,7 @@ def plan_add(network: NetworkBudget, installer: Installer, reference: Reference)
         is_in_place = present.content_hash == record.content_hash and not differences(install)
         if is_in_place and not (scope.lock and _is_lock_behind(network, scope, install, reference, update)):
             require_acceptable(scope.context.environment, install)
-            return Step(KEEP, install._replace(record=present))
+            return Step(KEEP, install._replace(record=present._replace(source=present.source or record.source)))
     return installer.plan([skill])[0]
 
 
@@ -96,7 +99,7 @@ def plan_sync(network: NetworkBudget, installer: Installer) -> list[Step]:
             if kept := _kept(network, scope, locked):
                 steps.append(kept)
             else:
-                installer.require_changeable(scope, locked, REPLACE)
+                installer.require_changeable(locked, REPLACE)
                 proved = _own_record(network, scope, read_pins(), locked)
                 own.update([proved] if proved else [])
                 missing[proved or locked.record] = locked
@@ -159,6 +162,7 @@ def _own_record(network: NetworkBudget, scope: Scope, pins: Pins, locked: Instal
 
 def find_installed(context: Context, given: str, scope_name: str | None) -> tuple[Scope, Install]:
     """The one installed skill that a folder name or a reference means."""
+    recover_if_interrupted(context)
     scopes = scopes_named(context, scope_name)
     # In the home directory, the user's skills lie where a project's would.
     everything = [(scope, one) for scope in scopes for one, *_ in scope.versions.values() if one.scope == scope.name]

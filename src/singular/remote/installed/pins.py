@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -83,22 +82,21 @@ def _spelling(reference: Reference) -> str:
 
 def pin(context: Context, reference: Reference, skill: Fetched, *, move: bool) -> None:
     keep_tree(context.environment, skill)
+    _save_pin(context, reference, skill.record, move=move)
+
+
+def move_pin(context: Context, record: SkillVersion) -> None:
+    """If the skill is pinned, move its pin to this version, whose files are in the store."""
+    if record.reference in Pins(context).records:
+        _save_pin(context, record.parsed, record, move=True)
+
+
+def _save_pin(context: Context, reference: Reference, record: SkillVersion, *, move: bool) -> None:
     # Most loads change nothing, and then need neither the lock nor a home that can be written.
-    if Pins(context).put(reference, skill.record, move=move):
+    if Pins(context).put(reference, record, move=move):
         with context.lock("pins"):
             pins = Pins(context)
-            pins.put(reference, skill.record, move=move)
-            pins.save()
-
-
-def move_pins(context: Context, records: Sequence[SkillVersion]) -> None:
-    """Move the pins that these skills already have to these versions, whose files are in the store."""
-    if Pins(context).records.keys() & {record.reference for record in records}:
-        with context.lock("pins"):
-            pins = Pins(context)
-            for record in records:
-                if record.reference in pins.records:
-                    pins.put(record.parsed, record, move=True)
+            pins.put(reference, record, move=move)
             pins.save()
 
 
