@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Callable, TypeVar, cast
 
@@ -12,7 +13,6 @@ from singular.remote.failures import OFFLINE, TIMED_OUT, UnavailableError
 from singular.system.errors import SingularError
 from singular.trust.gates import Gates
 
-Progress = Callable[[str, int, int], None]
 T = TypeVar("T")
 
 
@@ -29,12 +29,14 @@ class NetworkBudget(ExitStack):
         *,
         in_terminal: bool = False,
         note: Callable[[str], None] = lambda text: None,
-        progress: Progress = lambda label, done, total: None,
+        progress: Callable[[str, int, int], None] = lambda label, done, total: None,
     ) -> None:
         super().__init__()
         self.context = context
+        self.environment = context.environment
         self.gates = Gates(context.settings)
         self.deadline = time.monotonic() + seconds
+        self.ttl_seconds: float = context.settings["cacheTtlHours"] * 3600
         self.in_terminal = in_terminal
         self._note = note
         self._noted: set[str] = set()
@@ -48,14 +50,16 @@ class NetworkBudget(ExitStack):
         """The one instance of `kind` under this budget, made on first use. Each client keeps its cache in one."""
         return cast(T, self._shared.setdefault(kind, kind()))
 
-    @property
-    def ttl_seconds(self) -> float:
-        return float(self.context.settings["cacheTtlHours"]) * 3600
-
     def note(self, text: str) -> None:
         if text not in self._noted:
             self._noted.add(text)
             self._note(text)
+
+    def tracked(self, label: str, items: Iterable[T], total: int) -> Iterator[T]:
+        """Yield `items`, and report progress after each."""
+        for done, item in enumerate(items, 1):
+            yield item
+            self.progress(label, min(done, total), total)
 
     def require_network(self, what: str) -> None:
         if self.forbidden_by:
@@ -70,8 +74,8 @@ class NetworkBudget(ExitStack):
 
     def ca_bundle(self) -> str:
         """The CA file in `caBundle`, or "". A relative path starts at the config file, never at the project."""
-        given, environment = self.context.settings["caBundle"], self.context.environment
-        path = environment.expand(given, environment.state_dir) if given else ""
+        given = self.context.settings["caBundle"]
+        path = self.environment.expand(given, self.environment.state_dir) if given else ""
         if path and not os.path.isfile(path):
             raise SingularError(f"caBundle names {path}, which is not a file", "correct it in config.json")
         return path

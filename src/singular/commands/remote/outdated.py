@@ -88,9 +88,8 @@ def _outdated(call: Call) -> Result:
     words = {CURRENT: "current", OUTDATED: "outdated", UNCHECKED: "could not be checked"}
     summary = ", ".join(f"{states[state]:,} {word}" for state, word in words.items() if states[state])
     data = {"skills": entries, **{state: states[state] for state in words}}
-    return Result(
-        "\n".join([*lines, summary or "Nothing is installed or pinned."]), data, 1 if states[UNCHECKED] else 0
-    )
+    lines.append(summary or "Nothing is installed or pinned.")
+    return Result("\n".join(lines), data, 1 if states[UNCHECKED] else 0)
 
 
 ACTIONS = {

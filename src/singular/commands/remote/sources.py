@@ -59,9 +59,8 @@ def _add(call: Call) -> Result:
         lines.append(f"  SHA-256: {source.sha256}")
     if pinned:
         lines.append(f"  These stay pinned to other content:{listed(pinned)}")
-    lines.append(
-        f"  {'Its skills' if len(offered) <= _EXAMPLES else 'Among them'}:{listed(data['skills'][:_EXAMPLES])}"
-    )
+    label = "Its skills" if len(offered) <= _EXAMPLES else "Among them"
+    lines.append(f"  {label}:{listed(data['skills'][:_EXAMPLES])}")
     return Result("\n".join(lines), {**data, "pinnedElsewhere": pinned})
 
 

@@ -1,7 +1,7 @@
-"""A load as a hook makes it. The hook only reads what is ready; a job does all the work, and the hook waits for that.
+"""Loading a skill from a hook: a background job does the work, and the hook waits for it until its deadline.
 
-So nothing can hold a hook past its deadline, and what was not ready in time is not thrown away. The two meet in one
-file in cache/loads/: it holds the request until the job puts the outcome in its place.
+Work that was not ready in time is kept for a later prompt. The two share one file in cache/loads/, which holds the
+request until the job replaces it with the outcome.
 """
 
 from __future__ import annotations
@@ -66,6 +66,7 @@ class HookLoad:
         update: bool = False,
     ) -> None:
         self._context, self._reference, self._wanted_by = context, reference, wanted_by
+        self._update = update
         self._network = NetworkBudget(context)
         record = None if update else pinned_record(self._network, reference)
         self._ready = record and self._loaded(record)
@@ -76,16 +77,15 @@ class HookLoad:
         if fetching == "never":
             raise UnfinishedError(f"{reference.short} is not on this machine yet, and the hook would fetch it first")
         if fetching == "inline":
-            self._ready = _carry_out(context, request, settings["totalBudgetMs"] / 1000, pins=False)
+            self._ready = _carry_out(context, request, settings["totalBudgetMs"] / 1000, [], pins=False)
             return
-        # A change to the settings that could fix a failure makes it forgotten.
+        # The key holds the settings that could fix a failure, so that changing one retries at once.
         key = repr([request, settings_stamp(context), settings["caBundle"]])
         self._path = keyed_path(context.environment, LOADS_FOLDER, key)
         entry = read_value(self._path)
         is_recent_try = wanted_by != TYPED and "record" not in entry and is_recent(entry.get("at", 0), PAUSE_SECONDS)
-        # One that came after the hook had ended would otherwise never be seen.
+        # A failure that came after the last hook had ended would otherwise never be shown.
         self._last_failure = entry.get("message", "") if wanted_by == TYPED else ""
-        self._update = update
         if not is_recent_try:
             entry = {"at": time.time(), "request": request}
             write_value(self._path, entry)
@@ -112,11 +112,7 @@ class HookLoad:
     def files_behind(self, loaded: Loaded) -> list[str]:
         """The files that, with the settings, decide what this load gives."""
         state_path = self._context.environment.state_path
-        records = [
-            state_path(PINS_FILE),
-            state_path(INSTALLS_FILE),
-            state_path(TREES_FOLDER, loaded.record.content_hash),
-        ]
+        records = map(state_path, (PINS_FILE, INSTALLS_FILE, os.path.join(TREES_FOLDER, loaded.record.content_hash)))
         documents = (os.path.join(loaded.folder, path) for path in loaded.documents.paths)
         return [*records, *Registry(self._network).files_read(), *documents]
 
@@ -147,7 +143,7 @@ class HookLoad:
     def _start_job(self) -> bool:
         from singular.state.jobs import start_job
 
-        # The pause holds back only a job that died: one that ends takes its stamp away.
+        # The pause holds back only a job that died: one that ends removes its start time.
         pause = 0 if self._wanted_by == TYPED else PAUSE_SECONDS
         return start_job(self._context, f"load-{os.path.basename(self._path)}", pause_seconds=pause)
 
@@ -170,7 +166,7 @@ def run(context: Context, key: str) -> None:
     # This is the outcome after a bug, which the caller then logs.
     outcome = _failure(SingularError("internal error in a load", "`singular doctor` shows where"))
     try:
-        outcome = {"record": _carry_out(context, request, FETCH_SECONDS, notes.append).record.as_json()}
+        outcome = {"record": _carry_out(context, request, FETCH_SECONDS, notes, pins=True).record.as_json()}
     except SingularError as error:
         outcome = _failure(error)
     except OSError as error:
@@ -180,18 +176,11 @@ def run(context: Context, key: str) -> None:
     sweep_work_folders(context.environment)
 
 
-def _carry_out(
-    context: Context,
-    request: dict[str, Any],
-    fetch_seconds: float,
-    note: Callable[[str], None] = lambda text: None,
-    *,
-    pins: bool = True,
-) -> Loaded:
+def _carry_out(context: Context, request: dict[str, Any], seconds: float, notes: list[str], *, pins: bool) -> Loaded:
     reference = Reference(*request["reference"])
 
-    def network_for(seconds: float) -> NetworkBudget:
-        network = NetworkBudget(context, seconds, note=note)
+    def network_for(limit: float) -> NetworkBudget:
+        network = NetworkBudget(context, limit, note=notes.append)
         if request["local"] and request["by"] != TYPED and not network.forbidden_by:
             network.forbidden_by = "the mode `local`"
         return network
@@ -203,7 +192,7 @@ def _carry_out(
         except UnavailableError as error:
             if error.state != TIMED_OUT:
                 raise
-    with network_for(fetch_seconds) as network:
+    with network_for(seconds) as network:
         skill = skill or obtain(network, reference, update=request["update"])
     if not pins or (request["by"] == AUTO and not may_load_unasked(context, skill.record)):
         keep_tree(context.environment, skill)

@@ -1,4 +1,4 @@
-"""Loading a skill: pin it, store its sanitized documents, and say what the model is told."""
+"""Loading a skill: pin it, store its sanitized documents, and word the message for the model."""
 
 from __future__ import annotations
 
@@ -51,23 +51,23 @@ def load(network: NetworkBudget, reference: Reference, skill: Fetched, *, update
 
 
 class Loaded:
-    """A skill whose sanitized documents are in the store, and the words that announce it."""
+    """A skill whose sanitized documents are in the store, and the messages that announce it."""
 
     def __init__(self, record: SkillVersion, documents: Prepared) -> None:
         self.record, self.documents, self.folder = record, documents, documents.folder
 
     def message(self, room: int | None = OUTPUT_LIMIT) -> str:
         """The text for the model: at most `room` UTF-16 units, or with None all of it."""
-        text, lines = self.documents.whole_text() if room is None else self.documents.opening, self.documents.lines
+        text = self.documents.whole_text() if room is None else self.documents.opening
         head, end = self._head(room), f"\n</{self.documents.tag}>"
         if room is None or utf16_length(head + text + end) <= room:
             return head + text + end
-        left = max(room - utf16_length(head + end + self._rest(lines, lines)), 0)
+        left = max(room - utf16_length(head + end + self._rest(self.documents.lines)), 0)
         opening = text.encode("utf-16-le", "replace")[: 2 * left].decode("utf-16-le", "ignore")
         whole_lines = opening.rpartition("\n")[0]
         if 2 * len(whole_lines) > len(opening):
-            return head + whole_lines + end + self._rest(whole_lines.count("\n") + 2, lines)
-        return head + opening + end + self._rest(opening.count("\n") + 1, lines)
+            return head + whole_lines + end + self._rest(whole_lines.count("\n") + 2)
+        return head + opening + end + self._rest(opening.count("\n") + 1)
 
     @property
     def for_log(self) -> dict[str, str]:
@@ -112,13 +112,10 @@ class Loaded:
         for count, item in enumerate(items):
             used += utf16_length(item) + 2
             if room is not None and used > room:
-                return ", ".join(
-                    [*items[:count], f"and {len(items) - count:,} more, listed in {self.documents.listing}"]
-                )
+                more = f"and {len(items) - count:,} more, listed in {self.documents.listing}"
+                return ", ".join([*items[:count], more])
         return ", ".join(items)
 
-    def _rest(self, line: int, lines: int) -> str:
-        path = os.path.join(self.folder, SKILL_FILE)
-        return (
-            f"\n{TAG} That was only the opening. Before you start, read the rest: {path} from line {line} of {lines}."
-        )
+    def _rest(self, line: int) -> str:
+        where = f"{os.path.join(self.folder, SKILL_FILE)} from line {line} of {self.documents.lines}"
+        return f"\n{TAG} That was only the opening. Before you start, read the rest: {where}."

@@ -15,10 +15,9 @@ from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.skill_folders import read_folder, walk
 from singular.remote.records import Fetched, SkillVersion
-from singular.remote.sources import repository_layout
 from singular.remote.sources.packs import MAX_PACK_SKILLS, PackWriter
+from singular.remote.sources.repository_layout import outermost, parse_skill
 from singular.remote.sources.suppliers import exact_version, has_lost_source
-from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
 from singular.trust.references import Reference, parse_reference, slug
 from singular.trust.tree import SKILL_FILE, content_hash, skill_file
@@ -39,11 +38,11 @@ class Packer:
         own = [*Pins(self._context).distinct(), *(install.record for install in read_installs(self._context))]
         wanted = {exact_version(record): record for record in own}
         wanted.update({exact_version(record): record for record in self._locked if exact_version(record) not in wanted})
-        for done, (record, skill) in enumerate(restore_all(self._network, wanted.values(), set(own)), 1):
+        restored = restore_all(self._network, wanted.values(), set(own))
+        for record, skill in self._network.tracked("Packing", restored, len(wanted)):
             if not isinstance(skill, (Fetched, RefusedError)) and not has_lost_source(self._network, record):
                 raise skill
             self._add_one_of_many(skill)
-            self._network.progress("Packing", done, len(wanted))
         for text in self._context.settings["pinnedSkills"]:
             try:
                 self._add_one_of_many(obtain(self._network, parse_reference(text)))
@@ -53,14 +52,15 @@ class Packer:
     def add_named(self, text: str) -> None:
         path = self._context.environment.expand(text)
         if text.strip() and os.path.isdir(path):
-            self._add_many(*self._from_folder(path))
-            return
-        if text.startswith((".", "~")) or os.path.isabs(text):
+            self._add_folder(path)
+        elif text.startswith((".", "~")) or os.path.isabs(text):
             raise SingularError(f"{path} is not a folder", "give a skill's folder, or a folder of skills")
-        reference = parse_reference(text)
-        if not reference.skill:
-            self._add_many(*self._from_repository(reference))
-            return
+        elif (reference := parse_reference(text)).skill:
+            self._add_skill(reference)
+        else:
+            self._add_repository(reference)
+
+    def _add_skill(self, reference: Reference) -> None:
         # A lock's version goes in too, or `sync` could not restore it from this pack.
         is_plain = not reference.commit and not reference.place
         locked = [one for one in self._locked if one.reference == reference.short.lower() and is_plain]
@@ -76,9 +76,8 @@ class Packer:
     def _add_many(self, total: int, skills: Iterator[Fetched | SingularError]) -> None:
         if total > MAX_PACK_SKILLS:
             raise SingularError(f"that is more than one pack's limit of {MAX_PACK_SKILLS:,} skills", "make several")
-        for done, skill in enumerate(skills, 1):
+        for skill in self._network.tracked("Packing", skills, total):
             self._add_one_of_many(skill)
-            self._network.progress("Packing", min(done, total), total)
 
     def _add_one_of_many(self, skill: Fetched | SingularError) -> None:
         try:
@@ -91,30 +90,31 @@ class Packer:
         except SingularError as error:
             self.skipped.append(error.message)
 
-    def _from_repository(self, reference: Reference) -> tuple[int, Iterator[Fetched | SingularError]]:
-        """A repository's skills. Pinned and locked versions come first, so that references mean the same offline."""
+    def _add_repository(self, reference: Reference) -> None:
+        """Add a repository's skills. Pinned and locked versions go first, so that references mean the same offline."""
         offered, current = obtain_all(self._network, reference)
         pins, names = {} if reference.commit else Pins(self._context).records, set(offered)
         pinned = [record for key, record in pins.items() if key in names]
         earlier = [*pinned, *(record for record in self._locked if record.reference in names)]
-        return len(offered), chain((skill for _, skill in restore_all(self._network, earlier, set(pinned))), current)
+        restored = (skill for _, skill in restore_all(self._network, earlier, set(pinned)))
+        self._add_many(len(offered), chain(restored, current))
 
-    def _from_folder(self, root: str) -> tuple[int, Iterator[Fetched | SingularError]]:
-        """The skills in a folder on this machine, which are called local/FOLDER@skill."""
+    def _add_folder(self, root: str) -> None:
+        """Add the skills in a folder on this machine, which are called local/FOLDER@skill."""
         paths = (path for path, _ in walk(root, skip=(".git", "node_modules")))
         found = sorted(path.rpartition("/")[0] for path in paths if path.rpartition("/")[2] == SKILL_FILE)
-        folders = [""] if "" in found else repository_layout.outermost(found)
+        folders = [""] if "" in found else outermost(found)
         if not folders:
             raise SingularError(f"{root} holds no {SKILL_FILE}", "give a skill's folder, or a folder of skills")
         name = os.path.basename(os.path.realpath(root))
-        return len(folders), (or_error(_local_skill, root, name, folder) for folder in folders)
+        self._add_many(len(folders), (or_error(_local_skill, root, name, folder) for folder in folders))
 
 
 def _local_skill(root: str, name: str, folder: str) -> Fetched:
     path = os.path.join(root, folder)
     files = read_folder(path)
     document = skill_file(files)
-    skill = repository_layout.listed(folder, decode(document.data), name) if document else None
+    skill = parse_skill(folder, document.data, name) if document else None
     if not skill or not skill.id:
         raise SingularError(f"{path} has no regular {SKILL_FILE}, or no name that can be spelled")
     reference = f"{LOCAL_OWNER}/{slug(name) or 'skills'}@{skill.id}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 from singular.config.context import Context
@@ -36,9 +37,8 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
     if ("://" not in given and not registered.SCP_FORM.fullmatch(given)) or given.startswith("file://"):
         if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*/[A-Za-z0-9][\w.-]*", given) and not given.endswith(".zip"):
             return github_url(given.removesuffix(".git")), [GIT]
-        raise SingularError(
-            "there is no such file or folder, and it is not a URL", "give a git URL, an index or a pack"
-        )
+        next_step = "give a git URL, an index or a pack"
+        raise SingularError("there is no such file or folder, and it is not a URL", next_step)
     if problem := registered.url_problem(given):
         raise SingularError(f"that URL cannot be a source: {problem}")
     url = given.rstrip("/")
@@ -77,12 +77,11 @@ def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sh
 
 def remove_source(network: NetworkBudget, given: str) -> list[str]:
     """Remove the sources with this name or URL, even invalid ones, and return their names."""
-    spellings = (given, given.rstrip("/"), network.context.environment.expand(given))
+    spellings = (given, given.rstrip("/"), network.environment.expand(given))
     with editing_config(network.context) as config:
         entries = config["sources"]
-        gone = [entry for entry in entries if entry.get("name") == given] or [
-            entry for entry in entries if entry.get("url") in spellings
-        ]
+        named = [entry for entry in entries if entry.get("name") == given]
+        gone = named or [entry for entry in entries if entry.get("url") in spellings]
         if not gone:
             known = ", ".join(str(entry.get("name")) for entry in entries)
             raise SingularError("there is no such source", f"there are: {known}" if known else "none is registered")
@@ -96,10 +95,8 @@ def remove_source(network: NetworkBudget, given: str) -> list[str]:
 def _valid_sources(entries: list[dict[str, object]]) -> list[Source]:
     sources = []
     for entry in entries:
-        try:
+        with suppress(ValueError):
             sources.append(source_from(entry))
-        except ValueError:
-            pass
     return sources
 
 
@@ -139,13 +136,11 @@ def _import_pack(network: NetworkBudget, source: Source, sha256: str) -> Source:
                 f"{source.url} has the SHA-256 {actual}, which is not the one given",
                 "nothing was changed; it was altered, or is another pack",
             )
-        for done, _ in enumerate(pack.verified(), 1):
-            network.progress("Checking", done, len(pack.entries))
-        if not pack.entries:
+        owners = {one.record.parsed.owner for one in network.tracked("Checking", pack.verified(), len(pack.entries))}
+        if not owners:
             raise SingularError(f"{source.url} holds no skills")
-        owners = tuple(sorted({entry.record.parsed.owner for entry in pack.entries}))
-        source = source._replace(owners=owners, sha256=actual)
-        with Replacement(snapshot_path(network.context.environment, source)) as copy:
+        source = source._replace(owners=tuple(sorted(owners)), sha256=actual)
+        with Replacement(snapshot_path(network.environment, source)) as copy:
             stream.seek(0)
             shutil.copyfileobj(stream, copy)
             if pack.sha256() != actual:

@@ -11,13 +11,7 @@ from typing import Any, NamedTuple
 from singular.remote.actions.resolve import latest, obtain
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
-from singular.remote.installed.other_tools import (
-    NOT_INSTALLED,
-    ForeignSkill,
-    fingerprints,
-    in_first_hash,
-    is_order_certain,
-)
+from singular.remote.installed.other_tools import ForeignSkill, as_installed, fingerprints
 from singular.remote.installed.skill_folders import read_folder
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import GITHUB, Fetched, SkillVersion
@@ -25,6 +19,7 @@ from singular.remote.sources.git_skills import GitSkills
 from singular.remote.sources.registered import GIT, INDEX, registered_sources
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
+from singular.system.json_files import as_object
 from singular.trust.inspection import inspect_folder
 from singular.trust.references import parse_reference
 from singular.trust.sanitizer import sanitize_line
@@ -56,7 +51,7 @@ def check_record(
         return Report(UNCHECKED, error.message)
     if new.record.content_hash == record.content_hash:
         return Report(CURRENT, latest=new.record)
-    stored = stored_tree(network.context.environment, record)
+    stored = stored_tree(network.environment, record)
     old = stored.files if stored else _on_disk(folder)
     if hashes and not stored:
         # A local edit must not hide that upstream has gained the same thing.
@@ -72,10 +67,8 @@ def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
         return Report(UNCHECKED, error.message)
     if skill.fingerprint in fingerprints(new.files):
         return Report(CURRENT, latest=new.record)
-    hashed, copy = [file.path for file in in_first_hash(new.files)], _on_disk(skill.folder)
-    order_is_uncertain = skill.in_locale_order and not is_order_certain(hashed, network.context.environment.variables)
-    new = new._replace(files=[file for file in new.files if not NOT_INSTALLED & set(file.path.split("/"))])
-    old = [file for file in copy if not NOT_INSTALLED & set(file.path.split("/"))]
+    copy, hash_is_uncertain = _on_disk(skill.folder), skill.has_uncertain_hash(new.files, network.environment)
+    old, new = as_installed(copy), new._replace(files=as_installed(new.files))
     if not old and not skill.fingerprint:
         return Report(UNCHECKED, "it is not on disk, and its lock holds no hash")
     # `gh skill` rewrites the frontmatter, which is no change upstream.
@@ -85,22 +78,21 @@ def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
     if not report.changes and not report.gained:
         return Report(CURRENT, latest=new.record)
     # A copy that has the lock's hash is unedited, so what differs has changed upstream.
-    if order_is_uncertain and skill.fingerprint not in fingerprints(copy):
+    if hash_is_uncertain and skill.fingerprint not in fingerprints(copy):
         return Report(UNCHECKED, "its lock's hash depends on how a locale sorts its file names, and no copy matches it")
     return report
 
 
 def _foreign_upstream(network: NetworkBudget, skill: ForeignSkill) -> Fetched:
     """Fetch a skill in another tool's untrusted lock, only from an allowlisted owner or a registered source."""
-    sources = [
-        one for one in registered_sources(network.context) if _host_and_path(one.url) == _host_and_path(skill.origin)
-    ]
+    origin = _host_and_path(skill.origin)
+    sources = [source for source in registered_sources(network.context) if _host_and_path(source.url) == origin]
     if index := next((source for source in sources if source.kind == INDEX), None):
         return obtain(network, parse_reference(f"{index.repository}@{skill.name}"), update=True)
     git_source = next((source for source in sources if source.kind == GIT), None)
-    if not git_source and not _host_and_path(skill.origin).startswith(_host_and_path(GITHUB) + "/"):
+    if not git_source and not origin.startswith(_host_and_path(GITHUB) + "/"):
         raise SingularError(f"{skill.origin or 'its source'} is neither allowlisted nor a registered source")
-    reference = parse_reference(git_source.repository if git_source else _host_and_path(skill.origin))
+    reference = parse_reference(git_source.repository if git_source else origin)
     enforce(reference, network.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
     skills = GitSkills(network, reference._replace(place="", commit=""), git_source, skill.branch)
     return skills.fetch((skill.path is not None and skills.at(skill.path)) or skills.find(skill.name))
@@ -115,8 +107,7 @@ def _host_and_path(url: str) -> str:
 def _content(file: File) -> tuple[dict[str, Any], str]:
     """A SKILL.md's fields and body, without the provenance keys that `gh skill` adds."""
     frontmatter = split_frontmatter(decode(file.data).replace("\r\n", "\n"))
-    metadata = frontmatter.fields.pop("metadata", None)
-    own = {k: v for k, v in metadata.items() if not _PROVENANCE.fullmatch(k)} if isinstance(metadata, dict) else {}
+    own = {k: v for k, v in as_object(frontmatter.fields.get("metadata")).items() if not _PROVENANCE.fullmatch(k)}
     return {**frontmatter.fields, "metadata": own}, frontmatter.body.strip()
 
 

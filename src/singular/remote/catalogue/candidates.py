@@ -85,8 +85,8 @@ def silenced(settings: Settings, repository: str, names: Iterable[str], *, unask
 
     Letter case is ignored, as references ignore it. An entry with a `/` may mean its path or its reference.
     """
-    lists = [("blacklist", "blacklist"), ("muted", "mutedSkills")] if unasked else [("blacklist", "blacklist")]
-    entries = [(gate, key, entry) for gate, key in lists for entry in settings[key]]
+    entries = [("blacklist", "blacklist", entry) for entry in settings["blacklist"]]
+    entries += [("muted", "mutedSkills", entry) for entry in settings["mutedSkills"] if unasked]
     if not entries:
         return None
     from singular.skills.globs import name_matches, path_matches
@@ -129,9 +129,6 @@ class Chooser:
         self._gates = Gates(context.settings)
         self._dropped = dropped_candidates(context.environment)
 
-    def ranked(self, query: str, limit: int) -> list[Match[Candidate]]:
-        return self.by_popularity(self.rank(query, limit).matches)
-
     def rank(self, prompt: str, limit: int, accept: Callable[[Candidate], bool] | None = None) -> Ranking[Candidate]:
         def admit(segment: Segment, doc: int) -> Candidate | None:
             candidate = Candidate.unpacked(segment.record(doc))
@@ -144,7 +141,6 @@ class Chooser:
 
     @staticmethod
     def by_popularity(matches: list[Match[Candidate]]) -> list[Match[Candidate]]:
-        """`matches` in the order of their scores, adjusted for installs."""
         return sorted(matches, key=lambda match: -match.score - _POPULARITY * log10(1 + (match.item.installs or 0)))
 
     def rejection(self, candidate: Candidate) -> Rejection | None:

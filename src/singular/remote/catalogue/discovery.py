@@ -62,9 +62,8 @@ def run(context: Context, arguments: list[str]) -> None:
     """The background job. Each argument is a tech word to search for, or a candidate that ranked with no audit."""
     if context.settings["mode"] not in ("suggest", "auto"):
         return
-    with NetworkBudget(
-        context, SOURCES_SECONDS, note=lambda text: context.log("warn", "source", problem=text)
-    ) as network:
+    network = NetworkBudget(context, SOURCES_SECONDS, note=lambda text: context.log("warn", "source", problem=text))
+    with network:
         refresh_sources(network)
     words = [word for word in arguments if tech_words(word) == [word]][:MAX_WORDS_PER_PROMPT]
     with NetworkBudget(context, REGISTRY_SECONDS) as network:
@@ -84,8 +83,8 @@ def refresh_sources(network: NetworkBudget) -> Segment | None:
     """Renew stale snapshots and return their index. One that fails is kept, and jobs leave it for `cacheTtlHours`."""
     sources, changed = registered_sources(network.context), False
     for source in sources:
-        path = snapshot_path(network.context.environment, source)
-        tried = keyed_path(network.context.environment, "texts", path)
+        path = snapshot_path(network.environment, source)
+        tried = keyed_path(network.environment, "texts", path)
         is_fresh = os.path.exists(path) and is_recent(os.path.getmtime(path), network.ttl_seconds)
         may_ask = not network.forbidden_by or os.path.isabs(source.url)
         waiting = not network.in_terminal and is_recent(read_value(tried).get("at", 0), network.ttl_seconds)
@@ -103,7 +102,7 @@ class Discovery:
     """One refresh of the public catalogue: call `search`, then `index`. `reading_seconds` bounds SKILL.md reads."""
 
     def __init__(self, network: NetworkBudget, reading_seconds: float) -> None:
-        self._network, self._environment = network, network.context.environment
+        self._network, self._environment = network, network.environment
         self.registry = Registry(network)
         self.prefetcher = Prefetcher(network, reading_seconds)
         self.rejected: dict[str, Rejected] = {}
@@ -197,9 +196,8 @@ class Discovery:
     def _read_texts(self) -> dict[str, str]:
         texts, groups, pins = {}, self._by_repository(), Pins(self._network.context).records
         to_recheck = {reference.partition("@")[0] for reference in dropped_candidates(self._environment)}
-        for done, (repository, group) in enumerate(groups.items(), 1):
+        for repository, group in self._network.tracked("Reading descriptions", groups.items(), len(groups)):
             read = self.prefetcher.texts(repository, [one.skill for one in group], recheck=repository in to_recheck)
-            self._network.progress("Reading descriptions", done, len(groups))
             for candidate in (one for one in group if one.skill in read):
                 if not (entry := read[candidate.skill]):
                     self._reject(candidate.reference, ("gone", "no longer in its repository"))
@@ -227,7 +225,7 @@ class Prefetcher:
 
     def texts(self, repository: str, skills: Sequence[str], *, recheck: bool) -> dict[str, dict[str, Any] | None]:
         """The `commit`, `names` and `text` of each skill. One that is gone is None; one not read yet is left out."""
-        environment = self._network.context.environment
+        environment = self._network.environment
         path = keyed_path(environment, "texts", f"{environment.test_overrides.get('SINGULAR_GIT_BASE')} {repository}")
         entry = read_value(path)
         known: dict[str, dict[str, Any] | None] = entry.get("skills", {})

@@ -50,7 +50,7 @@ def search(network: NetworkBudget, library: Library, query: str, limit: int) -> 
     def choose() -> tuple[Chooser, list[Match[Candidate]]]:
         segments = [*([private] if private else []), discovery.index(0, named or found)]
         chooser = Chooser(network.context, library, segments, unasked=False)
-        matches = chooser.ranked(query, limit)
+        matches = chooser.by_popularity(chooser.rank(query, limit).matches)
         return chooser, [match for match in matches if match.score >= matches[0].score - _MAX_SCORE_GAP]
 
     # The second round shows the verdicts that were fetched for the first one's results.
@@ -59,7 +59,10 @@ def search(network: NetworkBudget, library: Library, query: str, limit: int) -> 
     discovery.record_run()
     if discovery.prefetcher.problem and not discovery.registry.problem:
         network.note(f"{discovery.prefetcher.problem.message}; some skills were ranked by name alone")
-    rejected = _rejected(chooser, discovery, private, query, set(found), matches)
+    listed = {(match.item.reference, match.item.source) for match in matches}
+    candidates = [*_candidates_in(private), *discovery.candidates.values()]
+    unlisted = [one for one in candidates if (one.reference, one.source) not in listed]
+    rejected = _rejected(chooser, discovery, unlisted, query, set(found))
     return Findings(matches, rejected, discovery.registry.problem, "" if network.forbidden_by else sent)
 
 
@@ -82,20 +85,13 @@ def _public_words(network: NetworkBudget, query: str, private: Segment | None, d
     secret, public = set(stems(" ".join(names))), set(stems(" ".join(discovery.candidates)))
 
     def is_private(word: str) -> bool:
-        return any(
-            stem not in public and (stem in secret or (private and private.postings(stem))) for stem in stems(word)
-        )
+        return any(stem in secret or (private and private.postings(stem)) for stem in set(stems(word)) - public)
 
     return [word for word in words if tech_words(word) == [word] or not is_private(word)]
 
 
 def _rejected(
-    chooser: Chooser,
-    discovery: Discovery,
-    private: Segment | None,
-    query: str,
-    found: set[str],
-    matches: list[Match[Candidate]],
+    chooser: Chooser, discovery: Discovery, unlisted: list[Candidate], query: str, found: set[str]
 ) -> list[Rejected]:
     """Every candidate that a gate stopped, and those that the registry gave for this query but do not match it."""
     rejected = []
@@ -103,10 +99,7 @@ def _rejected(
         reference = exact_reference(entry.reference)
         original = reference and entry.gate == "allowlist" and chooser.original(install_folder(reference.skill))
         rejected.append(entry._replace(reason=f"{entry.reason}; fork of {original.reference}") if original else entry)
-    listed = {(match.item.reference, match.item.source) for match in matches}
-    for one in [*_candidates_in(private), *discovery.candidates.values()]:
-        if (one.reference, one.source) in listed:
-            continue
+    for one in unlisted:
         if rejection := chooser.rejection(one):
             rejected.append(Rejected(one.reference, *rejection))
         elif one.reference in found and not name_overlap(query, one.skill):

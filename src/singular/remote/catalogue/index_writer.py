@@ -40,7 +40,7 @@ def sources_index(network: NetworkBudget, *, rebuild: bool = False) -> Segment:
 
 
 def _open_if_current(network: NetworkBudget, name: str, meta: bytes) -> Segment | None:
-    segment = open_segment(network.context.environment, name)
+    segment = open_segment(network.environment, name)
     if not segment:
         return None
     network.callback(segment.close)
@@ -60,7 +60,7 @@ def _write(network: NetworkBudget, name: str, meta: bytes, candidates: Iterable[
         ranked = SkillText(candidate.skill, description=description, when_to_use=when_to_use, body=frontmatter.body)
         writer.add(candidate.packed(), candidate.folder, ranked)
     try:
-        with Replacement(catalogue_path(network.context.environment, name), durable=False) as file:
+        with Replacement(catalogue_path(network.environment, name), durable=False) as file:
             writer.write(file, meta)
     except OSError:
         return writer.segment()
@@ -74,8 +74,7 @@ def _source_candidates(network: NetworkBudget) -> Iterator[tuple[Candidate, str]
         others = {"", *(other.name for other in sources)} - {source.name}
         try:
             snapshot, pins = open_snapshot(network, source), Pins(network.context).records
-            for done, entry in enumerate(snapshot.entries, 1):
-                network.progress(f"Indexing {source.name}", done, len(snapshot.entries))
+            for entry in network.tracked(f"Indexing {source.name}", snapshot.entries, len(snapshot.entries)):
                 record, pinned = entry.record, pins.get(entry.record.reference)
                 # Loading it would give the pinned content, so this source must not be named as its supplier.
                 pinned_elsewhere = pinned and pinned.source in others and pinned.content_hash != record.content_hash

@@ -22,8 +22,8 @@ from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, SUBMODULE, File, is_text
 
 MAX_FOLDERS_READ = 5000
-# The `skills` CLI leaves these out of an install.
-NOT_INSTALLED = frozenset(("metadata.json", ".git", "__pycache__", "__pypackages__"))
+_NOT_INSTALLED = frozenset(("metadata.json", ".git", "__pycache__", "__pypackages__"))
+_LOCK_VERSIONS = {"user": (3,), "project": (1, 2)}
 _PROVENANCE_BYTES = 16 * 1024
 _ASCII = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
 _RANKS = {character: rank for rank, character in enumerate(_ASCII)}
@@ -49,6 +49,10 @@ class ForeignSkill(NamedTuple):
     folder: str
     in_locale_order: bool = False
 
+    def has_uncertain_hash(self, files: Sequence[File], environment: Environment) -> bool:
+        paths = [file.path for file in _in_first_hash(files)]
+        return self.in_locale_order and not is_order_certain(paths, environment.variables)
+
     def as_json(self) -> dict[str, Any]:
         return {"name": self.name, "tool": self.tool, "scope": self.scope, "source": self.origin, "folder": self.folder}
 
@@ -57,9 +61,8 @@ def foreign_skills(environment: Environment) -> tuple[list[ForeignSkill], list[s
     """Find other tools' skills. Returns them, and what is wrong with any lock that could not be read."""
     root, home = project_lock(environment).root, environment.home
     state_home = environment.variables.get("XDG_STATE_HOME", "")
-    locks = [("user", os.path.join(home, ".agents", ".skill-lock.json"), (3,))]
-    if os.path.isabs(state_home):
-        locks.insert(0, ("user", os.path.join(state_home, "skills", ".skill-lock.json"), (3,)))
+    lock_folders = [os.path.join(state_home, "skills")] if os.path.isabs(state_home) else []
+    locks = [("user", os.path.join(one, ".skill-lock.json")) for one in (*lock_folders, os.path.join(home, ".agents"))]
 
     def skill_folders(project: str | None, *others: str) -> list[str]:
         theirs = (os.path.join(project or home, name, "skills") for name in others)
@@ -73,9 +76,9 @@ def foreign_skills(environment: Environment) -> tuple[list[ForeignSkill], list[s
     for scope, places in folders.items():
         for skill in _with_provenance(scope, places):
             skills.setdefault((scope, install_folder(skill.name)), skill)
-    for scope, path, versions in [*locks, ("project", os.path.join(root, "skills-lock.json"), (1, 2))]:
+    for scope, path in [*locks, ("project", os.path.join(root, "skills-lock.json"))]:
         try:
-            for skill in _from_lock(scope, path, versions, folders.get(scope, folders["user"])):
+            for skill in _from_lock(scope, path, folders.get(scope, folders["user"])):
                 skills.setdefault((scope, install_folder(skill.name)), skill)
         except SingularError as error:
             problems.append(error.message)
@@ -90,9 +93,9 @@ def _without_secret(url: str) -> str:
     return re.sub(r"(?<=://)[^/]*@" if not url.startswith("ssh://") else r":[^/@]*(?=@)", "", url.partition("?")[0])
 
 
-def _from_lock(scope: str, path: str, versions: Sequence[int], places: list[str]) -> Iterator[ForeignSkill]:
+def _from_lock(scope: str, path: str, places: list[str]) -> Iterator[ForeignSkill]:
     content = read_object(path)
-    if content and (content.get("version") not in versions or not isinstance(content.get("skills"), dict)):
+    if content and (content.get("version") not in _LOCK_VERSIONS[scope] or not isinstance(content.get("skills"), dict)):
         raise SingularError(f"{path} is not of a version that Singular can read")
     for key, entry in content.get("skills", {}).items():
         if not isinstance(entry, dict):
@@ -134,7 +137,12 @@ def _with_provenance(scope: str, places: list[str]) -> Iterator[ForeignSkill]:
                 yield ForeignSkill(sanitize_line(name, 100), "gh skill", scope, *details)
 
 
-def in_first_hash(files: Sequence[File]) -> list[File]:
+def as_installed(files: Sequence[File]) -> list[File]:
+    """`files` without those that the `skills` CLI leaves out of an install."""
+    return [file for file in files if not _NOT_INSTALLED & set(file.path.split("/"))]
+
+
+def _in_first_hash(files: Sequence[File]) -> list[File]:
     regular = (file for file in files if file.mode in (REGULAR, EXECUTABLE))
     return [file for file in regular if not {".git", "node_modules"} & set(file.path.split("/")[:-1])]
 
@@ -142,15 +150,14 @@ def in_first_hash(files: Sequence[File]) -> list[File]:
 def fingerprints(files: Sequence[File]) -> set[str]:
     """Each way in which those tools identify a folder: its git tree id, and the CLI's first and second hash."""
     first, first_on_windows, second = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
-    for file in sorted(in_first_hash(files), key=lambda file: locale_key(file.path)):
+    for file in sorted(_in_first_hash(files), key=lambda file: locale_key(file.path)):
         first.update(file.path.encode() + file.data)
         # As git checks it out with `core.autocrlf`, which leaves a file alone that has a CR already.
         converts = is_text(file.data) and b"\r" not in file.data
         first_on_windows.update(file.path.encode() + (file.data.replace(b"\n", b"\r\n") if converts else file.data))
-    for file in sorted(files, key=lambda file: file.path.encode()):
-        if not NOT_INSTALLED & set(file.path.split("/")):
-            data = file.data.replace(b"\r\n", b"\n") if is_text(file.data) else file.data
-            second.update(b"%s\0%d\0%s" % (file.path.encode(), len(data), data))
+    for file in sorted(as_installed(files), key=lambda file: file.path.encode()):
+        data = file.data.replace(b"\r\n", b"\n") if is_text(file.data) else file.data
+        second.update(b"%s\0%d\0%s" % (file.path.encode(), len(data), data))
     return {_tree_id(files).hex(), first.hexdigest(), first_on_windows.hexdigest(), second.hexdigest()}
 
 
@@ -167,9 +174,8 @@ def _tree_id(files: Sequence[File]) -> bytes:
             below.setdefault(name, []).append(file._replace(path=rest))
         elif file.mode != SUBMODULE:
             entries[name.encode()] = b"%o %s\0%s" % (file.mode, name.encode(), _object_id(b"blob", file.data))
-    entries.update(
-        {f"{name}/".encode(): b"40000 %s\0%s" % (name.encode(), _tree_id(sub)) for name, sub in below.items()}
-    )
+    for name, inside in below.items():
+        entries[f"{name}/".encode()] = b"40000 %s\0%s" % (name.encode(), _tree_id(inside))
     return _object_id(b"tree", b"".join(entry for _, entry in sorted(entries.items())))
 
 

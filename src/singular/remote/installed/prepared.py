@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from singular.config.context import Context
 from singular.config.environment import Environment
@@ -22,21 +23,24 @@ if TYPE_CHECKING:
 DOCUMENTS_FOLDER = "documents"
 # A document this large is also kept by itself, for a skill's next version and for repairing the store.
 _LARGE_DOCUMENT_BYTES = 32 * 1024
-_SUMMARY_FORMAT = 1
+_SUMMARY_FORMAT = 2
 _LOCK_SECONDS = 600
 
 
-class Prepared:
+class Prepared(NamedTuple):
     """A skill's documents in the store. `opening` is more of SKILL.md than a hook can pass on, or all of it."""
 
-    def __init__(self, folder: str, summary: dict[str, Any]) -> None:
-        self.folder, self.listing = folder, f"{folder}.files.txt"
-        self.paths: list[str] = summary["paths"]
-        self.withheld: dict[str, str] = summary["withheld"]
-        self.changes: dict[str, list[str]] = summary["changes"]
-        self.opening: str = summary["opening"]
-        self.lines: int = summary["lines"]
-        self.tag: str = summary["tag"]
+    folder: str
+    paths: list[str]
+    withheld: dict[str, str]
+    changes: dict[str, list[str]]
+    opening: str
+    lines: int
+    tag: str
+
+    @property
+    def listing(self) -> str:
+        return f"{self.folder}.files.txt"
 
     def lists(self) -> dict[str, list[str]]:
         return {
@@ -60,14 +64,12 @@ def already_prepared(environment: Environment, record: SkillVersion) -> Prepared
     """The stored documents, if this sanitizer wrote them and nothing has touched them since. None is read."""
     path = _summary_path(environment, record)
     summary = read_value(path)
-    try:
-        prepared = Prepared(documents_folder(environment, record), summary) if summary else None
-        if not prepared or prepared.stamps() != summary["stamps"]:
-            return None
-    except OSError:
-        return None
-    _mark_used(path, prepared.folder, prepared.listing)
-    return prepared
+    prepared = Prepared(documents_folder(environment, record), *summary["fields"]) if summary else None
+    with suppress(OSError):
+        if prepared and prepared.stamps() == summary["stamps"]:
+            _mark_used(path, prepared.folder, prepared.listing)
+            return prepared
+    return None
 
 
 def prepare(context: Context, skill: Fetched) -> Prepared:
@@ -88,18 +90,12 @@ def _sanitize_and_store(environment: Environment, skill: Fetched) -> Prepared:
     except SingularError as error:
         raise SingularError(f"refused {skill.record.reference}: {error.message}") from None
     text = documents.texts[SKILL_FILE].rstrip("\n")
-    summary = {
-        "paths": list(documents.texts),
-        "withheld": documents.withheld,
-        "changes": documents.changes,
-        "opening": text[: OUTPUT_LIMIT + 1],
-        "lines": text.count("\n") + 1,
-        "tag": WRAPPER_TAG,
-    }
-    prepared = Prepared(documents_folder(environment, skill.record), summary)
+    opening, lines = text[: OUTPUT_LIMIT + 1], text.count("\n") + 1
+    folder, paths = documents_folder(environment, skill.record), list(documents.texts)
+    prepared = Prepared(folder, paths, documents.withheld, documents.changes, opening, lines, WRAPPER_TAG)
     listing = "".join(f"{label}: {item}\n" for label, items in prepared.lists().items() for item in items)
     keep_documents(prepared.folder, {**documents.texts, prepared.listing: listing})
-    write_value(_summary_path(environment, skill.record), {**summary, "stamps": prepared.stamps()})
+    write_value(_summary_path(environment, skill.record), {"fields": prepared[1:], "stamps": prepared.stamps()})
     _mark_used(prepared.folder, prepared.listing)
     return prepared
 
@@ -128,7 +124,5 @@ def _summary_path(environment: Environment, record: SkillVersion) -> str:
 def _mark_used(*paths: str) -> None:
     """Note the time of use, which the clean-up goes by."""
     for path in paths:
-        try:
+        with suppress(OSError):
             os.utime(path)
-        except OSError:
-            pass

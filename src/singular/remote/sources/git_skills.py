@@ -14,7 +14,6 @@ from singular.remote.sources import repository_layout as layout
 from singular.remote.sources.registered import Source
 from singular.remote.sources.repository_layout import RepoSkill
 from singular.remote.transport.repository import Entry, open_repository
-from singular.skills.frontmatter import decode
 from singular.system.errors import SingularError
 from singular.trust import tree
 from singular.trust.references import Reference
@@ -78,13 +77,15 @@ class GitSkills:
             likely = [folder for folder in self._folders if layout.match_rank(wanted, "", folder) is not None]
             if same := [skill for skill in self._parse_skills(likely) if skill.complete and skill.id == wanted.lower()]:
                 return same[0]
-        only = layout.distinct(self.listing) if self._folders == [self.folder] else self.offered()
-        skill = layout.choose(wanted, self.listing) if wanted else only[0] if len(only) == 1 else None
-        if skill:
+        if wanted and (skill := layout.choose(wanted, self.listing)):
             return skill
+        if not wanted:
+            only = layout.distinct(self.listing) if self._folders == [self.folder] else self.offered()
+            if len(only) == 1:
+                return only[0]
+            if not only:
+                raise UnavailableError(NOT_FOUND, f"a {SKILL_FILE} in {self._reference}")
         place = f"this repository ({self._repository.name})"
-        if not wanted and not only:
-            raise UnavailableError(NOT_FOUND, f"a {SKILL_FILE} in {self._reference}")
         present = sorted(skill.id for skill in self.offered())
         if self._reference.is_ref:
             raise NoSuchSkillError(wanted, f"{place} at {self._reference.place}", present, f"{self._reference}@skill")
@@ -155,7 +156,7 @@ class GitSkills:
 
     def _parse_skills(self, folders: Sequence[str]) -> list[RepoSkill]:
         texts = self._read([posixpath.join(folder, SKILL_FILE) for folder in folders])
-        return [layout.listed(posixpath.dirname(path), decode(data), self._reference.repo) for path, data in texts]
+        return [layout.parse_skill(posixpath.dirname(path), data, self._reference.repo) for path, data in texts]
 
     def _read(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """Each path with its content. A file over the limit reads as empty, and is refused later if it is fetched."""

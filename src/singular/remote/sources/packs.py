@@ -23,10 +23,11 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, record_from
 from singular.remote.sources import archives
 from singular.remote.sources.archives import MAX_ARCHIVE_BYTES
-from singular.remote.sources.repository_layout import listed
+from singular.remote.sources.repository_layout import parse_skill
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system import quick_json
 from singular.system.errors import SingularError
+from singular.system.json_files import as_object
 from singular.trust.inspection import unwritable
 from singular.trust.references import slug
 from singular.trust.sanitizer import sanitize_line
@@ -71,14 +72,13 @@ def check_record_matches(record: SkillVersion, files: list[File], what: str) -> 
         raise SingularError(f"{what} was altered: the content hash of {record.reference} does not match")
     if len(document.data) > MAX_DOCUMENT_BYTES:
         raise SingularError(f"{what} holds a SKILL.md over the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
-    skill = listed(record.path, decode(document.data), record.name)
+    skill = parse_skill(record.path, document.data, record.name)
     if skill.name != record.name or (skill.id or record.parsed.skill) != record.parsed.skill:
         raise SingularError(f"{what} was altered: the skill listed as {record.reference} has another name")
 
 
 def require_known_version(index: dict[str, Any], what: str) -> None:
-    ours = index.get("singular")
-    version = ours.get("version") if isinstance(ours, dict) else None
+    version = as_object(index.get("singular")).get("version")
     if type(version) is not int or version < 1:
         raise SingularError(f"{what} is not a Singular pack: its index has no version", _NEXT_STEP)
     if version > PACK_VERSION:
@@ -160,10 +160,10 @@ class Pack:
 
     def _index(self) -> list[Any]:
         try:
-            index = quick_json.loads(self._read(INDEX_FILE, MAX_INDEX_BYTES))
+            index = as_object(quick_json.loads(self._read(INDEX_FILE, MAX_INDEX_BYTES)))
         except ValueError:
             raise self._refusal(f"was altered: {INDEX_FILE} is not valid JSON") from None
-        require_known_version(index if isinstance(index, dict) else {}, self._what)
+        require_known_version(index, self._what)
         skills = index.get("skills")
         if index.get("$schema") != SCHEMA or not isinstance(skills, list):
             raise self._refusal(f"was altered: {INDEX_FILE} is not a well-known index")
@@ -173,7 +173,7 @@ class Pack:
 
     def _entry(self, entry: Any, source: str) -> PackEntry:
         try:
-            record = record_from(entry.get("singular") if isinstance(entry, dict) else None)
+            record = record_from(as_object(entry).get("singular"))
         except ValueError as error:
             raise self._refusal(f"has a bad entry in {INDEX_FILE}: {error}") from None
         member, licence = INDEX_FOLDER + str(entry.get("url")), str(entry["singular"].get("licenseFile", ""))
@@ -200,10 +200,9 @@ class PackWriter:
     """Builds a pack. Skills wait in a temporary file, so that memory stays flat and their order does not matter."""
 
     def __init__(self, network: NetworkBudget) -> None:
-        self._folder = network.context.environment.temporary_root()
+        self._folder = network.environment.temporary_root()
         self._spool = network.enter_context(tempfile.TemporaryFile(dir=self._folder))  # noqa: SIM115
-        self._members: dict[str, tuple[int, int]] = {}
-        self._sums: dict[str, str] = {}
+        self._members: dict[str, tuple[int, int, str]] = {}  # Offset in the spool, length and SHA-256.
         self._entries: dict[tuple[str, str, str], dict[str, Any]] = {}
 
     @property
@@ -223,7 +222,9 @@ class PackWriter:
         fields = split_frontmatter(decode(document.data)).fields
         name = slug(record.parsed.skill)[:56].rstrip("-")
         archive = archives.write_archive(skill.files)
-        url = f"{name}-{hashlib.sha256(archive).hexdigest()[:16]}.tar.gz"
+        digest = hashlib.sha256(archive).hexdigest()
+        url = f"{name}-{digest[:16]}.tar.gz"
+        self._add_member(INDEX_FOLDER + url, archive)
         details = {**record.identity(), **record.registry_stats(), "license": _line(fields.get("license"))}
         if skill.notice:
             details["licenseFile"] = f"licenses/{hashlib.sha256(skill.notice).hexdigest()[:16]}.txt"
@@ -233,7 +234,7 @@ class PackWriter:
             "description": _line(fields.get("description")) or name,
             "type": "archive",
             "url": url,
-            "digest": f"sha256:{self._add_member(INDEX_FOLDER + url, archive)}",
+            "digest": f"sha256:{digest}",
             "singular": details,
         }
 
@@ -241,15 +242,14 @@ class PackWriter:
         """Write the pack, and return its SHA-256."""
         index = {"$schema": SCHEMA, "singular": {"version": PACK_VERSION}, "skills": self._uniquely_named()}
         self._add_member(INDEX_FILE, (json.dumps(index, indent=1, sort_keys=True) + "\n").encode())
-        self._add_member(
-            SUMS_FILE, "".join(f"{value}  {name}\n" for name, value in sorted(self._sums.items())).encode()
-        )
+        sums = "".join(f"{digest}  {name}\n" for name, (_, _, digest) in sorted(self._members.items()))
+        self._add_member(SUMS_FILE, sums.encode())
         if len(self._entries) > MAX_PACK_SKILLS or self._spool.tell() > MAX_PACK_BYTES - 400 * len(self._members):
             limits = f"{MAX_PACK_SKILLS:,} skills or {MAX_PACK_BYTES >> 20:,} MB"
             raise SingularError(f"that is more than one pack's limit of {limits}", "make several packs")
         with tempfile.TemporaryFile(dir=self._folder) as draft:
             self._zip_into(draft)
-            zip_bytes = draft.seek(-_TRAILER_BYTES, 2)
+            zip_bytes = draft.seek(-_TRAILER_BYTES, os.SEEK_END)
             draft.write(_TRAILER + _sha256_of(draft, zip_bytes).encode())
             draft.seek(0)
             shutil.copyfileobj(draft, stream)
@@ -257,19 +257,17 @@ class PackWriter:
 
     def _zip_into(self, stream: IO[bytes]) -> None:
         with zipfile.ZipFile(stream, "w") as pack:
-            for name, (offset, length) in sorted(self._members.items()):
+            for name, (offset, length, _) in sorted(self._members.items()):
                 member = zipfile.ZipInfo(name)
                 member.create_system, member.external_attr = 3, REGULAR << 16
                 self._spool.seek(offset)
                 pack.writestr(member, self._spool.read(length))
             pack.comment = bytes(_TRAILER_BYTES)
 
-    def _add_member(self, name: str, data: bytes) -> str:
+    def _add_member(self, name: str, data: bytes) -> None:
         if name not in self._members:
-            self._members[name] = (self._spool.seek(0, 2), len(data))
+            self._members[name] = (self._spool.seek(0, os.SEEK_END), len(data), hashlib.sha256(data).hexdigest())
             self._spool.write(data)
-            self._sums[name] = hashlib.sha256(data).hexdigest()
-        return self._sums[name]
 
     def _sorted_entries(self) -> list[dict[str, Any]]:
         return sorted(self._entries.values(), key=lambda entry: entry["singular"]["ref"])

@@ -6,8 +6,9 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from singular.skills.frontmatter import split_frontmatter
+from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system import quick_json
+from singular.system.json_files import as_object
 from singular.trust.references import skill_id, slug
 
 MARKETPLACE, PLUGIN = ".claude-plugin/marketplace.json", ".claude-plugin/plugin.json"
@@ -31,13 +32,14 @@ class RepoSkill(NamedTuple):
     internal: bool
 
 
-def listed(path: str, text: str, default_name: str) -> RepoSkill:
+def parse_skill(path: str, document: bytes, default_name: str) -> RepoSkill:
+    text = decode(document)
     fields = split_frontmatter(text).fields
-    name, description, metadata = fields.get("name"), fields.get("description"), fields.get("metadata")
+    name, description = fields.get("name"), fields.get("description")
     folder = posixpath.basename(path) or default_name
     complete = all(isinstance(value, str) and value.strip() for value in (name, description))
     name = name.strip()[:200] if isinstance(name, str) and name.strip() else folder
-    internal = isinstance(metadata, dict) and metadata.get("internal") is True
+    internal = as_object(fields.get("metadata")).get("internal") is True
     return RepoSkill(path, name, skill_id(name, folder), text, complete, internal)
 
 
@@ -54,13 +56,9 @@ def match_rank(wanted: str, name: str, path: str) -> int | None:
 
 
 def choose(wanted: str, skills: Sequence[RepoSkill]) -> RepoSkill | None:
-    ranked = [
-        (not skill.complete, rank, position)
-        for position, skill in enumerate(distinct(skills))
-        if (rank := match_rank(wanted, skill.name, skill.path)) is not None
-    ]
+    ranks = {one: rank for one in distinct(skills) if (rank := match_rank(wanted, one.name, one.path)) is not None}
     by_folder = (skill for skill in skills if skill.id and match_rank(wanted, "", skill.path) is not None)
-    return distinct(skills)[min(ranked)[2]] if ranked else next(by_folder, None)
+    return min(ranks, key=lambda skill: (not skill.complete, ranks[skill])) if ranks else next(by_folder, None)
 
 
 def distinct(skills: Iterable[RepoSkill]) -> list[RepoSkill]:
@@ -77,8 +75,7 @@ def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> list[st
     present = sorted(set(folders) - {""})
     found = [folder for folder in present if "/" not in folder]
     agent_folders = sorted({"/".join(folder.split("/")[:2]) for folder in present if _is_agent_folder(folder)})
-    installed = _manifest(manifests, SKILLS_CLI_LOCK).get("skills")
-    locked = set(installed) if isinstance(installed, dict) else set()
+    locked = as_object(_manifest(manifests, SKILLS_CLI_LOCK).get("skills"))
     for container in _CONTAINERS:
         found += _below(container, present, 3, hidden=False)
     for container in dict.fromkeys([*_FIRST_AGENT_FOLDERS, *agent_folders]):
@@ -113,17 +110,15 @@ def _below(container: str, present: list[str], levels: int, *, hidden: bool = Tr
 
 def _manifest(manifests: dict[str, bytes], path: str) -> dict[str, Any]:
     try:
-        value = quick_json.loads(manifests.get(path, b"{}"))
+        return as_object(quick_json.loads(manifests.get(path, b"{}")))
     except ValueError:
         return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _manifest_places(manifests: dict[str, bytes]) -> list[str]:
     marketplace = _manifest(manifests, MARKETPLACE)
-    listed_plugins, metadata = marketplace.get("plugins"), marketplace.get("metadata")
-    root = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
-    plugins = [(root if isinstance(root, str) else ".", plugin) for plugin in _as_list(listed_plugins)]
+    root = as_object(marketplace.get("metadata")).get("pluginRoot")
+    plugins = [(root if isinstance(root, str) else ".", plugin) for plugin in _as_list(marketplace.get("plugins"))]
     places = []
     for base, plugin in [*plugins, (".", _manifest(manifests, PLUGIN))]:
         source = plugin.get("source", "./") if isinstance(plugin, dict) else None

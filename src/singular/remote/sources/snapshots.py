@@ -36,7 +36,7 @@ def open_snapshot(network: NetworkBudget, source: Source) -> Pack:
     opened, key = network.shared(_OpenSnapshots), (source.name, source.sha256)
     if key not in opened:
         try:
-            stream = network.enter_context(open_regular(snapshot_path(network.context.environment, source)))
+            stream = network.enter_context(open_regular(snapshot_path(network.environment, source)))
             opened[key] = Pack(stream, f"the copy of {source.name}", source.name)
         except (OSError, SingularError):
             next_step = f"run `singular sources add {source.url}` again, or `singular sources remove {source.name}`"
@@ -98,25 +98,21 @@ def take_snapshot(network: NetworkBudget, source: Source) -> Source:
             network.note(f"{source.name}: skipped: {error.message}")
     if not owners and not source.owners:
         raise SingularError(f"{source.url} offers no usable skill" + (f": {skipped[0]}" if skipped else ""))
-    with Replacement(snapshot_path(network.context.environment, source)) as file:
+    with Replacement(snapshot_path(network.environment, source)) as file:
         writer.write(file)
     network.shared(_OpenSnapshots).pop((source.name, source.sha256), None)
     return source._replace(owners=source.owners or tuple(sorted(owners)))
 
 
 def _live_skills(network: NetworkBudget, source: Source) -> Iterator[Fetched | SingularError]:
-    skills: Iterator[Fetched | SingularError]
+    label = f"Reading {source.name}"
     if source.kind == GIT:
         from singular.remote.sources.git_skills import GitSkills
 
-        repository = GitSkills(network, parse_reference(source.repository), source)
-        offered = repository.offered()
-        total, skills = len(offered), (result for _, result in repository.fetch_all(offered))
-    else:
-        from singular.remote.sources.well_known import WellKnownIndex
+        git = GitSkills(network, parse_reference(source.repository), source)
+        offered = git.offered()
+        return network.tracked(label, (result for _, result in git.fetch_all(offered)), len(offered))
+    from singular.remote.sources.well_known import WellKnownIndex
 
-        index = WellKnownIndex(network, source)
-        total, skills = len(index.entries), index.fetch_all()
-    for done, skill in enumerate(skills, 1):
-        network.progress(f"Reading {source.name}", done, total)
-        yield skill
+    index = WellKnownIndex(network, source)
+    return network.tracked(label, index.fetch_all(), len(index.entries))

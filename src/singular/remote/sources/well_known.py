@@ -12,28 +12,21 @@ from urllib.parse import quote, unquote, urljoin
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import BROKEN, NOT_FOUND, RATE_LIMITED, NoSuchSkillError, UnavailableError
 from singular.remote.records import Fetched, SkillVersion, record_from
+from singular.remote.sources import packs
 from singular.remote.sources.archives import MAX_ARCHIVE_BYTES, read_archive
-from singular.remote.sources.packs import (
-    INDEX_FILE,
-    MAX_INDEX_BYTES,
-    MAX_PACK_SKILLS,
-    SCHEMA,
-    check_record_matches,
-    require_known_version,
-)
 from singular.remote.sources.registered import Source
-from singular.remote.sources.repository_layout import listed
+from singular.remote.sources.repository_layout import parse_skill
 from singular.remote.transport import web
-from singular.skills.frontmatter import decode
 from singular.system import quick_json
 from singular.system.errors import SingularError
 from singular.system.files import read_bytes
+from singular.system.json_files import as_object
 from singular.system.paths import is_within
 from singular.trust.inspection import unwritable
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import REGULAR, SKILL_FILE, File, check_size, content_hash, skill_file, unsafe_path
 
-INDEX_FILES = (INDEX_FILE, ".well-known/skills/index.json")
+INDEX_FILES = (packs.INDEX_FILE, ".well-known/skills/index.json")
 MAX_DOWNLOAD_SECONDS = 30
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
 # Static hosts have many answers for a missing file: S3 says 403, and Azure may say 400. Only these are temporary.
@@ -46,17 +39,17 @@ class WellKnownIndex:
     def __init__(self, network: NetworkBudget, source: Source) -> None:
         self._network, self._source = network, source
         self._local = os.path.isabs(source.url)
-        index = self._find_index()
+        index, what = self._find_index(), f"the index at {source.url}"
         self._has_digests = "$schema" in index
-        if self._has_digests and index["$schema"] != SCHEMA:
-            raise SingularError(f"the index at {source.url} has an unknown $schema", "a newer Singular may know it")
+        if self._has_digests and index["$schema"] != packs.SCHEMA:
+            raise SingularError(f"{what} has an unknown $schema", "a newer Singular may know it")
         if "singular" in index:
-            require_known_version(index, f"the index at {source.url}")
-        self.entries: list[Any] = index["skills"]
-        if len(self.entries) > MAX_PACK_SKILLS:
-            raise SingularError(f"the index at {source.url} has more skills than the limit of {MAX_PACK_SKILLS:,}")
+            packs.require_known_version(index, what)
+        self.entries = [as_object(entry) for entry in index["skills"]]
+        if len(self.entries) > packs.MAX_PACK_SKILLS:
+            raise SingularError(f"{what} has more skills than the limit of {packs.MAX_PACK_SKILLS:,}")
         if not self._has_digests and not all(map(_is_valid_old_entry, self.entries)):
-            raise SingularError(f"the index at {source.url} has a bad entry, which voids an index of the older form")
+            raise SingularError(f"{what} has a bad entry, which voids an index of the older form")
 
     def fetch_all(self) -> Iterator[Fetched | SingularError]:
         """Yield each skill, or the error of a bad entry. A server failure raises."""
@@ -72,15 +65,15 @@ class WellKnownIndex:
 
     def fetch(self, record: SkillVersion) -> Fetched:
         """The current version of the skill that `record` was taken from."""
-        for entry in filter(lambda entry: isinstance(entry, dict), self.entries):
+        for entry in self.entries:
             ours = entry.get("singular")
             if ours.get("ref") == record.reference if isinstance(ours, dict) else entry.get("name") == record.path:
                 return self._fetch(entry)
-        names = (str(entry.get("name")) for entry in self.entries if isinstance(entry, dict))
+        names = (str(entry.get("name")) for entry in self.entries)
         raise NoSuchSkillError(record.parsed.skill, self._source.name, sorted(filter(_NAME.fullmatch, names)))
 
-    def _fetch(self, entry: Any) -> Fetched:
-        name = entry.get("name") if isinstance(entry, dict) else None
+    def _fetch(self, entry: dict[str, Any]) -> Fetched:
+        name = entry.get("name")
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise SingularError(f'the entry "{sanitize_line(str(name), 80)}" has no valid name')
         files = self._verified_files(entry, name) if self._has_digests else self._listed_files(entry, name)
@@ -89,9 +82,9 @@ class WellKnownIndex:
                 record = record_from(entry["singular"])
             except ValueError as error:
                 raise SingularError(f"the entry {name} is bad: {error}") from None
-            check_record_matches(record, files, name)
+            packs.check_record_matches(record, files, name)
         else:
-            skill = listed(name, decode((skill_file(files) or files[0]).data), name)
+            skill = parse_skill(name, (skill_file(files) or files[0]).data, name)
             reference = f"{self._source.repository}@{skill.id}"
             record = SkillVersion(reference, skill.name, content_hash(files), self._source.url, path=name)
         return Fetched(record._replace(source=self._source.name), files)
@@ -118,8 +111,8 @@ class WellKnownIndex:
         details = []
         for path in INDEX_FILES:
             try:
-                data, self._location = self._get(f"{base}/{path}", self._source.url, MAX_INDEX_BYTES)
-                index = quick_json.loads(data)
+                data, self._location = self._get(f"{base}/{path}", self._source.url, packs.MAX_INDEX_BYTES)
+                index = as_object(quick_json.loads(data))
             except ValueError:  # Some servers answer every unknown path with a page.
                 continue
             except UnavailableError as error:
@@ -128,11 +121,11 @@ class WellKnownIndex:
                     raise
                 details.append(error.detail)
                 continue
-            if isinstance(index, dict) and isinstance(index.get("skills"), list):
+            if isinstance(index.get("skills"), list):
                 return index
         detail = " ".join(dict.fromkeys(details))
         next_step = "check the URL; an index has to be readable with no credentials"
-        raise UnavailableError(NOT_FOUND, f"a valid {INDEX_FILE} at {base}", detail, next_step)
+        raise UnavailableError(NOT_FOUND, f"a valid {packs.INDEX_FILE} at {base}", detail, next_step)
 
     def _download(self, link: str, name: str) -> bytes:
         try:
@@ -160,7 +153,7 @@ class WellKnownIndex:
         return answer.body, answer.url
 
 
-def _is_valid_old_entry(entry: Any) -> bool:
-    files = entry.get("files") if isinstance(entry, dict) else None
+def _is_valid_old_entry(entry: dict[str, Any]) -> bool:
+    files = entry.get("files")
     paths_are_safe = isinstance(files, list) and all(isinstance(path, str) and not unsafe_path(path) for path in files)
     return paths_are_safe and SKILL_FILE in entry["files"] and bool(_NAME.fullmatch(str(entry.get("name"))))

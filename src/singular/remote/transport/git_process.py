@@ -8,6 +8,8 @@ import subprocess
 import threading
 import time
 import weakref
+from contextlib import suppress
+from pathlib import Path
 
 from singular.config.processes import kill_tree, locate_program, minimal_environment, path_variables
 from singular.remote.budget import NetworkBudget
@@ -65,13 +67,13 @@ _FIXED_CONFIG = (
 # An older git knows no `noop`, and with protocol 2 it can wait for ever after a server's error.
 _NEW_GIT_CONFIG = ("fetch.negotiationAlgorithm=noop", "protocol.version=2")
 _OLD_GIT_CONFIG = ("protocol.version=0",)
-_CAUSES = (
-    (RATE_LIMITED, r"error: 429|HTTP 429"),
-    (PRIVATE, r"could not read (Username|Password)|Authentication failed|Permission denied|error: 40[13]|get password"),
-    (TIMED_OUT, r"timed out|too slow"),
-    (OFFLINE, r"Could not resolve|(Failed to|Couldn't|Could not) connect|Connection refused|is unreachable|No route"),
-    (NOT_FOUND, r"repository.* not found|does not appear to be a git|not a git repository|error: 404"),
-)
+_CAUSES = {
+    RATE_LIMITED: r"error: 429|HTTP 429",
+    PRIVATE: r"could not read (Username|Password)|Authentication failed|Permission denied|error: 40[13]|get password",
+    TIMED_OUT: r"timed out|too slow",
+    OFFLINE: r"Could not resolve|(Failed to|Couldn't|Could not) connect|Connection refused|is unreachable|No route",
+    NOT_FOUND: r"repository.* not found|does not appear to be a git|not a git repository|error: 404",
+}
 # Git's error for a SHA-256 repository, then the two errors of a git too old to know that format.
 _OTHER_HASH = r"mismatched algorithms|extensions? found:\s+objectformat|protocol error: unexpected '[0-9a-f]{64}"
 # What `git --version` printed. A command has one environment, but may use several budgets.
@@ -99,11 +101,12 @@ class Git:
     """Runs git in a temporary repository. `what` names the remote. Only registered sources get `credentials`."""
 
     def __init__(self, network: NetworkBudget, what: str, *, credentials: bool) -> None:
-        environment = network.context.environment
+        environment = network.environment
         self._network, self._what = network, what
         self._variables = {**minimal_environment(environment), **path_variables(environment), **_FIXED_VARIABLES}
         self.program = self.require_program("git")
-        self._folder = self._variables["TMPDIR"] = network.enter_context(work_folder(environment))
+        self._folder = Path(network.enter_context(work_folder(environment)))
+        self._variables["TMPDIR"] = str(self._folder)
         self._command = [self.program, f"--git-dir={self._folder}"]
         self.configure(*_FIXED_CONFIG)
         if not credentials:
@@ -116,10 +119,10 @@ class Git:
         if ca_bundle := network.ca_bundle():
             self.configure(f"http.sslCAInfo={self._with_system_cas(ca_bundle)}")
         # The essentials of `git init --bare`, without its templates and their hooks.
-        os.mkdir(os.path.join(self._folder, "refs"))
-        os.makedirs(os.path.join(self._folder, "objects", "pack"))
-        self._write("HEAD", b"ref: refs/heads/none\n")
-        self._write("config", b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
+        (self._folder / "refs").mkdir()
+        (self._folder / "objects/pack").mkdir(parents=True)
+        (self._folder / "HEAD").write_bytes(b"ref: refs/heads/none\n")
+        (self._folder / "config").write_bytes(b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
         if environment not in _versions:
             _versions[environment] = sanitize_line(self.run("--version").decode("utf-8", "replace"), 60)
         if is_older(version := _versions[environment], OLDEST_GIT):
@@ -129,7 +132,7 @@ class Git:
         self.configure(*(_NEW_GIT_CONFIG if self.fetches_parts else _OLD_GIT_CONFIG))
 
     def require_program(self, name: str) -> str:
-        if path := locate_program(self._network.context.environment, name):
+        if path := locate_program(self._network.environment, name):
             return path
         missing = f"{name} is needed to reach {self._what}, and is not on PATH outside this project"
         raise SingularError(missing, f"install {name}, or use a pack")
@@ -140,10 +143,10 @@ class Git:
     def run(self, *arguments: str, given: bytes = b"", limit: int = MAX_FETCH_BYTES) -> bytes:
         """Run a git command and return its output. It is killed once it has fetched more than `limit` bytes."""
         seconds = self._network.time_for(self._what, MAX_GIT_SECONDS)
-        self._write("in", given)
-        paths = [os.path.join(self._folder, name) for name in ("in", "out", "err")]
-        with open(paths[0], "rb") as stdin, open(paths[1], "w+b") as stdout, open(paths[2], "w+b") as stderr:
-            ceiling = self._fetched_bytes() + limit
+        deadline, ceiling = time.monotonic() + seconds, self._fetched_bytes() + limit
+        (self._folder / "in").write_bytes(given)
+        out, err = self._folder / "out", self._folder / "err"
+        with open(self._folder / "in", "rb") as stdin, open(out, "wb") as stdout, open(err, "wb") as stderr:
             # In a session of its own it has no terminal, so neither git nor ssh can ask for a password.
             process = subprocess.Popen(
                 [*self._command, *arguments],
@@ -154,76 +157,57 @@ class Git:
                 cwd=self._folder,
                 start_new_session=True,
             )
-            self._supervise(process, seconds, ceiling, limit, paths[1:])
-            if process.returncode:
-                stderr.seek(max(os.path.getsize(paths[2]) - 4000, 0))
-                raise self._failure(stderr.read().decode("utf-8", "replace"))
-            stdout.seek(0)
-            return stdout.read()
-
-    def _supervise(
-        self, process: subprocess.Popen[bytes], seconds: float, ceiling: int, limit: int, outputs: list[str]
-    ) -> None:
-        ended, deadline = threading.Event(), time.monotonic() + seconds
-
-        def wait() -> None:
-            process.wait()
-            ended.set()
-
         # `wait(timeout)` polls, which would add up to 50 ms to each of several calls.
-        threading.Thread(target=wait, daemon=True).start()
+        waiter = threading.Thread(target=process.wait, daemon=True)
+        waiter.start()
         try:
             while True:
-                done = ended.wait(0.05)
+                waiter.join(0.05)
+                done = process.returncode is not None
                 if self._fetched_bytes() > ceiling:
                     raise UnavailableError(TOO_LARGE, f"the download from {self._what}", f"(limit: {limit >> 20} MB)")
-                if max(map(os.path.getsize, outputs)) > MAX_OUTPUT_BYTES:
+                if max(out.stat().st_size, err.stat().st_size) > MAX_OUTPUT_BYTES:
                     raise UnavailableError(TOO_LARGE, self._what, f"(its listing is over {MAX_OUTPUT_BYTES >> 20} MB)")
                 if done:
-                    return
+                    break
                 if time.monotonic() > deadline:
                     raise UnavailableError(TIMED_OUT, self._what, f"after {seconds:.1f} s")
         finally:
-            if not ended.is_set():
+            if process.returncode is None:
                 kill_tree(process.pid)
-                ended.wait(5)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(5)
+        if process.returncode:
+            raise self._failure(err.read_bytes()[-4000:].decode("utf-8", "replace"))
+        return out.read_bytes()
 
     def _failure(self, errors: str) -> SingularError:
         lines = [line for line in errors.splitlines() if re.match(r"(fatal|error|ssh):|Host key", line)]
         # A URL that the user's git config rewrote may hold a token.
         detail = sanitize_line(re.sub(r"(?<=://)[^/\s]*@", "", lines[0] if lines else "git failed"), 200)
         if "No space left" in errors:
-            return SingularError(f"no space is left in {os.path.dirname(self._folder)}", "free some, or set TMPDIR")
+            return SingularError(f"no space is left in {self._folder.parent}", "free some, or set TMPDIR")
         if re.search(_OTHER_HASH, errors):
             return other_hash_error(self._what)
-        for state, pattern in _CAUSES:
+        for state, pattern in _CAUSES.items():
             if re.search(pattern, errors, re.I):
                 return UnavailableError(state, self._what)
-        if "Host key" in errors:
-            return UnavailableError(BROKEN, self._what, f"({detail})", "connect once with ssh, to check and accept it")
-        return UnavailableError(BROKEN, self._what, f"({detail})")
+        next_step = "connect once with ssh, to check and accept it" if "Host key" in errors else ""
+        return UnavailableError(BROKEN, self._what, f"({detail})", next_step)
 
     def _fetched_bytes(self) -> int:
         total = 0
-        for folder, _, names in os.walk(os.path.join(self._folder, "objects")):
+        for folder, _, names in os.walk(self._folder / "objects"):
             for name in names:
-                try:
+                with suppress(OSError):  # Git has just renamed it.
                     total += os.path.getsize(os.path.join(folder, name))
-                except OSError:  # Git has just renamed it.
-                    pass
         return total
 
-    def _with_system_cas(self, path: str) -> str:
+    def _with_system_cas(self, path: str) -> Path:
         """Join the system's CA file and `path` into one file, since git accepts only one."""
         import ssl
 
-        system = ssl.get_default_verify_paths().openssl_cafile
-        with open(os.path.join(self._folder, "ca-bundle.pem"), "wb") as combined:
-            for part in filter(os.path.isfile, (system, path)):
-                with open(part, "rb") as file:
-                    combined.write(file.read() + b"\n")
-        return combined.name
-
-    def _write(self, name: str, data: bytes) -> None:
-        with open(os.path.join(self._folder, name), "wb") as file:
-            file.write(data)
+        parts = filter(os.path.isfile, (ssl.get_default_verify_paths().openssl_cafile, path))
+        combined = self._folder / "ca-bundle.pem"
+        combined.write_bytes(b"".join(Path(part).read_bytes() + b"\n" for part in parts))
+        return combined

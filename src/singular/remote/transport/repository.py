@@ -49,7 +49,7 @@ class Repository:
         self.name = url.removeprefix(GITHUB)
         if not os.path.isabs(url):
             network.require_network(self.name)
-        base = network.context.environment.test_overrides.get("SINGULAR_GIT_BASE")
+        base = network.environment.test_overrides.get("SINGULAR_GIT_BASE")
         self._url = _join_ignoring_case(base, self.name.split("/")) if base and url.startswith(GITHUB) else url
         self._git = self._connect()
         self._trees: dict[str, dict[str, Entry]] = {}

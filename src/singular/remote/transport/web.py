@@ -60,7 +60,7 @@ def get(
     network.require_network(what)
     seconds, ca_bundle = network.time_for(what, seconds), network.ca_bundle()
     outcome: list[Response | Exception] = []
-    _undo_project_variables(network.context.environment)
+    _undo_project_variables(network.environment)
 
     def work() -> None:
         try:
