@@ -27,11 +27,11 @@ def catalogue_path(environment: Environment, name: str) -> str:
     return environment.cache_path("catalogue", name)
 
 
-def settings_stamp(context: Context) -> str:
+def settings_digest(context: Context) -> str:
     return short_key(repr([context.environment.test_overrides, *(context.settings[key] for key in _SETTINGS)]))
 
 
-def sources_stamp(context: Context) -> bytes:
+def sources_digest(context: Context) -> bytes:
     return short_key(repr(context.settings["sources"])).encode()
 
 
@@ -61,7 +61,7 @@ def dropped_candidates(environment: Environment) -> list[str]:
 
 
 class RemoteIndex:
-    """The catalogue's index. `is_whole` is false if one of its segments is missing, damaged or out of date."""
+    """The catalogue's index. `is_complete` is false if one of its segments is missing, damaged or out of date."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -69,10 +69,10 @@ class RemoteIndex:
         opened = []
         if context.settings["sources"]:
             segment = open_segment(context.environment, SOURCES)
-            opened.append(segment if segment and segment.meta == sources_stamp(context) else None)
+            opened.append(segment if segment and segment.meta == sources_digest(context) else None)
         if not context.settings["offline"]:
             opened.append(open_segment(context.environment, PUBLIC))
-        self.is_whole = None not in opened
+        self.is_complete = None not in opened
         self.segments = [segment for segment in opened if segment and segment.count]
 
     @property
@@ -81,7 +81,7 @@ class RemoteIndex:
         return bool(self._state.get("unfinished")) and is_recent(self._state["ran"], PAUSE_SECONDS)
 
     def is_due(self) -> bool:
-        if not self.is_whole or self._state.get("settings") != settings_stamp(self._context):
+        if not self.is_complete or self._state.get("settings") != settings_digest(self._context):
             return True
         return not self.is_waiting and (self._state["unfinished"] or not self._is_fresh(self._state["at"]))
 

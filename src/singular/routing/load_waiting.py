@@ -56,9 +56,9 @@ def load_pinned(
         room -= utf16_length(parts[entry]["message"]) + 1
     if len(decision.problems) > problems_before or len(new) < len(first):
         return parts, {}
-    stamps = {path: stamp_of(path) for entry, loaded in ready.items() for path in started[entry].files_behind(loaded)}
+    stamps = {path: stamp_of(path) for entry, loaded in ready.items() for path in started[entry].input_files(loaded)}
     # Checked again after the stamps, so that no change can fall between the two.
-    return parts, stamps if all(started[entry].still_gives(loaded) for entry, loaded in ready.items()) else {}
+    return parts, stamps if all(started[entry].is_unchanged(loaded) for entry, loaded in ready.items()) else {}
 
 
 def load_auto(

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import time
 
-from singular.remote.remote_index import LOADS_FOLDER, settings_stamp
+from singular.remote.remote_index import LOADS_FOLDER, settings_digest
 from singular.skills.skill import stamp_of
 from singular.state.history import HistoryEvent
 from singular.system.cache import is_recent, read_value, short_key, write_value
@@ -63,7 +63,7 @@ def _pinned_parts(
 ) -> dict[str, dict[str, Any]]:
     """The part for each entry that is settled, from the cache while none of the files behind it has changed."""
     archive = archive_path()
-    key = repr([entries, room, settings_stamp(request.context), archive and stamp_of(archive)])
+    key = repr([entries, room, settings_digest(request.context), archive and stamp_of(archive)])
     path = request.context.environment.cache_path(LOADS_FOLDER, short_key(key))
     cached = read_value(path)
     if cached.get("key") == key and is_recent(cached["at"], _REUSE_SECONDS):

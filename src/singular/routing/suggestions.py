@@ -33,7 +33,7 @@ def add_suggestions(request: Request, decision: Decision, budget: int) -> None:
         is_auto = fitting and settings["mode"] == "auto"
         best = _fitting(chooser, prompt, 1, lambda candidate: _suits_auto(candidate, prompt)) if is_auto else []
     except DamagedIndexError:
-        index.is_whole = False
+        index.is_complete = False
         return
     if best and history.in_context(best[0].reference, "loaded"):
         return

@@ -20,7 +20,7 @@ from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared, prepare
 from singular.remote.installed.store import TREES_FOLDER, keep_tree
 from singular.remote.records import Fetched, SkillVersion, record_from
-from singular.remote.remote_index import LOADS_FOLDER, PAUSE_SECONDS, settings_stamp
+from singular.remote.remote_index import LOADS_FOLDER, PAUSE_SECONDS, settings_digest
 from singular.remote.sources.registry import Registry
 from singular.remote.sources.suppliers import claiming, enforce_gates
 from singular.state.layout import keyed_path
@@ -28,15 +28,14 @@ from singular.system.cache import is_recent, read_value, write_value
 from singular.system.errors import SingularError, describe_os_error
 from singular.trust.references import Reference
 
-# What is done about a skill that is not on this machine: a job fetches and pins it, this process fetches it and pins
-# nothing, or nobody fetches it.
+# Who fetches a skill that is not on this machine: a job, which pins it; this process, which does not; or nobody.
 Fetching = Literal["job", "inline", "never"]
 FETCH_SECONDS = 300
 # Of `totalBudgetMs`, for a registered source. One that is silent for longer leaves time to load from its copy.
 _SOURCE_SHARE = 0.6
 _POLL_SECONDS = 0.01
 _NO_ROOM = "free some space or correct the permissions; `singular doctor` checks both"
-# The hook began at least as long ago as it has been computing.
+# When the process began, estimated from its CPU time.
 _STARTED = time.monotonic() - time.process_time()
 
 
@@ -80,16 +79,16 @@ class HookLoad:
             self._ready = _carry_out(context, request, settings["totalBudgetMs"] / 1000, [], pins=False)
             return
         # The key holds the settings that could fix a failure, so that changing one retries at once.
-        key = repr([request, settings_stamp(context), settings["caBundle"]])
+        key = repr([request, settings_digest(context), settings["caBundle"]])
         self._path = keyed_path(context.environment, LOADS_FOLDER, key)
         entry = read_value(self._path)
-        is_recent_try = wanted_by != TYPED and "record" not in entry and is_recent(entry.get("at", 0), PAUSE_SECONDS)
+        tried_recently = wanted_by != TYPED and "record" not in entry and is_recent(entry.get("at", 0), PAUSE_SECONDS)
         # A failure that came after the last hook had ended would otherwise never be shown.
         self._last_failure = entry.get("message", "") if wanted_by == TYPED else ""
-        if not is_recent_try:
+        if not tried_recently:
             entry = {"at": time.time(), "request": request}
             write_value(self._path, entry)
-            # An earlier outcome must not be taken for this one's.
+            # If the write failed, an earlier outcome would be mistaken for this one.
             if read_value(self._path).get("at", 0) < entry["at"] - 1:
                 raise TemporaryError(f"{os.path.dirname(self._path)} cannot be written", _NO_ROOM)
         self._asked_at = time.monotonic() - (time.time() - entry["at"])
@@ -109,14 +108,14 @@ class HookLoad:
             return loaded
         raise TemporaryError(f"the documents of {record.reference} could not be kept", _NO_ROOM)
 
-    def files_behind(self, loaded: Loaded) -> list[str]:
+    def input_files(self, loaded: Loaded) -> list[str]:
         """The files that, with the settings, decide what this load gives."""
         state_path = self._context.environment.state_path
         records = map(state_path, (PINS_FILE, INSTALLS_FILE, os.path.join(TREES_FOLDER, loaded.record.content_hash)))
         documents = (os.path.join(loaded.folder, path) for path in loaded.documents.paths)
         return [*records, *Registry(self._network).files_read(), *documents]
 
-    def still_gives(self, loaded: Loaded) -> bool:
+    def is_unchanged(self, loaded: Loaded) -> bool:
         try:
             record = pinned_record(NetworkBudget(self._context), self._reference)
         except SingularError:

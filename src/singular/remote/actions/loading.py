@@ -25,7 +25,7 @@ TYPED, PINNED, AUTO = "typed", "pinned", "auto"
 
 
 class TemporaryError(SingularError):
-    """A load failed for a reason that may pass: the skill was not refused, and is not known to be gone."""
+    """A load failed, but the skill was not refused, and is not known to be gone."""
 
 
 def is_temporary(error: SingularError) -> bool:

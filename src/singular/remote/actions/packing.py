@@ -26,7 +26,7 @@ LOCAL_OWNER = "local"
 
 
 class Packer:
-    """Fills a pack. A skill that was named must go in. One of many may be left out, and is listed in `skipped`."""
+    """Fills a pack. A skill given by name must go in; any other that fails is listed in `skipped`."""
 
     def __init__(self, network: NetworkBudget) -> None:
         self._network, self._context = network, network.context
@@ -42,12 +42,12 @@ class Packer:
         for record, skill in self._network.tracked("Packing", restored, len(wanted)):
             if not isinstance(skill, (Fetched, RefusedError)) and not has_lost_source(self._network, record):
                 raise skill
-            self._add_one_of_many(skill)
+            self._add_or_skip(skill)
         for text in self._context.settings["pinnedSkills"]:
             try:
-                self._add_one_of_many(obtain(self._network, parse_reference(text)))
+                self._add_or_skip(obtain(self._network, parse_reference(text)))
             except RefusedError as error:
-                self._add_one_of_many(error)
+                self._add_or_skip(error)
 
     def add_named(self, text: str) -> None:
         path = self._context.environment.expand(text)
@@ -77,9 +77,9 @@ class Packer:
         if total > MAX_PACK_SKILLS:
             raise SingularError(f"that is more than one pack's limit of {MAX_PACK_SKILLS:,} skills", "make several")
         for skill in self._network.tracked("Packing", skills, total):
-            self._add_one_of_many(skill)
+            self._add_or_skip(skill)
 
-    def _add_one_of_many(self, skill: Fetched | SingularError) -> None:
+    def _add_or_skip(self, skill: Fetched | SingularError) -> None:
         try:
             if isinstance(skill, SingularError):
                 raise skill

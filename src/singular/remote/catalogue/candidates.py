@@ -81,7 +81,7 @@ class Candidate:
 
 
 def silenced(settings: Settings, repository: str, names: Iterable[str], *, unasked: bool) -> Rejection | None:
-    """The entry of `blacklist` that covers a third-party skill; for one that comes `unasked`, of `mutedSkills` too.
+    """Reject a third-party skill that `blacklist` covers, or that `mutedSkills` covers if it comes `unasked`.
 
     Letter case is ignored, as references ignore it. An entry with a `/` may mean its path or its reference.
     """
@@ -146,7 +146,7 @@ class Chooser:
     def rejection(self, candidate: Candidate) -> Rejection | None:
         if rejection := self._own_rejection(candidate):
             return rejection
-        # Not among its own rejections, or muting a skill would have its forks suggested in its place.
+        # Kept out of `_own_rejection`, or muting a skill would have its forks suggested in its place.
         names = [*candidate.names, candidate.folder]
         if rejection := silenced(self._context.settings, candidate.repository, names, unasked=self._unasked):
             return rejection

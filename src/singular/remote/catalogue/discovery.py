@@ -23,7 +23,7 @@ from singular.remote.remote_index import (
     STATE,
     catalogue_path,
     dropped_candidates,
-    settings_stamp,
+    settings_digest,
 )
 from singular.remote.sources import repository_layout
 from singular.remote.sources.git_skills import GitSkills
@@ -161,7 +161,7 @@ class Discovery:
         unfinished = bool(self.registry.problem or self.prefetcher.problem) and not self._network.forbidden_by
         at = time.time() if self._network.forbidden_by else self._at
         words = {word: moment for word, moment in self._words.items() if is_recent(moment, self._network.ttl_seconds)}
-        state = {"settings": settings_stamp(self._network.context), "words": words, "unfinished": unfinished}
+        state = {"settings": settings_digest(self._network.context), "words": words, "unfinished": unfinished}
         write_value(path, {**state, "at": at, "ran": time.time()})
         return read_value(path).get("at") == at
 

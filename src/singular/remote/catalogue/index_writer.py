@@ -9,7 +9,7 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.installed.pins import Pins
 from singular.remote.records import Fetched
-from singular.remote.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_stamp
+from singular.remote.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_digest
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.snapshots import open_snapshot
 from singular.search.index.segment import DamagedIndexError, Segment
@@ -34,7 +34,7 @@ def public_index(network: NetworkBudget, candidates: list[tuple[Candidate, str]]
 
 
 def sources_index(network: NetworkBudget, *, rebuild: bool = False) -> Segment:
-    key = sources_stamp(network.context)
+    key = sources_digest(network.context)
     current = None if rebuild else _open_if_current(network, SOURCES, key)
     return current or _write(network, SOURCES, key, _source_candidates(network))
 

@@ -53,11 +53,11 @@ class Prepared(NamedTuple):
         with open(os.path.join(self.folder, SKILL_FILE), "rb") as file:
             return file.read().decode("utf-8", "replace").rstrip("\n")
 
-    def stamps(self) -> list[int]:
+    def file_stats(self) -> list[int]:
         """Numbers that change with any write to a document."""
         statuses = (os.lstat(f"{self.folder}/{path}") for path in self.paths)
-        stamps = [number for one in statuses for number in (one.st_size, one.st_mtime_ns, one.st_ctime_ns)]
-        return [*stamps, os.lstat(self.listing).st_size]  # Its times say when it was last used.
+        numbers = [number for one in statuses for number in (one.st_size, one.st_mtime_ns, one.st_ctime_ns)]
+        return [*numbers, os.lstat(self.listing).st_size]  # Its times say when it was last used.
 
 
 def already_prepared(environment: Environment, record: SkillVersion) -> Prepared | None:
@@ -66,7 +66,7 @@ def already_prepared(environment: Environment, record: SkillVersion) -> Prepared
     summary = read_value(path)
     prepared = Prepared(documents_folder(environment, record), *summary["fields"]) if summary else None
     with suppress(OSError):
-        if prepared and prepared.stamps() == summary["stamps"]:
+        if prepared and prepared.file_stats() == summary["stats"]:
             _mark_used(path, prepared.folder, prepared.listing)
             return prepared
     return None
@@ -76,7 +76,7 @@ def prepare(context: Context, skill: Fetched) -> Prepared:
     environment, record = context.environment, skill.record
     if prepared := already_prepared(environment, record):
         return prepared
-    # Whoever comes second finds the work done. Sixteen locks are shared by all skills.
+    # A second process waits, then finds the work done. Sixteen locks are shared by all skills.
     with context.lock(f"documents-{record.content_hash[0]}", wait_seconds=_LOCK_SECONDS):
         return already_prepared(environment, record) or _sanitize_and_store(environment, skill)
 
@@ -95,7 +95,7 @@ def _sanitize_and_store(environment: Environment, skill: Fetched) -> Prepared:
     prepared = Prepared(folder, paths, documents.withheld, documents.changes, opening, lines, WRAPPER_TAG)
     listing = "".join(f"{label}: {item}\n" for label, items in prepared.lists().items() for item in items)
     keep_documents(prepared.folder, {**documents.texts, prepared.listing: listing})
-    write_value(_summary_path(environment, skill.record), {"fields": prepared[1:], "stamps": prepared.stamps()})
+    write_value(_summary_path(environment, skill.record), {"fields": prepared[1:], "stats": prepared.file_stats()})
     _mark_used(prepared.folder, prepared.listing)
     return prepared
 
@@ -122,7 +122,7 @@ def _summary_path(environment: Environment, record: SkillVersion) -> str:
 
 
 def _mark_used(*paths: str) -> None:
-    """Note the time of use, which the clean-up goes by."""
+    """Update the modification times, by which the clean-up tells what is still used."""
     for path in paths:
         with suppress(OSError):
             os.utime(path)

@@ -1,4 +1,4 @@
-"""Snapshots: the local copy of each source, as a pack. It is the imported file, or what the source last held.
+"""Snapshots: the local copy of each source, as a pack: the imported file, or what the source last held.
 
 Ranking uses the snapshot, and so does a hook that lacks the credentials or the network to ask the source.
 """
