@@ -24,7 +24,7 @@ def scope_argument(meaning: str) -> Argument:
 def network_for(call: Call, chat_seconds: float = MAX_CHAT_SECONDS) -> NetworkBudget:
     console = call.console
     sweep_work_folders(call.context.environment)
-    seconds = float("inf") if console.in_terminal else min(chat_seconds, MAX_CHAT_SECONDS)
+    seconds = float("inf") if console.in_terminal else chat_seconds
     return NetworkBudget(
         call.context, seconds, in_terminal=console.in_terminal, note=console.note, progress=console.progress
     )

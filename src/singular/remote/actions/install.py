@@ -75,7 +75,7 @@ class Installer:
         return steps
 
     def apply(self, steps: Sequence[Step], *, write_lock: bool = True) -> list[Step]:
-        """Carry out the steps as one batch, and return them as they ended. Without `write_lock`, the lock decides."""
+        """Carry out the steps as one batch, and return them as they ended. `sync` does not `write_lock`."""
         changing = [step for step in steps if step.changes_folder]
         completed = {step.install.folder: step.completed for step in steps if step.completed}
         if not changing and not completed:

@@ -16,22 +16,19 @@ from singular.remote.installed.installs import read_installs
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import Fetched, SkillVersion
-from singular.remote.sources.registered import GIT, INDEX
-from singular.remote.sources.registry import AUDITS_PER_REQUEST, Registry
+from singular.remote.sources.registered import GIT, INDEX, Source, source_named
+from singular.remote.sources.registry import AUDITS_PER_REQUEST, Registry, with_registry_stats
 from singular.remote.sources.suppliers import (
     claiming,
     enforce_gates,
     exact_copy,
     fetch_from,
-    git_source,
     has_lost_source,
     is_public,
-    is_still_trusted,
     no_supplier,
     require_unblocked,
     supplier_for,
     supplier_of,
-    with_stats,
 )
 from singular.system.errors import SingularError
 from singular.trust.references import Reference
@@ -85,22 +82,28 @@ def obtain_all(network: NetworkBudget, reference: Reference) -> tuple[list[str],
     if not (offered := git.offered()):
         raise NoSuchSkillError("", str(reference), [])
     if not source:
-        _look_up_stats(network, reference, [skill.id for skill in offered])
+        ids, registry = [skill.id for skill in offered], Registry(network)
+        registry.catalogue_of(reference.owner)
+        registry.audit_together(reference.repository, ids)
+        registry.audit(reference.repository, ids[:MAX_SINGLE_AUDITS])
+        registry.note_problem()
 
     def fetch() -> Iterator[Fetched | SingularError]:
         for _, skill in git.fetch_all(offered):
-            yield with_stats(network, skill, ask=False) if isinstance(skill, Fetched) else skill
+            if isinstance(skill, Fetched):
+                skill = skill._replace(record=with_registry_stats(network, skill.record, ask=False))
+            yield skill
 
     return [f"{reference.repository}@{skill.id}" for skill in offered], fetch()
 
 
 def pinned_record(network: NetworkBudget, reference: Reference) -> SkillVersion | None:
-    """The record that `obtain` would give from this machine, past the same gates, if a load of it would pin nothing."""
+    """The record that `obtain` would give with no request, past the same gates. None if a load would change a pin."""
     pins = _pins_unless_blocked(network, reference)
     pinned = pins.find(reference)
     if not pinned and not claiming(network, reference):
         enforce(reference, network.gates.allowlist(reference.repository))
-    if not pinned or not is_still_trusted(network, pinned) or pins.put(reference, pinned, move=False):
+    if not pinned or not _is_still_trusted(network, pinned) or pins.put(reference, pinned, move=False):
         return None
     return enforce_gates(network, Fetched(pinned, []), ask=False).record
 
@@ -152,12 +155,11 @@ def restore_all(
 
 
 def checkout(record: SkillVersion) -> tuple[str, str, str]:
-    """The repository, commit and branch that a version comes from."""
     return record.parsed.repository, record.commit, record.branch
 
 
 def or_error(action: Callable[..., T], *arguments: Any) -> T | SingularError:
-    """Call `action`, and return its result or its failure, for work on many skills that one failure must not stop."""
+    """Return the result of `action` or its failure, so that one skill does not stop the others."""
     try:
         return action(*arguments)
     except SingularError as error:
@@ -167,7 +169,7 @@ def or_error(action: Callable[..., T], *arguments: Any) -> T | SingularError:
 def _restore_without_git(network: NetworkBudget, record: SkillVersion, own: bool) -> Fetched | None:
     """Restore from the store, a source's copy or an index. None means that git may be asked."""
     require_unblocked(network, record)
-    if own and is_still_trusted(network, record) and (stored := stored_tree(network.context.environment, record)):
+    if own and _is_still_trusted(network, record) and (stored := stored_tree(network.context.environment, record)):
         return enforce_gates(network, stored, ask=network.rechecks_stats)
     sources = claiming(network, record.parsed)
     for source in sources:
@@ -177,13 +179,13 @@ def _restore_without_git(network: NetworkBudget, record: SkillVersion, own: bool
         # The index may have published this version since its copy was taken.
         if _has_content_of(skill := fetch_from(network, record.parsed, index), record):
             return skill
-    if not record.commit or not (git_source(network, record) or is_public(network, record)):
+    if not record.commit or not (_git_source(network, record) or is_public(network, record)):
         raise no_supplier(network, record)
     return None
 
 
 def _restore_from_git(network: NetworkBudget, record: SkillVersion, fetched: Fetched | None = None) -> Fetched:
-    at_commit, source = record.parsed._replace(commit=record.commit), git_source(network, record)
+    at_commit, source = record.parsed._replace(commit=record.commit), _git_source(network, record)
     skill = enforce_gates(network, fetched) if fetched else fetch_from(network, at_commit, source, record)
     if not _has_content_of(skill, record):
         raise SingularError(
@@ -199,14 +201,14 @@ def _fetch_together(network: NetworkBudget, records: list[SkillVersion]) -> Iter
         return
     from singular.remote.sources.git_skills import GitSkills
 
-    first, source = records[0], git_source(network, records[0])
+    first, source = records[0], _git_source(network, records[0])
     git = GitSkills(network, first.parsed._replace(commit=first.commit), source, first.branch)
     wanted = {(record.path, record.parsed.skill): record for record in records}
     present = [skill for skill in git.listing if (skill.path, skill.id) in wanted]
     registry, public_ids = Registry(network), [] if source else [skill.id for skill in present]
     registry.audit_together(first.parsed.repository, public_ids)
     for done, (listed, skill) in enumerate(git.fetch_all(present)):
-        # A few ahead at a time, so that progress shows, and a rate limit does not take all the install counts.
+        # In groups, so that progress shows, and install counts are asked for before any rate limit is reached.
         if done % AUDITS_PER_REQUEST == 0:
             registry.audit(first.parsed.repository, public_ids[done : done + AUDITS_PER_REQUEST])
         if isinstance(skill, Fetched):
@@ -218,7 +220,7 @@ def _has_content_of(skill: Fetched, record: SkillVersion) -> bool:
 
 
 def _installed_from_elsewhere(network: NetworkBudget, offered: SkillVersion) -> SkillVersion | None:
-    """Other content of this skill that another supplier put in a project. It is no pin, but no source replaces it."""
+    """An installed version of this skill from another supplier, which a source may not replace."""
     for record in (install.record for install in read_installs(network.context)):
         differs = record.source != offered.source and record.content_hash != offered.content_hash
         if record.reference == offered.reference and differs and not has_lost_source(network, record):
@@ -231,11 +233,9 @@ def _pins_unless_blocked(network: NetworkBudget, reference: Reference) -> Pins:
     return Pins(network.context)
 
 
-def _look_up_stats(network: NetworkBudget, reference: Reference, skills: list[str]) -> None:
-    """Fill the registry's cache for a repository's skills, in few requests."""
-    registry = Registry(network)
-    registry.catalogue_of(reference.owner)
-    registry.audit_together(reference.repository, skills)
-    registry.audit(reference.repository, skills[:MAX_SINGLE_AUDITS])
-    if registry.problem:
-        network.note(f"{registry.problem.message}, so install counts and audits may be unknown")
+def _is_still_trusted(network: NetworkBudget, record: SkillVersion) -> bool:
+    return bool(source_named(network.context, record.source)) or is_public(network, record)
+
+
+def _git_source(network: NetworkBudget, record: SkillVersion) -> Source | None:
+    return next((source for source in claiming(network, record.parsed) if source.kind == GIT), None)

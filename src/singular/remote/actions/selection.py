@@ -30,7 +30,7 @@ def add_target(context: Context, given: str, scope_name: str | None, *, update: 
     recover_if_interrupted(context)
     for scope in scopes_named(context, scope_name) if update else ():
         for install in scope.installs:
-            if given == install.name or ("/" in given and _means(parse_reference(given), install)):
+            if given == install.name or ("/" in given and _refers_to(parse_reference(given), install)):
                 if scope.lock:
                     require_project(context.environment)
                 return scope, parse_reference(given if "/" in given else install.record.reference)
@@ -41,7 +41,7 @@ def add_target(context: Context, given: str, scope_name: str | None, *, update: 
 
 
 def plan_add(network: NetworkBudget, installer: Installer, reference: Reference, *, update: bool) -> Step:
-    """Plan the step for one reference. A failure to fetch it is raised."""
+    """Plan the step for one reference, or raise the failure to fetch it."""
     network.rechecks_stats = True
     skill = _version_to_add(network, installer.scope, reference, update=update)
     recover_if_interrupted(network.context)  # This also waits for another command's batch.
@@ -60,7 +60,7 @@ def plan_add(network: NetworkBudget, installer: Installer, reference: Reference,
     return installer.plan([skill])[0]
 
 
-def _means(reference: Reference, install: Install) -> bool:
+def _refers_to(reference: Reference, install: Install) -> bool:
     record = install.record
     if reference.repository != record.parsed.repository:
         return False
@@ -70,8 +70,8 @@ def _means(reference: Reference, install: Install) -> bool:
 
 
 def _version_to_add(network: NetworkBudget, scope: Scope, reference: Reference, *, update: bool) -> Fetched:
-    """A skill that is installed or locked stays with its version, and with `--update` stays with its supplier."""
-    known = next((versions for versions in scope.versions.values() if _means(reference, versions[0])), None)
+    """Fetch the skill. One that is installed or locked keeps its version, or with `--update` its supplier."""
+    known = next((versions for versions in scope.versions.values() if _refers_to(reference, versions[0])), None)
     if not known or reference.commit or reference.place:
         return resolve.obtain(network, reference, update=update)
     if update:

@@ -38,7 +38,8 @@ class _Change(NamedTuple):
     spare: str
 
     def exchange(self) -> None:
-        swap(self.new, self.folder, self.spare)
+        if os.path.lexists(self.new) or os.path.lexists(self.folder):
+            swap(self.new, self.folder, self.spare)
 
     def restore_spare(self) -> None:
         """Put back a folder that a swap in three moves had only moved out of the way."""
@@ -51,7 +52,7 @@ class _Change(NamedTuple):
             return not os.path.lexists(self.folder)
         if not os.path.lexists(self.folder) or _inode(self.new) == staged_inode:
             return False
-        # The inode tells even after an edit. The content tells where a move or a new mount changes inodes.
+        # The inode survives an edit, and the content survives a move or a new mount.
         return _inode(self.folder) == staged_inode or not differences(self.install)
 
 
@@ -65,13 +66,12 @@ class Batch:
         self._environment = records.context.environment
         self._journal = self._environment.state_path(JOURNAL_FILE)
         self._done: dict[str, Install | None] = {}
-        self._swapped: list[_Change] = []
         known = [*installs.values(), *map(records.by_folder.get, installs)]
         self._is_in_project = bool(lock) or any(install and install.scope == PROJECT for install in known)
 
     @contextmanager
     def running(self) -> Iterator[Batch]:
-        """A block in which to `put` folders. They are recorded when it ends, even by an error, or else taken back."""
+        """A block in which to `put` folders. They are recorded at its end, even after an error, or else rolled back."""
         self._require_contained()
         self._use_stage(_stage_for(os.path.dirname(next(iter(self._installs)))))
         _remove_stage(self._stage)
@@ -91,9 +91,7 @@ class Batch:
         self._require_contained()
         if change.install:
             _write_files(change.install._replace(folder=change.new), files)
-        if change.install or os.path.lexists(folder):
-            change.exchange()
-            self._swapped.append(change)
+        change.exchange()
         self._done[folder] = change.install
 
     def recover(self, stage: str, inodes: Sequence[int], *, numbered: bool) -> None:
@@ -137,8 +135,8 @@ class Batch:
         except (OSError, SingularError):
             # If this fails too, the journal stays, and the next run records what is in place.
             self._records.revert()
-            for change in self._swapped:
-                change.exchange()
+            for folder in self._done:
+                self._changes[folder].exchange()
             self._clean_up()
             raise
         self._clean_up()

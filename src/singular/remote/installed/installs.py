@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from singular.config.context import Context
@@ -88,17 +88,6 @@ class InstallRecords:
 
 def read_installs(context: Context) -> list[Install]:
     return list(InstallRecords(context).by_folder.values())
-
-
-def local_edits(versions: Sequence[Install]) -> list[tuple[str, str]]:
-    """How a folder differs from the closest of its `versions`. One with only generated files left has no edits."""
-    found = []
-    for version in reversed(versions):
-        if not (edits := differences(version)):
-            return []
-        found.append(edits)
-    edits, paths = min(reversed(found), key=len), (path for path, _ in walk(versions[0].folder))
-    return [] if all(what == "missing" for _, what in edits) and all(map(has_generated_name, paths)) else edits
 
 
 def differences(install: Install) -> list[tuple[str, str]]:

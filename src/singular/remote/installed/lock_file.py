@@ -43,8 +43,7 @@ class ProjectLock:
     """The lock of the project at `root`, and the skills folder that it describes."""
 
     def __init__(self, environment: Environment, root: str) -> None:
-        self._environment = environment
-        self.root = root
+        self._environment, self.root = environment, root
         self.path = os.path.join(root, LOCK_NAME)
         self.skills_dir = CLAUDE.install_folder(environment, root)
 
@@ -85,7 +84,8 @@ def project_lock(environment: Environment) -> ProjectLock:
     root = environment.project_dir
     while environment.repository != environment.project_dir and not os.path.lexists(os.path.join(root, LOCK_NAME)):
         root, below = os.path.dirname(root), root
-        if root in (below, os.path.realpath(environment.home)) or not _is_own(root):
+        # Anyone can leave a lock in a folder that all may write to, such as /tmp.
+        if root in (below, os.path.realpath(environment.home)) or os.stat(root).st_mode & 0o002:
             return ProjectLock(environment, environment.project_dir)
     return ProjectLock(environment, root)
 
@@ -93,11 +93,6 @@ def project_lock(environment: Environment) -> ProjectLock:
 def lock_beside(environment: Environment, folder: str) -> ProjectLock:
     """The lock of the project in whose skills folder a skill's `folder` lies."""
     return ProjectLock(environment, ancestors(folder)[3])
-
-
-def _is_own(folder: str) -> bool:
-    # Anyone can leave a lock in a shared folder such as /tmp.
-    return not os.stat(folder).st_mode & 0o002
 
 
 def require_project(environment: Environment) -> ProjectLock:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from singular.config.context import Context
 from singular.hosts.claude import CLAUDE
-from singular.remote.installed.installs import PROJECT, USER, Install, InstallRecords, local_edits, planned_install
+from singular.remote.installed.installs import PROJECT, USER, Install, InstallRecords, differences, planned_install
 from singular.remote.installed.lock_file import ProjectLock, project_lock
+from singular.remote.installed.skill_folders import has_generated_name, walk
 from singular.remote.records import Fetched
 from singular.system.errors import SingularError
 from singular.trust.references import install_folder
@@ -31,7 +32,7 @@ class Scope:
         self.versions: dict[str, list[Install]] = {}
         for install in [*self.locked.values(), *self._recorded]:
             self.versions.setdefault(install.name, []).append(install)
-        self._edits: dict[str, list[tuple[str, str]]] = {}
+        self.local_edits = cache(self._local_edits)
 
     def _holds(self, install: Install) -> bool:
         parent = os.path.dirname(install.folder)
@@ -58,10 +59,15 @@ class Scope:
     def install_of(self, skill: Fetched) -> Install:
         return planned_install(os.path.join(self.folder, install_folder(skill.record.parsed.skill)), self.name, skill)
 
-    def local_edits(self, name: str) -> list[tuple[str, str]]:
-        if name not in self._edits:
-            self._edits[name] = local_edits(self.versions[name])
-        return self._edits[name]
+    def _local_edits(self, name: str) -> list[tuple[str, str]]:
+        """How a folder differs from the closest of its versions. One with only generated files left has no edits."""
+        versions, found = self.versions[name], []
+        for version in reversed(versions):
+            if not (edits := differences(version)):
+                return []
+            found.append(edits)
+        edits, paths = min(reversed(found), key=len), (path for path, _ in walk(versions[0].folder))
+        return [] if all(what == "missing" for _, what in edits) and all(map(has_generated_name, paths)) else edits
 
     def require_own_folder(self, install: Install) -> None:
         """Refuse a folder that holds anything but this skill, in any letter case. Not even `--force` replaces that."""

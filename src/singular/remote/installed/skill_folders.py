@@ -1,4 +1,4 @@
-"""Reading skill folders on this machine, and telling generated files in them. Links are never followed."""
+"""Reading skill folders on this machine, and recognizing generated files in them. Links are never followed."""
 
 from __future__ import annotations
 

@@ -1,6 +1,7 @@
 """What is kept of fetched skills: trees/ has each as it came, packed; store/ has its sanitized documents, to be read.
 
-A model may read store/ without asking, so nothing else is ever written there.
+A model may read store/ without asking, so nothing else is ever written there. A tree alone grants nothing: it is used
+only for a pin, an install record or a plan that names its hash.
 """
 
 from __future__ import annotations

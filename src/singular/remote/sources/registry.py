@@ -49,7 +49,7 @@ class _SharedState:
         self.failure: UnavailableError | None = None
 
 
-def worst(verdicts: Sequence[str]) -> str:
+def _worst(verdicts: Sequence[str]) -> str:
     return max((verdict for verdict in verdicts if verdict in VERDICTS), key=VERDICTS.index, default=UNKNOWN)
 
 
@@ -113,13 +113,11 @@ class Registry:
 
     def audit_alone(self, repository: str, skill: str) -> None:
         """Update the cache from the audit endpoint that takes one skill a request."""
-        key = f"audit {repository}/{skill}"
+        key, path = f"audit {repository}/{skill}", f"/api/v1/skills/audit/{repository}/{skill}"
         entry = self._read(key)
-        if not self._is_fresh(entry):
-            verdict = self._ask(key, _BASE, f"/api/v1/skills/audit/{repository}/{skill}", {}, _verdict, UNKNOWN)
-            if verdict is not None:
-                # An endpoint that has stopped answering does not cancel a failed audit.
-                self._write(key, verdict="fail" if (verdict, entry.get("verdict")) == (UNKNOWN, "fail") else verdict)
+        if not self._is_fresh(entry) and (verdict := self._ask(key, _BASE, path, {}, _verdict, UNKNOWN)):
+            # An endpoint that has stopped answering does not cancel a failed audit.
+            self._write(key, verdict="fail" if (verdict, entry.get("verdict")) == (UNKNOWN, "fail") else verdict)
 
     def audit_together(self, repository: str, skills: Sequence[str]) -> None:
         """Update the cache from the audit endpoint that takes many skills a request."""
@@ -143,8 +141,12 @@ class Registry:
         """The worse cached verdict of the two endpoints, and when either last answered (0 if neither has)."""
         batched = self._read(f"audits {repository}").get("skills", {}).get(skill, {})
         single = self._read(f"audit {repository}/{skill}")
-        verdict = worst([batched.get("verdict", UNKNOWN), single.get("verdict", UNKNOWN)])
+        verdict = _worst([batched.get("verdict", UNKNOWN), single.get("verdict", UNKNOWN)])
         return verdict, max(batched.get("at", 0), single.get("at", 0))
+
+    def note_problem(self) -> None:
+        if self.problem:
+            self._network.note(f"{self.problem.message}, so install counts and audits may be unknown")
 
     def files_read(self) -> list[str]:
         """The cache files that this command has looked for."""
@@ -161,9 +163,12 @@ class Registry:
         self, key: str, base: str, path: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any = None
     ) -> Any:
         """The parsed answer, `if_absent` for 401 and 404, or None after a failure."""
+        settings = self._network.context.settings
+        # A failure is remembered with the settings that could fix it, so that a change of one retries at once.
+        key = f"failure {key} {settings['caBundle']} {settings['remoteTimeoutMs']}"
         try:
             self._network.require_network(REGISTRY)
-            remembered = self._read(self._failure_key(key))
+            remembered = self._read(key)
             if earlier_failure := self.cooldown() or self._shared.failure:
                 raise earlier_failure
             if remembered and is_recent(remembered["at"], PAUSE_SECONDS):
@@ -177,6 +182,7 @@ class Registry:
             return None
 
     def _request(self, key: str, url: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any) -> Any:
+        """Make the request, and remember a failure under `key`."""
         from urllib.parse import urlencode
 
         from singular.remote.transport import web
@@ -204,13 +210,8 @@ class Registry:
         except UnavailableError as error:
             self._network.context.log("warn", "registry request failed", state=error.state)
             if error.state != RATE_LIMITED:
-                self._write(self._failure_key(key), state=error.state, detail=error.detail)
+                self._write(key, state=error.state, detail=error.detail)
             raise
-
-    def _failure_key(self, key: str) -> str:
-        """The cache key of a failure. It includes the settings that could fix one, so that a change retries at once."""
-        settings = self._network.context.settings
-        return f"failure {key} {settings['caBundle']} {settings['remoteTimeoutMs']}"
 
     def _is_fresh(self, entry: dict[str, Any]) -> bool:
         return is_recent(entry.get("at", 0), self._network.ttl_seconds)
@@ -234,17 +235,19 @@ class Registry:
 
 def with_registry_stats(network: NetworkBudget, record: SkillVersion, *, ask: bool) -> SkillVersion:
     """`record` with its install count and audit updated, where known. Without `ask`, only the cache is used."""
+    if record.source:
+        return record  # What a source supplies is never mentioned to the registry.
     registry, repository, skill = Registry(network), record.parsed.repository, record.parsed.skill
     # The registry's id is usually the slug of the name, but may keep a colon, or be the folder's name.
     ids = list(dict.fromkeys(filter(None, [skill, slug(skill), slug(record.path.rpartition("/")[2])[:100]])))
     if ask:
         registry.audit(repository, ids)
     verdicts, moments = zip(*(registry.known_audit(repository, one) for one in ids))
-    audit = worst(verdicts)
+    audit = _worst(verdicts)
     counts = (registry.installs(repository, one, ask=ask and audit != "fail") for one in ids)
     installs = next((count for count in counts if count is not None), record.installs)
-    if registry.problem and (audit == UNKNOWN or installs is None):
-        network.note(f"{registry.problem.message}, so install counts and audits may be unknown")
+    if audit == UNKNOWN or installs is None:
+        registry.note_problem()
     if ask and audit == "fail" and network.gates.registry_stats(None, audit):
         drop_candidate(network.context.environment, record.reference)
     checked = max(record.checked, time.strftime("%Y-%m-%d", time.gmtime(max(moments))) if any(moments) else "")
@@ -277,12 +280,12 @@ def _sanitized(text: str) -> str:
 def _verdict(answer: Any) -> str:
     audits = [audit for audit in answer["audits"] if isinstance(audit, dict)]
     critical = any(str(audit.get("riskLevel")).upper() == "CRITICAL" for audit in audits)
-    return "fail" if critical else worst([str(audit.get("status")).lower() for audit in audits])
+    return "fail" if critical else _worst([str(audit.get("status")).lower() for audit in audits])
 
 
 def _verdicts(answer: Any) -> dict[str, str]:
     return {
-        skill.lower(): worst(
+        skill.lower(): _worst(
             [_RISKS.get(str(audit.get("risk")).lower(), UNKNOWN) for audit in audits.values() if type(audit) is dict]
         )
         for skill, audits in answer.items()

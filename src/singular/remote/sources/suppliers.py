@@ -1,8 +1,7 @@
 """Choosing who supplies a skill, fetching it from there, and applying the gates to it.
 
-A supplier is a registered `Source`, or None for GitHub. What a source supplies is never mentioned to the public
-registry. The modules that read git, packs and indexes are imported on use, so that a hook that loads a stored skill
-does not pay for them.
+A supplier is a registered `Source`, or None for GitHub. The modules that read git, packs and indexes are imported on
+use, so that a hook that loads a stored skill does not pay for them.
 """
 
 from __future__ import annotations
@@ -23,41 +22,28 @@ def claiming(network: NetworkBudget, reference: Reference) -> list[Source]:
     return [source for source in sources if source.kind != GIT or source.repository == reference.repository]
 
 
-def _may_ask_github(network: NetworkBudget, record: SkillVersion) -> bool:
-    return _is_from_github(record) and not network.gates.allowlist(record.parsed.repository)
-
-
 def is_public(network: NetworkBudget, record: SkillVersion) -> bool:
     """Whether the record came from GitHub through no source, and is still allowlisted."""
-    return not record.source and _may_ask_github(network, record)
+    return not record.source and _is_from_github(record) and not network.gates.allowlist(record.parsed.repository)
 
 
 def _is_from_github(record: SkillVersion) -> bool:
     return record.origin.lower().removesuffix(".git") == github_url(record.parsed.repository)
 
 
-def is_still_trusted(network: NetworkBudget, record: SkillVersion) -> bool:
-    return bool(source_named(network.context, record.source)) or is_public(network, record)
-
-
 def has_lost_source(network: NetworkBudget, record: SkillVersion) -> bool:
-    """Whether the record came through a source that is no longer registered."""
     return bool(record.source) and not source_named(network.context, record.source)
 
 
-def git_source(network: NetworkBudget, record: SkillVersion) -> Source | None:
-    return next((source for source in claiming(network, record.parsed) if source.kind == GIT), None)
-
-
 def supplier_of(network: NetworkBudget, record: SkillVersion) -> Source | None:
-    """A record's own supplier. It looks for another only when its source has been removed."""
+    """The supplier that a record came from, or another one if its source has been removed."""
     if is_public(network, record):
         # A lock names no source, and its repository on GitHub may be one that the user registered as private.
         urls = (github_url(record.parsed.repository), f"git@github.com:{record.parsed.repository}")
         repositories = (source for source in claiming(network, record.parsed) if source.kind == GIT)
         return next((source for source in repositories if source.url.lower().removesuffix(".git") in urls), None)
     source = source_named(network.context, record.source) or supplier_for(network, record.parsed)
-    if not source and not _may_ask_github(network, record):
+    if not source and not _is_from_github(record):
         raise no_supplier(network, record)
     return source
 
@@ -90,9 +76,6 @@ def no_supplier(network: NetworkBudget, record: SkillVersion) -> SingularError:
     origin = sanitize_line(record.origin.rpartition("@")[2], 200) or "a pack"
     reason = f"no registered source has this version, and {origin} is not allowlisted"
     return RefusedError(record.reference, ("source", reason))
-
-
-# Fetching from the chosen supplier
 
 
 def fetch_from(
@@ -198,21 +181,13 @@ def _unfetched(reference: Reference) -> SkillVersion:
     return SkillVersion(reference.short.lower(), reference.skill, "")
 
 
-# The gates
-
-
 def enforce_gates(network: NetworkBudget, skill: Fetched, *, ask: bool = True) -> Fetched:
     """Return the skill with its registry stats, unless a gate refuses it. Without `ask`, the cached stats serve."""
-    skill = with_stats(network, skill, ask=ask)
-    record, repository = skill.record, skill.record.parsed.repository
+    record, repository = with_registry_stats(network, skill.record, ask=ask), skill.record.parsed.repository
     rejection = network.gates.check(repository, record.names, record.source, record.installs, record.audit)
     enforce(record.reference, rejection)
-    return skill
+    return skill._replace(record=record)
 
 
 def require_unblocked(network: NetworkBudget, record: SkillVersion) -> None:
     enforce(record.reference, network.gates.blocked(record.parsed.repository, record.names))
-
-
-def with_stats(network: NetworkBudget, skill: Fetched, *, ask: bool) -> Fetched:
-    return skill if skill.record.source else skill._replace(record=with_registry_stats(network, skill.record, ask=ask))
