@@ -16,6 +16,7 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.scopes import Scope
 from singular.system import trees
+from singular.system.files import LockBusyError
 from singular.trust.references import parse_reference
 from singular.trust.tree import file_hash
 from support.faults import SCENARIOS, Scenario, Snapshot, can_mount, facts, run_with_fault
@@ -228,3 +229,19 @@ def test_a_download_that_a_power_cut_emptied_is_fetched_again(pulled):
     shutil.rmtree(pulled.project / ".claude")
     pulled.run(*SYNC)
     pulled.run("verify")
+
+
+def test_add_judges_a_folder_while_no_other_batch_can_run(world, monkeypatch):
+    world.publish()
+    context = Context(str(world.box.project), in_host=False, variables=world.box.environment())
+    checked = []
+
+    def check(scope, install):
+        with pytest.raises(LockBusyError), context.lock("install", wait_seconds=0):
+            pass
+        checked.append(install.name)
+
+    monkeypatch.setattr(Scope, "require_own_folder", check)
+    with NetworkBudget(context) as network:
+        plan_add(network, Installer(Scope(context), force=False), parse_reference(KILN), update=False)
+    assert set(checked) == {"kiln-firing"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from functools import cache
 
 from singular.config.context import Context
@@ -12,7 +13,7 @@ from singular.remote.actions.admission import require_acceptable
 from singular.remote.actions.install import KEEP, REFUSE, REPLACE, Installer, Step
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
-from singular.remote.installed.batch import recover_if_interrupted
+from singular.remote.installed.batch import install_lock, recover_if_interrupted
 from singular.remote.installed.installs import PROJECT, Install, differences
 from singular.remote.installed.lock_file import require_project
 from singular.remote.installed.pins import Pins
@@ -44,20 +45,21 @@ def plan_add(network: NetworkBudget, installer: Installer, reference: Reference,
     """Plan the step for one reference, or raise the failure to fetch it."""
     network.rechecks_stats = True
     skill = _version_to_add(network, installer.scope, reference, update=update)
-    recover_if_interrupted(network.context)  # This also waits for another command's batch.
-    scope = installer.reread_scope()
-    install, record = scope.install_of(skill), skill.record
-    scope.require_own_folder(install)
-    if os.path.lexists(install.folder):
-        present = scope.versions[install.name][0].record
-        if present.content_hash != record.content_hash and not update:
-            already = f"{record.reference} is already installed, at {present.short_version}"
-            raise SingularError(already, "pass --update to change that")
-        is_in_place = present.content_hash == record.content_hash and not differences(install)
-        if is_in_place and not (scope.lock and _is_lock_behind(network, scope, install, reference, update)):
-            require_acceptable(scope.context.environment, install)
-            return Step(KEEP, install._replace(record=present._replace(source=present.source or record.source)))
-    return installer.plan([skill])[0]
+    # Another command's batch may be under way. With a state folder that cannot be written, there is none.
+    with install_lock(network.context) if os.access(network.context.environment.state_dir, os.W_OK) else nullcontext():
+        scope = installer.reread_scope()
+        install, record = scope.install_of(skill), skill.record
+        scope.require_own_folder(install)
+        if os.path.lexists(install.folder):
+            present = scope.versions[install.name][0].record
+            if present.content_hash != record.content_hash and not update:
+                already = f"{record.reference} is already installed, at {present.short_version}"
+                raise SingularError(already, "pass --update to change that")
+            is_in_place = present.content_hash == record.content_hash and not differences(install)
+            if is_in_place and not (scope.lock and _is_lock_behind(network, scope, install, reference, update)):
+                require_acceptable(scope.context.environment, install)
+                return Step(KEEP, install._replace(record=present._replace(source=present.source or record.source)))
+        return installer.plan([skill])[0]
 
 
 def _refers_to(reference: Reference, install: Install) -> bool:
