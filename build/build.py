@@ -29,8 +29,8 @@ MAX_ARCHIVE_BYTES = 2_000_000
 
 def files_below(folder: Path) -> dict[str, bytes]:
     paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    litter = {"__pycache__", ".DS_Store"}
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if not litter & set(path.parts)}
+    generated = {"__pycache__", ".DS_Store"}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if not generated & set(path.parts)}
 
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:

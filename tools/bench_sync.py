@@ -29,7 +29,8 @@ def publish(world, count, edition):
     """Commit `count` skills, and return a lock that holds them all."""
     text = f"Edition {edition} of the steps, which are to be followed in their order.\n" * 30
     skills = {}
-    for name in (f"chore-{number}" for number in range(count)):
+    # No name holds another, so each skill costs its own search of the registry.
+    for name in (f"chore-{number:05}" for number in range(count)):
         texts = {f"references/part-{part}.md": f"# {name}, part {part}\n{text}" for part in range(9)}
         texts["SKILL.md"] = skill_text(name, f"Does {name}.", text)
         skills[name] = [File(path, REGULAR, content.encode()) for path, content in texts.items()]

@@ -15,6 +15,7 @@ from singular.remote.actions.selection import plan_add, plan_sync
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.scopes import Scope
+from singular.remote.installed.store import keep_tree, stored_tree
 from singular.system import trees
 from singular.system.files import LockBusyError
 from singular.trust.references import parse_reference
@@ -245,3 +246,16 @@ def test_add_judges_a_folder_while_no_other_batch_can_run(world, monkeypatch):
     with NetworkBudget(context) as network:
         plan_add(network, Installer(Scope(context), force=False), parse_reference(KILN), update=False)
     assert set(checked) == {"kiln-firing"}
+
+
+def test_only_the_very_bytes_that_were_inspected_are_installed(world):
+    world.publish()
+    context = Context(str(world.box.project), in_host=False, variables=world.box.environment())
+    installer = Installer(Scope(context), force=False)
+    with NetworkBudget(context) as network:
+        step = plan_add(network, installer, parse_reference(KILN), update=False)
+    stored = stored_tree(context.environment, step.install.record)
+    crlf = [file._replace(data=file.data.replace(b"\n", b"\r\n")) for file in stored.files]
+    keep_tree(context.environment, stored._replace(files=crlf))
+    assert "replaced meanwhile" in installer.apply([step])[0].error.message
+    assert not os.path.exists(step.install.folder)

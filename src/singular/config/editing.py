@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from singular.config.context import Context
+from singular.config.settings import auto_is_allowed
 from singular.config.settings_checks import check_config
 from singular.config.settings_table import CONFIG_VERSION, SETTINGS
 from singular.system.errors import SingularError
@@ -61,3 +62,8 @@ def editing_config(context: Context) -> Iterator[ConfigDraft]:
         if {"version": CONFIG_VERSION, **before} != {"version": CONFIG_VERSION, **draft.content}:
             write_object(path, draft.content)
     context.reload_settings()
+
+
+def require_usable_mode(context: Context, mode: str | None) -> None:
+    if mode == "auto" and not auto_is_allowed(context.environment):
+        raise SingularError('mode "auto" counts only in the default config file', "unset SINGULAR_HOME first")

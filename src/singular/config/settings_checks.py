@@ -45,7 +45,7 @@ def _is_format(entry: Any) -> bool:
     )
 
 
-def is_version_pin(value: Any) -> bool:
+def is_version_choice(value: Any) -> bool:
     parts = value.split(".") if isinstance(value, str) else []
     return value == "latest" or (len(parts) == 3 and all(part.isdecimal() and len(part) < 20 for part in parts))
 
@@ -72,7 +72,7 @@ _KINDS: dict[str, tuple[Callable[[Any], bool], str]] = {
         '{"type": "frontmatterField", "field": string}}',
     ),
     "versions": (
-        lambda value: isinstance(value, dict) and all(map(is_version_pin, value.values())),
+        lambda value: isinstance(value, dict) and all(map(is_version_choice, value.values())),
         'an object whose values are "latest" or "x.y.z"',
     ),
 }

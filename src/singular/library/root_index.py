@@ -10,10 +10,9 @@ import marshal
 import os
 
 from singular import __version__
-from singular.search.index.segment import FORMAT, DamagedIndexError, Segment
+from singular.search.index.segment import FORMAT, DamagedIndexError, Segment, open_segment
 from singular.skills.skill import Root, stamp_of
 from singular.system.cache import short_key
-from singular.system.files import open_regular
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,11 +53,11 @@ class RootIndex:
         """Read the files afresh. False if there is no usable index."""
         self.close()
         try:
-            head = self.head = _open_segment(self.path)
+            head = self.head = open_segment(self.path)
             meta = marshal.loads(head.meta)
             if meta["identity"] != self.identity:
                 raise DamagedIndexError("the index is of other folders")
-            self.use_segments(head, _open_segment(f"{self.path}.{meta['base']}") if meta["base"] else None)
+            self.use_segments(head, open_segment(f"{self.path}.{meta['base']}") if meta["base"] else None)
         except (OSError, DamagedIndexError):
             self.close()
         return self.head is not None
@@ -119,12 +118,3 @@ class RootIndex:
                 open(self.behind_marker, "wb").close()
         except (OSError, DamagedIndexError):
             pass
-
-
-def _open_segment(path: str) -> Segment:
-    stream = open_regular(path)
-    try:
-        return Segment(stream)
-    except DamagedIndexError:
-        stream.close()
-        raise

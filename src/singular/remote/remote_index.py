@@ -6,9 +6,9 @@ a load has found gone or refused since.
 
 from __future__ import annotations
 
-from singular.search.index.segment import DamagedIndexError, Segment
+from singular.search.index.segment import DamagedIndexError, Segment, open_segment
 from singular.system.cache import is_recent, read_value, short_key
-from singular.system.files import append_line, open_regular, read_or_empty, remove_file
+from singular.system.files import append_line, read_or_empty, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,15 +35,10 @@ def sources_digest(context: Context) -> bytes:
     return short_key(repr(context.settings["sources"])).encode()
 
 
-def open_segment(environment: Environment, name: str) -> Segment | None:
+def open_part(environment: Environment, name: str) -> Segment | None:
     try:
-        stream = open_regular(catalogue_path(environment, name))
-    except OSError:
-        return None
-    try:
-        return Segment(stream)
-    except DamagedIndexError:
-        stream.close()
+        return open_segment(catalogue_path(environment, name))
+    except (OSError, DamagedIndexError):
         return None
 
 
@@ -68,10 +63,10 @@ class RemoteIndex:
         self._state = read_value(catalogue_path(context.environment, STATE))
         opened = []
         if context.settings["sources"]:
-            segment = open_segment(context.environment, SOURCES)
+            segment = open_part(context.environment, SOURCES)
             opened.append(segment if segment and segment.meta == sources_digest(context) else None)
         if not context.settings["offline"]:
-            opened.append(open_segment(context.environment, PUBLIC))
+            opened.append(open_part(context.environment, PUBLIC))
         self.is_complete = None not in opened
         self.segments = [segment for segment in opened if segment and segment.count]
 

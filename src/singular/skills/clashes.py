@@ -20,8 +20,8 @@ def bundle_version(path: str) -> tuple[str, tuple[int, ...]] | None:
 
 def _is_other_version(skill: Skill, version_policy: dict[str, str]) -> bool:
     bundle, version = bundle_version(skill.path) or ("", ())
-    pin = version_policy.get(bundle, "latest")
-    return bool(version) and pin != "latest" and tuple(map(int, pin.split("."))) != version
+    wanted = version_policy.get(bundle, "latest")
+    return bool(version) and wanted != "latest" and tuple(map(int, wanted.split("."))) != version
 
 
 def _rank(skill: Skill) -> tuple[bool, bool, int]:

@@ -25,6 +25,7 @@ _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _TYPOGRAPHY = "\xad\u061c\u200e\u200f\u2060\ufeff"
 _HARMLESS = re.compile(f"(?<![{_TYPOGRAPHY}])[{_TYPOGRAPHY}](?![{_TYPOGRAPHY}])|\u2800+")
 _DISGUISING = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_NOT_PLAIN_ASCII = re.compile(r"[^\t\n\r -~]")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]{0,4}[@-~]")
 
 
@@ -44,6 +45,8 @@ def without_hidden(text: str) -> str:
 
 def hidden_character(text: str, *, in_code: bool = False) -> tuple[int, str] | None:
     """The line and code point of the first character that hides or disguises text. Code may hold control codes."""
+    if not _NOT_PLAIN_ASCII.search(text):
+        return None
     text = with_plain_line_ends(text)
     # The pattern is slow, and most text has none of its characters.
     if any(character in text for character in _TYPOGRAPHY + "\u2800"):

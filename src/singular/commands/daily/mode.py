@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
-from singular.config.editing import editing_config
-from singular.config.settings import auto_is_allowed
+from singular.config.editing import editing_config, require_usable_mode
 from singular.config.settings_table import MODES
-from singular.system.errors import SingularError
 
 MEANINGS = {
     "off": "hooks add nothing",
@@ -19,8 +17,7 @@ _AUTO_RISK = "In auto, text that you have not read reaches the model, and it can
 
 def _mode(call: Call) -> Result:
     context, wanted = call.context, call.args.mode
-    if wanted == "auto" and not auto_is_allowed(context.environment):
-        raise SingularError('mode "auto" counts only in the default config file', "unset SINGULAR_HOME first")
+    require_usable_mode(context, wanted)
     if wanted:
         with editing_config(context) as config:
             config["mode"] = wanted

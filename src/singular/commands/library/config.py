@@ -9,8 +9,7 @@ from typing import Any
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.parsing import suggestion
 from singular.config.context import Context
-from singular.config.editing import ConfigDraft, editing_config
-from singular.config.settings import auto_is_allowed
+from singular.config.editing import ConfigDraft, editing_config, require_usable_mode
 from singular.config.settings_checks import check_config, checked
 from singular.config.settings_table import SECTIONS, SETTINGS
 from singular.library.folder_entries import Entry, entry_at, entry_called
@@ -116,8 +115,8 @@ def _parsed(key: str, text: str) -> Any:
 def _set(call: Call) -> Result:
     key = _key(call.args.key)
     value = _parsed(key, call.args.value)
-    if (key, value) == ("mode", "auto") and not auto_is_allowed(call.context.environment):
-        raise SingularError('mode "auto" counts only in the default config file', "unset SINGULAR_HOME first")
+    if key == "mode":
+        require_usable_mode(call.context, value)
     if key == "caBundle" and value:
         value = call.context.environment.expand(value)
     if key == "folders":

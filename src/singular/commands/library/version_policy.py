@@ -5,7 +5,7 @@ from __future__ import annotations
 from singular.commands.framework.call import Action, Argument, Call, Result, columns
 from singular.commands.framework.clearing import clearing
 from singular.config.editing import editing_config
-from singular.config.settings_checks import is_version_pin
+from singular.config.settings_checks import is_version_choice
 from singular.system.errors import SingularError, UsageError
 
 
@@ -20,7 +20,7 @@ def _set(call: Call) -> Result:
     bundle, version = call.args.bundle.strip(), call.args.version.strip().lower()
     if not bundle:
         raise UsageError("the bundle must not be blank")
-    if not is_version_pin(version):
+    if not is_version_choice(version):
         raise UsageError(f'"{version}" is not a version', "give `latest`, or three numbers such as 2.4.4")
     with editing_config(call.context) as config:
         config["versionPolicy"] |= {bundle: version}

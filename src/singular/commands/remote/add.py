@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Call, Result, flag
-from singular.commands.remote.shared import ALLOW_SCRIPTS, FORCE, REFERENCE, YES, kept_in, network_for, scope_argument
+from singular.commands.remote.shared import (
+    ALLOW_SCRIPTS,
+    FORCE,
+    REFERENCE,
+    YES,
+    installer_for,
+    kept_in,
+    network_for,
+    scope_argument,
+)
 from singular.remote.actions.admission import listed
-from singular.remote.actions.install import KEEP, Installer
+from singular.remote.actions.install import KEEP
 from singular.remote.actions.selection import add_target, plan_add
 from singular.remote.installed.pins import move_pin
 from singular.system.errors import SingularError
@@ -14,10 +23,8 @@ from singular.system.text import counted
 
 def _add(call: Call) -> Result:
     args, context = call.args, call.context
-    if args.allow_scripts and not call.console.in_terminal:
-        raise SingularError("--allow-scripts is refused here: no hook may supply it", "run the command in a terminal")
     scope, reference = add_target(context, args.reference.strip(), args.scope, update=args.update)
-    installer = Installer(scope, force=args.force, allow_scripts=args.allow_scripts)
+    installer = installer_for(call, scope)
     with network_for(call) as network:
         step = plan_add(network, installer, reference, update=args.update).or_raise()
     install, record = step.install, step.install.record

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from singular.commands.framework.call import Argument, Call, flag
+from singular.remote.actions.install import Installer
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER
+from singular.remote.installed.scopes import Scope
 from singular.state.cleanup import sweep_work_folders
+from singular.system.errors import SingularError
 
 # hooks.json gives `/singular` 120 s, and the host discards everything from a hook that takes longer.
 MAX_CHAT_SECONDS = 100
@@ -28,6 +31,13 @@ def network_for(call: Call, chat_seconds: float = MAX_CHAT_SECONDS) -> NetworkBu
     return NetworkBudget(
         call.context, seconds, in_terminal=console.in_terminal, note=console.note, progress=console.progress
     )
+
+
+def installer_for(call: Call, scope: Scope) -> Installer:
+    """An installer with the consent that the command line gives."""
+    if call.args.allow_scripts and not call.console.in_terminal:
+        raise SingularError("--allow-scripts is refused here: no hook may supply it", "run the command in a terminal")
+    return Installer(scope, force=call.args.force, allow_scripts=call.args.allow_scripts)
 
 
 def kept_in(backup: str, indent: int = 2) -> str:

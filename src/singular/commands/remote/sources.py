@@ -9,8 +9,7 @@ from singular.commands.remote.shared import NEVER_ASKS, network_for
 from singular.remote.actions.admission import listed
 from singular.remote.actions.registering import add_source, locate, remove_source
 from singular.remote.budget import NetworkBudget
-from singular.remote.installed.installs import read_installs
-from singular.remote.installed.pins import Pins
+from singular.remote.installed.pins import versions_in_use
 from singular.remote.sources.registered import GIT, INDEX, PACK, Source, registered_sources
 from singular.remote.sources.snapshots import open_snapshot
 from singular.system.errors import SingularError
@@ -41,7 +40,7 @@ def _list(call: Call) -> Result:
 def _add(call: Call) -> Result:
     context, args = call.context, call.args
     url, kinds = locate(context, args.source)
-    known = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
+    known = versions_in_use(context)
     with network_for(call) as network:
         source = add_source(network, url, [args.type] if args.type else kinds, args.name or "", args.sha256 or "")
         data = _as_json(network, source)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Call, Result
-from singular.commands.remote.shared import ALLOW_SCRIPTS, FORCE, YES, kept_in, network_for
+from singular.commands.remote.shared import ALLOW_SCRIPTS, FORCE, YES, installer_for, kept_in, network_for
 from singular.remote.actions.admission import listed
-from singular.remote.actions.install import INSTALL, KEEP, REFUSE, REMOVE, REPLACE, Installer, Step
+from singular.remote.actions.install import INSTALL, KEEP, REFUSE, REMOVE, REPLACE, Step
 from singular.remote.actions.selection import plan_sync
 from singular.remote.installed.batch import recover_if_interrupted
 from singular.remote.installed.lock_file import require_project
@@ -22,7 +22,7 @@ def _sync(call: Call) -> Result:
     lock = require_project(context.environment)
     lock.require_existing()
     recover_if_interrupted(context)
-    installer = Installer(Scope(context, lock), force=args.force, allow_scripts=args.allow_scripts)
+    installer = installer_for(call, Scope(context, lock))
     with network_for(call) as network:
         steps = plan_sync(network, installer)
     if any(step.changes_folder for step in steps) and not args.yes:

@@ -7,8 +7,7 @@ import os
 from singular.config.context import Context
 from singular.hosts import routing_hosts
 from singular.library.library import Library
-from singular.remote.installed.installs import read_installs
-from singular.remote.installed.pins import Pins
+from singular.remote.installed.pins import versions_in_use
 from singular.remote.installed.store import TREES_FOLDER
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.snapshots import PACKS_FOLDER, snapshot_path
@@ -21,8 +20,7 @@ def _indexes(context: Context) -> set[str]:
 
 
 def _trees(context: Context) -> set[str]:
-    records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
-    return {record.content_hash for record in records}
+    return {record.content_hash for record in versions_in_use(context)}
 
 
 def _packs(context: Context) -> set[str]:

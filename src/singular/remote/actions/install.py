@@ -5,6 +5,7 @@ A skill that is refused becomes a step with its error, and does not stop the oth
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shutil
 import time
@@ -31,6 +32,7 @@ class Step(NamedTuple):
     install: Install
     error: SingularError | None = None  # Why it is refused.
     allowed: Sequence[Finding] = ()  # What only `--allow-scripts` lets through.
+    inspected: bytes = b""  # The digest of the very bytes that were inspected.
     edited: bool = False
     backup: str = ""  # Where `apply` kept the local edits.
     completed: Install | None = None  # A kept skill's record, with the registry stats that it lacked.
@@ -66,7 +68,8 @@ class Installer:
             try:
                 step = Step(action, install, edited=self.require_changeable(install, action))
                 if isinstance(skill, Fetched):
-                    step = step._replace(allowed=admit(skill, allow_scripts=self._allow_scripts))
+                    allowed = admit(skill, allow_scripts=self._allow_scripts)
+                    step = step._replace(allowed=allowed, inspected=_exact_digest(skill))
                     # It waits on disk, to bound memory. Every read checks its hash, so it need not be flushed.
                     keep_tree(self._environment, skill, durable=False)
             except SingularError as error:
@@ -116,8 +119,8 @@ class Installer:
             if not write_lock and self.scope.locked.get(install.name) != planned.locked.get(install.name):
                 raise SingularError("its entry in the lock has changed meanwhile", "run the command again")
             skill = None if step.action == REMOVE else stored_tree(self._environment, install.record)
-            if not skill and step.action != REMOVE:
-                raise SingularError("its download was removed meanwhile", "run the command again")
+            if step.action != REMOVE and (not skill or _exact_digest(skill) != step.inspected):
+                raise SingularError("its download was removed or replaced meanwhile", "run the command again")
             backup = self._back_up(install) if self.require_changeable(install, step.action) else ""
             batch.put(install.folder, skill.files if skill else [])
         except SingularError as error:
@@ -135,3 +138,8 @@ class Installer:
             cause = f"{install.folder} could not be backed up, so it was left alone"
             raise SingularError(cause, "move it yourself") from None
         return backup
+
+
+def _exact_digest(skill: Fetched) -> bytes:
+    """A digest that, unlike the content hash, tells line ends apart. They can change how a host reads a file."""
+    return hashlib.sha256(b"".join(hashlib.sha256(file.data).digest() for file in skill.files)).digest()

@@ -11,8 +11,7 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate, Chooser, name_overlap
 from singular.remote.catalogue.discovery import Discovery, Rejected, refresh_sources
 from singular.remote.catalogue.tech_words import MAX_WORDS_PER_PROMPT, tech_words
-from singular.remote.installed.installs import read_installs
-from singular.remote.installed.pins import Pins
+from singular.remote.installed.pins import versions_in_use
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.snapshots import snapshot_path
 from singular.search.index.segment import Segment
@@ -80,8 +79,7 @@ def _public_words(network: NetworkBudget, query: str, private: Segment | None, d
     names = [f"{source.name} {source.url} {' '.join(source.owners)}" for source in sources]
     names += [f"{one.reference} {one.description}" for one in _candidates_in(private)]
     # These may be newer than the copy, or hidden by their author.
-    records = [*Pins(context).records.values(), *(install.record for install in read_installs(context))]
-    names += [f"{record.reference} {' '.join(record.names)}" for record in records if record.source]
+    names += [f"{record.reference} {' '.join(record.names)}" for record in versions_in_use(context) if record.source]
     secret, public = set(stems(" ".join(names))), set(stems(" ".join(discovery.candidates)))
 
     def is_private(word: str) -> bool:

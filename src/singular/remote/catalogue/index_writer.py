@@ -9,7 +9,7 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.catalogue.candidates import Candidate
 from singular.remote.installed.pins import Pins
 from singular.remote.records import Fetched
-from singular.remote.remote_index import PUBLIC, SOURCES, catalogue_path, open_segment, sources_digest
+from singular.remote.remote_index import PUBLIC, SOURCES, catalogue_path, open_part, sources_digest
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.snapshots import open_snapshot
 from singular.search.index.segment import DamagedIndexError, Segment
@@ -40,7 +40,7 @@ def sources_index(network: NetworkBudget, *, rebuild: bool = False) -> Segment:
 
 
 def _open_if_current(network: NetworkBudget, name: str, meta: bytes) -> Segment | None:
-    segment = open_segment(network.environment, name)
+    segment = open_part(network.environment, name)
     if not segment:
         return None
     network.callback(segment.close)

@@ -110,3 +110,8 @@ def unpin(context: Context, reference: Reference) -> SkillVersion:
         pins.drop(record.reference)
         pins.save()
     return record
+
+
+def versions_in_use(context: Context) -> list[SkillVersion]:
+    """Every version that is pinned or installed."""
+    return [*Pins(context).records.values(), *(install.record for install in read_installs(context))]

@@ -11,6 +11,8 @@ from __future__ import annotations
 import marshal
 from zlib import crc32
 
+from singular.system.files import open_regular
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
@@ -143,3 +145,12 @@ class Segment:
         if len(data) != length:
             raise DamagedIndexError("the index is truncated")
         return data
+
+
+def open_segment(path: str) -> Segment:
+    stream = open_regular(path)
+    try:
+        return Segment(stream)
+    except DamagedIndexError:
+        stream.close()
+        raise
