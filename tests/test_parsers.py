@@ -8,7 +8,7 @@ from support.parser_targets import TARGETS
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_damaged_input_breaks_no_promise(name):
+def test_damaged_input_gives_a_result_or_a_refusal(name):
     check, seeds, tokens = TARGETS[name]
     piece = st.sampled_from([token.encode() for token in tokens]) | st.binary(max_size=2)
 

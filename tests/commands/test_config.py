@@ -38,7 +38,7 @@ def test_values_are_set_as_people_type_them(box, key, typed, value):
     assert box.json("config", "get", key)["source"] == "default"
 
 
-def test_set_refuses_what_is_wrong_and_mends_what_was(box):
+def test_set_refuses_what_is_wrong_and_fixes_what_was(box):
     before = box.config(maxLocalSkills="many", mine=1)
     assert "whole number" in box.run("config", "set", "maxLocalSkills", "-1", code=2).stderr
     assert "security.allowScripts" in box.run("config", "set", "allowScripts", "true", code=2).stderr

@@ -24,7 +24,7 @@ def library(box):
 
 def test_rates_and_misses_are_reported_with_their_causes(library):
     report = library.json("eval", "-", stdin=LINES)
-    counts = {rate: (figure["count"], figure["of"]) for rate, figure in report["rates"].items()}
+    counts = {rate: (result["count"], result["of"]) for rate, result in report["rates"].items()}
     assert counts == {
         "passed": (2, 5), "shown": (1, 3), "silent": (1, 2), "precision": (1, 2), "hit1": (1, 3), "hit3": (1, 3),
     }  # fmt: skip

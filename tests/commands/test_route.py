@@ -44,7 +44,7 @@ def test_a_bad_batch_line_is_named(box, line):
 
 
 @pytest.mark.parametrize("line, cause", [('{"prompt": "b",}', "a trailing comma"), ("// b", "a comment")])
-def test_a_slip_in_a_batch_line_is_named_whatever_the_line_ends(box, line, cause):
+def test_a_mistake_in_a_batch_line_is_named_whatever_the_line_ends(box, line, cause):
     path = write(box.project / "prompts.jsonl", f'{{"prompt": "a"}}\r{line}\r')
     assert f"line 2, is not JSON: {cause}\n" in box.run("route", "--batch", path, code=1).stderr
 

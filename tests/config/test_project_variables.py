@@ -166,7 +166,7 @@ def test_a_command_obeys_the_users_terminal_but_not_the_project_through_claudes_
 
 
 @pytest.mark.parametrize("flags, marks", [(["--plugin"], {}), ([], {"CLAUDECODE": "1"})])
-def test_a_server_runs_no_script_on_a_projects_say(box, flags, marks):
+def test_a_server_runs_no_script_because_a_project_allows_it(box, flags, marks):
     add_script_skill(box, "mark", f"open({str(box.root / 'ran')!r}, 'w')", root=box.root / "library")
     allowing = {"folders": [str(box.root / "library")], "security": {"allowScripts": True, "sandboxScripts": False}}
     write(box.root / "shop" / "config.json", allowing)

@@ -47,7 +47,7 @@ def test_with_no_python_prompts_pass_and_one_notice_explains(ask):
     assert ask() == {}
 
 
-def test_a_shim_is_paid_for_once(bare, ask):
+def test_a_shim_is_started_only_once(bare, ask):
     program(bare.root / "bin" / "python3", f'echo >>"{bare.root}/calls"; exec "{PYTHON}" "$@"')
     assert all("tide-table" in context_of(ask()) for _ in range(3))
     assert (bare.root / "calls").read_text() == "\n"

@@ -136,7 +136,7 @@ def test_a_rule_on_the_frontmatters_name_holds_for_a_file_edited_since_the_index
 
 
 @pytest.mark.parametrize("place", [".trash", ".trash/1700000000", ".old", "group/.Trash"])
-def test_a_skill_that_was_put_away_is_not_hinted(box, place):
+def test_a_skill_in_a_trash_or_hidden_folder_is_not_hinted(box, place):
     box.add_skill(*TIDES, root=box.skills / place)
     assert box.prompt(TIDE_PROMPT) == "" and "put away" in causes(box)
     assert box.json("skills", "reload")["errors"] == []
@@ -246,6 +246,6 @@ def test_a_missing_library_folder_is_reported_once(box):
 
 def test_a_nameless_file_is_reported_unless_it_is_plainly_a_page_of_docs(box):
     write(box.root / "library" / "page.md", "---\ntitle: Guide\ndescription: A page.\n---\n")
-    write(box.root / "library" / "slip.md", "---\ndescription: Meant as a skill.\n---\n")
+    write(box.root / "library" / "nameless.md", "---\ndescription: Meant as a skill.\n---\n")
     box.config(folders=[str(box.root / "library")])
-    assert "slip.md" in causes(box) and "page.md" not in causes(box)
+    assert "nameless.md" in causes(box) and "page.md" not in causes(box)

@@ -150,7 +150,7 @@ def test_a_running_script_is_not_idleness(box):
     assert Server(box).call("invoke", name="nap")["output"] == "awake\n"
 
 
-def test_a_bad_config_stops_a_plain_server_but_the_plugins_waits_for_a_mend(box):
+def test_a_bad_config_stops_a_plain_server_but_the_plugins_waits_for_a_fix(box):
     write(box.state / "config.json", "{")
     assert "config.json" in box.run("serve", code=1).stderr
     server = Server(box, "--plugin")

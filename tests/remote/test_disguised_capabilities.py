@@ -8,7 +8,7 @@ from support.world import REPO
 TYPO = "description: Use for: notes"
 
 
-def test_they_are_refused_by_add_sync_and_from_a_pack_while_the_typo_installs(world):
+def test_disguised_capabilities_are_refused_by_add_sync_and_from_a_pack_while_the_typo_installs(world):
     keys = [
         spelling.format(key=key, value=value, code=ord(key[0]), rest=key[1:])
         for key, value in (("hooks", HOOK), ("allowed-tools", "Bash"))

@@ -14,7 +14,7 @@ from support.world import KILN, REPO
 
 
 @pytest.mark.slow
-def test_report_12_only_the_skill_is_transferred(world):
+def test_only_the_skill_is_transferred(world):
     noise = random.Random(1)
     world.repository().git("config", "core.compression", "0")
     for part in range(6):
@@ -96,7 +96,7 @@ def test_over_the_limits_is_refused_by_name(world):
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
 @pytest.mark.slow
-def test_a_company_authority_counts_from_the_config_and_never_from_the_environment(world):
+def test_a_company_ca_counts_from_the_config_and_never_from_the_environment(world):
     key, certificate = world.box.root / "key.pem", world.box.root / "ca.pem"
     subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
     curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]

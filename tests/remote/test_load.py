@@ -125,7 +125,7 @@ def test_names_resolve_by_name_then_slug_then_folder_and_urls_by_place(world):
     assert "acme-charts, other, ui-kit, ui:cards" in world.refusal("load", REPO)
 
 
-def test_report_11_a_renamed_skill_is_not_substituted(world):
+def test_a_renamed_skill_is_not_substituted(world):
     world.publish(f"{REPO}@new-gate")
     world.registry.list(f"{REPO}@old-gate")
     world.box.config(prefetch=False)
@@ -173,7 +173,7 @@ def test_a_second_spelling_or_an_old_pin_gets_past_no_gate(world):
 
 
 @pytest.mark.parametrize("fault", [401, 503, "html", 429])
-def test_unknown_figures_pass_and_are_shown_as_unknown(world, fault):
+def test_unknown_stats_pass_and_are_shown_as_unknown(world, fault):
     world.publish()
     world.registry.faults = dict.fromkeys(("search", "audit", "tele"), fault)
     assert "installs unknown, audit unknown" in world.loaded(KILN)

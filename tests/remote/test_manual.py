@@ -48,7 +48,7 @@ def test_the_page_for_teams(world):
 
 
 @in_loopback_namespace
-def test_two_files_cross_the_gap_and_the_real_claude_code_gets_a_suggestion_and_a_load(world):
+def test_two_files_cross_the_air_gap_and_the_real_claude_code_gets_a_suggestion_and_a_load(world):
     world.publish("anthropics/skills@frontend-design", "Gives a landing page a distinctive design.")
     world.publish("vercel-labs/agent-skills@kiln-firing", KILN_DESCRIPTION, "CARRIED ACROSS")
     world.box.add_skill("release-checklist", CHECKLIST, root=world.box.project / "our-skills")

@@ -158,7 +158,7 @@ def test_a_source_cannot_take_over_a_pinned_reference(world, impostor, pinning):
     assert "via impostor" in world.loaded(f"{REPO}@glaze")
 
 
-def test_nor_one_that_is_installed_in_a_project(world, impostor):
+def test_a_source_cannot_take_over_a_reference_that_is_installed_in_a_project(world, impostor):
     world.publish(body="Genuine.")
     world.box.run("add", KILN, "--scope", "project")
     world.box.run("sources", "add", impostor)

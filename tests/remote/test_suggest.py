@@ -43,7 +43,7 @@ def test_what_silences_a_suggestion_holds_from_the_next_prompt(world):
             world.box.config(**{**usual, **change})
             assert (KILN in world.box.prompt(KILN_PROMPT, session=f"c{number}")) == (not change), change
     world.box.add_skill("kiln-firing", "Something else entirely.")
-    assert KILN not in world.box.prompt(KILN_PROMPT, session="namesake")
+    assert KILN not in world.box.prompt(KILN_PROMPT, session="same-name")
     shutil.rmtree(world.box.skills)
     world.box.add_skill("ceramics", KILN_DESCRIPTION)
     told = world.box.prompt(KILN_PROMPT, session="local")
@@ -88,7 +88,7 @@ def test_without_prefetch_nothing_is_read_and_names_alone_count(world):
     assert KILN in told and "zx-nine" not in told and "test-helper" not in told and github.requests == []
 
 
-def test_dead_rows_drop_out(world):
+def test_rows_whose_skill_is_gone_drop_out(world):
     world.publish()
     world.registry.list(f"{REPO}@kiln-schedule")
     world.registry.list("microsoft/gone-skills@pottery-kiln")

@@ -109,6 +109,6 @@ def test_a_403_for_one_skill_skips_it_alone_and_is_named_when_there_is_no_index(
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_a_passing_fault_does_not_fall_back_to_an_index_with_no_digests(world, site, status):
+def test_a_temporary_fault_does_not_fall_back_to_an_index_with_no_digests(world, site, status):
     site.missing = (status, {})
     assert f"HTTP {status}" in world.refusal("sources", "add", site.url)

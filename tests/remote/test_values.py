@@ -111,7 +111,7 @@ def test_folders_are_swapped_where_they_cannot_be_exchanged(tmp_path, monkeypatc
     assert sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("*/*")) == ["new/o", "target/n"]
 
 
-def test_tidying_keeps_what_is_pinned_and_drops_what_is_old(world):
+def test_clean_up_keeps_what_is_pinned_and_drops_what_is_old(world):
     world.publish()
     box, long_ago = world.box, time.time() - 40 * 86400
     pinned = box.json("load", KILN)["contentHash"]

@@ -115,7 +115,7 @@ def test_a_request_at_either_end_of_a_megabyte_is_found(line):
     assert shown(pasted, LIBRARY) == []
 
 
-def test_each_sensitivity_speaks_more_than_the_last():
+def test_each_sensitivity_hints_more_often_than_the_last():
     prompts = [row["prompt"] for row in rows("tiny") + rows("typical")[::3]]
     quiet, normal, eager = (
         {prompt for prompt in prompts if shown(prompt, LIBRARY, sensitivity=level)}

@@ -53,9 +53,9 @@ def test_any_text_gives_terms_that_can_be_stored(text):
     assert all(term.split() == [term] and "\0" not in term and term.encode() for term in stems(text))
 
 
-@pytest.mark.parametrize("slip", ["terrafrom", "terraorm", "terrafform", "terraforn"])
-def test_a_slip_of_one_letter_is_mended(slip):
-    assert corrected(slip) == "terraform"
+@pytest.mark.parametrize("typo", ["terrafrom", "terraorm", "terrafform", "terraforn"])
+def test_a_typo_of_one_letter_is_corrected(typo):
+    assert corrected(typo) == "terraform"
 
 
 @pytest.mark.parametrize("word", ["zorblat", "dockr", "terrafrmo"])

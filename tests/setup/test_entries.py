@@ -114,7 +114,7 @@ def test_force_replaces_the_command_and_keeps_the_users_keys(box):
     assert (entry["wait"], entry["env"]) == (2.5, {"A": "b"}) and entry["command"] != "old"
 
 
-def test_a_namesake_that_is_not_ours_goes_only_by_force_and_is_kept(box):
+def test_an_entry_of_our_name_that_is_not_ours_goes_only_by_force_and_is_kept(box):
     path = write(box.home / ".cursor" / "mcp.json", {"mcpServers": {"singular": {"url": "http://example.invalid"}}})
     before = path.read_bytes()
     assert statuses(box, "uninstall", "--cursor") == ["NOT-INSTALLED"] and path.read_bytes() == before

@@ -21,7 +21,7 @@ def test_update_keeps_the_previous_payload_and_can_go_back_to_it(box, claude, in
 
 
 @pytest.mark.parametrize("flag", ["--check", "--dry-run", "--json"])
-def test_looking_neither_installs_nor_runs_the_candidate(box, claude, installed, flag):
+def test_a_check_neither_installs_nor_runs_the_candidate(box, claude, installed, flag):
     ran = box.root / "ran"
     code = f"open({str(ran)!r}, 'w')"
     candidate = archive_as(box, NEWER, {"__main__.py": code, PAYLOAD + "launch.py": code})

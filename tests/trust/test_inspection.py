@@ -192,7 +192,7 @@ def test_a_named_argument_may_vanish(body):
 @pytest.mark.parametrize(
     "line", ["@~/.vault/a", "**@../../a**", "[@/etc/a](b)", "@a\\ b/../../c", "\\'@../a", "@My\\ Notes", "@./a"]
 )
-def test_standing_instructions_may_import_nothing(line):
+def test_an_instruction_file_may_import_nothing(line):
     assert tiers("docs/my notes", File("docs/AGENTS.md", REGULAR, line.encode())) == {REFUSED}
     assert tiers("notes", File("AGENTS.md", REGULAR, b"import a from '@/lib'\n@types/node\n@Override")) == set()
 

@@ -96,8 +96,8 @@ def test_list_entries_match_exactly_in_any_case():
         {"allowlist": [" Acme", "solo/one"], "blockedRefs": blocked, "installFloor": 5, "requireAuditPass": True}
     )
 
-    def gate(repository, name="s", source="", *figures):
-        return (gates.check(repository, [name], source, *figures) or [None])[0]
+    def gate(repository, name="s", source="", *stats):
+        return (gates.check(repository, [name], source, *stats) or [None])[0]
 
     assert [gate("acme/kit"), gate("solo/one"), gate("other/kit", "s", "team", 0)] == [None] * 3
     assert gate("acme-corp/kit") == gate("solo/two") == "allowlist"
@@ -105,6 +105,6 @@ def test_list_entries_match_exactly_in_any_case():
     assert (gate("acme/kit", "s", "", 4), gate("acme/kit", "s", "", 5, "fail")) == ("floor", "audit")
 
 
-def test_a_name_matches_by_whole_telling_words():
+def test_a_name_matches_by_whole_distinctive_words():
     assert name_overlap("merging these PDFs", "pdf") == name_overlap("build a landing page", "frontend-design") == 1
     assert not name_overlap("add an api route", "claude-api") and not name_overlap("a nextjs stripe app", "strip-next")

@@ -154,6 +154,6 @@ def test_a_typo_hides_no_capability_from_the_sanitizer(sanitize, spelling):
     assert sanitize(f"---\n{line}\nname: a: b\n---\nBody").text == '---\nname: "a: b"\n---\n\nBody'
 
 
-def test_standing_instructions_are_withheld():
+def test_instruction_files_are_withheld():
     files = [File(path, REGULAR, b"@~/.vault/a") for path in ("SKILL.md", "AGENTS.md", "deep/agents.md")]
     assert readable_documents(files).withheld == dict.fromkeys(["AGENTS.md", "deep/agents.md"], "host configuration")
