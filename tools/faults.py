@@ -3,8 +3,8 @@
 python tools/faults.py steps     a kill at every write step of each scenario; Ctrl-C at every third
 python tools/faults.py random    kills at random times, 1,000 in all by default
 python tools/faults.py disk      a real full disk, with 0 to 1 MB free
-python tools/faults.py crowd     24 parallel writers beside hooks and a server, ten times
-python tools/faults.py endure    10,000 prompts and 10,000 server calls
+python tools/faults.py parallel  24 parallel writers beside hooks and a server, ten times
+python tools/faults.py soak      10,000 prompts and 10,000 server calls
 """
 
 import argparse
@@ -72,16 +72,16 @@ def inject_all(plugin, args):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("kind", choices=("steps", "random", "disk", "crowd", "endure"))
+    parser.add_argument("kind", choices=("steps", "random", "disk", "parallel", "soak"))
     parser.add_argument("--only", nargs="+", choices=SCENARIOS)
     parser.add_argument("--count", type=int)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         plugin = build_plugin(folder)
-        if args.kind == "endure":
+        if args.kind == "soak":
             with fresh_world(plugin) as world:
                 print(soak(world, args.count or 10_000))
-        elif args.kind == "crowd":
+        elif args.kind == "parallel":
             for _ in range(args.count or 10):
                 with fresh_world(plugin) as world:
                     print(f"24 writers, nothing lost, beside {write_in_parallel(world, 24)} hooks and server calls")

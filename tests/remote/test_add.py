@@ -63,7 +63,7 @@ def test_reports_9_and_10_the_folder_follows_the_name(world):
     assert sorted(os.listdir(world.box.skills)) == ["acme-charts", "ui-cards"]
 
 
-def test_report_14_a_target_with_spaces_and_backslashes_installs_and_nothing_installed_is_a_failure(world):
+def test_a_target_with_spaces_and_backslashes_installs_and_nothing_installed_is_a_failure(world):
     world.publish(f"{REPO}@kiln", files={"é/ü.md": "x"})
     skills = world.box.root / "é" / r"C:\Users\Jo Ann\.claude\skills"
     world.box.env.update(SINGULAR_SKILLS_DIR=skills, LANG="C")
@@ -73,7 +73,7 @@ def test_report_14_a_target_with_spaces_and_backslashes_installs_and_nothing_ins
     world.refusal("add", f"{REPO}@absent")
 
 
-def test_report_15_another_skill_of_that_name_is_never_replaced_or_removed(world):
+def test_another_skill_of_that_name_is_never_replaced_or_removed(world):
     world.publish(f"{REPO}@kiln")
     world.publish("microsoft/skills@kiln", body="Another.")
     world.publish(f"{REPO}@mine")
@@ -89,7 +89,7 @@ def test_report_15_another_skill_of_that_name_is_never_replaced_or_removed(world
 
 
 @pytest.mark.parametrize("command", [("add", KILN, "--update"), ("remove", KILN)])
-def test_report_16_local_edits_stop_it_and_force_keeps_a_backup(world, command):
+def test_local_edits_stop_it_and_force_keeps_a_backup(world, command):
     world.publish()
     world.box.run("add", KILN)
     folder = world.box.skills / "kiln-firing"

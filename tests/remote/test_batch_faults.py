@@ -120,6 +120,7 @@ def test_a_batch_writes_the_records_once(pulled, monkeypatch):
     assert written == ["install-journal.json", "installed.json", "singular.lock"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failing", [2, 3, 4, 5, 9])
 def test_a_failed_move_keeps_and_records_the_skills_before_it(pulled, monkeypatch, failing):
     installer, steps = planned(pulled)
@@ -144,6 +145,7 @@ def test_a_failed_move_keeps_and_records_the_skills_before_it(pulled, monkeypatc
     assert sorted(name for name in {*old, *now} if now.get(name) != old.get(name)) == done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("full", ["install-journal.json", "installed.json", "singular.lock"])
 def test_a_batch_that_cannot_be_recorded_is_taken_back(pulled, monkeypatch, full):
     installer, steps = planned(pulled)
@@ -172,6 +174,7 @@ def test_what_the_user_does_after_the_plan_is_kept_and_stops_no_other_skill(pull
     assert b"New." in skills_in(pulled)["changed-2"]["SKILL.md"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moves", [0, 1, 2, 3])
 def test_a_journal_of_version_1_is_recovered(pulled, moves):
     box, path = pulled, pulled.state / "installed.json"

@@ -108,7 +108,7 @@ def test_nothing_is_written_through_a_link_that_leaves_the_project(world, link):
     assert "not a project" in world.refusal("add", KILN, "--scope", "project", cwd=world.box.home)
 
 
-def test_report_17_a_lock_that_cannot_be_read_keeps_its_bytes(locked):
+def test_a_lock_that_cannot_be_read_keeps_its_bytes(locked):
     locked.publish(f"{REPO}@second"), locked.publish(f"{REPO}@third")
     locked.box.run("add", f"{REPO}@second", "--scope", "project")
     text = (locked.box.project / "singular.lock").read_text()
@@ -123,7 +123,8 @@ def test_report_17_a_lock_that_cannot_be_read_keeps_its_bytes(locked):
         assert contents(locked.mate.project) == {"singular.lock": content.encode()}
 
 
-def test_report_17_parallel_adds_keep_every_entry_and_unknown_keys(locked):
+@pytest.mark.slow
+def test_parallel_adds_keep_every_entry_and_unknown_keys(locked):
     box, names = locked.box, ["a1", "a2", "a3", "a4"]
     change_lock(box.project / "singular.lock", note="ours")
     locked.repository().commit({path: text for name in names for path, text in skill(name).items()})
@@ -134,7 +135,7 @@ def test_report_17_parallel_adds_keep_every_entry_and_unknown_keys(locked):
     assert list(entries) == [*names, "kiln-firing"] and entries["kiln-firing"]["note"] == "ours"
 
 
-def test_report_18_hashes_agree_across_line_ends_and_verify_names_each_difference(locked):
+def test_hashes_agree_across_line_ends_and_verify_names_each_difference(locked):
     mate, folder = locked.mate, locked.mate.project / ".claude/skills/kiln-firing"
     write(mate.home / ".gitconfig", "[core]\n\tautocrlf = true\n")
     text = locked.lock.read_bytes()
@@ -168,7 +169,7 @@ def test_outdated_puts_gained_scripts_and_capabilities_first_and_changes_nothing
     assert "-Fire slowly." in text and "+New \\u202eline." in text and contents(box.project) == before
 
 
-def test_report_13_a_source_that_refuses_is_not_called_current(locked):
+def test_a_source_that_refuses_is_not_called_current(locked):
     Repository(locked.box.root / "company/acme/kit").commit(skill("deploy"))
     server = locked.enter_context(GitServer(locked.box.root / "company"))
     locked.box.run("sources", "add", f"{server.url}/acme/kit")

@@ -38,6 +38,7 @@ def check_it_is_named_until_it_is_removed(box, scope, cause):
     assert box.json("verify")["ok"] and not doctor(box)
 
 
+@pytest.mark.slow
 @SCOPES
 @pytest.mark.parametrize("cause", ["SKILL.md", "LFS"], ids=["hidden-hook", "pointer"])
 def test_what_the_first_release_let_through_is_named(world, scope, cause):
