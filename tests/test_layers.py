@@ -44,10 +44,10 @@ IMPORTS = {
     "serving.invoke": "config skills library",
     "serving": "config state skills search.index search.rank hosts library serving.invoke",
     "setup.splice": "skills",
-    "setup": "config state hosts hosts.claude library remote remote.transport setup.splice",
+    "setup": "config state skills hosts hosts.claude library remote remote.transport setup.splice",
     "setup.doctor": (
-        "config state hosts.claude library remote.transport remote.installed remote.actions routing serving.invoke "
-        "setup.splice setup"
+        "config state skills hosts.claude library remote.transport remote.installed remote.actions routing "
+        "serving.invoke setup.splice setup"
     ),
     "commands": "",
     "commands.framework": "config state hosts library routing",

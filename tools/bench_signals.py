@@ -9,10 +9,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from corpus import read_prompts, typical_ids
-from routing_suites import name_of, segment_of, skill_texts
+from routing_suites import skill_texts
 from singular.routing import threshold
 from singular.search.rank import ranking, retrieval, scoring
 from singular.search.text import query
+from support.segments import name_of, segment_of
 
 SIGNALS = {
     "nothing": [],

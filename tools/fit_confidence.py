@@ -16,12 +16,13 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from corpus import read_prompts, typical_ids
-from routing_suites import PACKAGE, keep_only, name_of, other_ids, own_rows, segment_of, skill_texts, small_library
+from routing_suites import PACKAGE, keep_only, other_ids, own_rows, skill_texts, small_library
 from singular.routing.threshold import close_to_best
 from singular.search.index.profile import SkillText
 from singular.search.rank.confidence import ODDS_RESOURCE, ODDS_STEP, THRESHOLDS, cues, features_of, request_log_odds
 from singular.search.rank.ranking import QueryResult, Search, matches_of
 from singular.search.text.terms import term_hash
+from support.segments import name_of, segment_of
 
 FOLDS = 5
 # How much a prompt of each group counts.

@@ -1,4 +1,4 @@
-"""Libraries and prompts for the routing tools, in memory. Importing this puts the source tree on the path."""
+"""Libraries and prompts for the routing tools, in memory. Importing this puts src/ and tests/ on the path."""
 
 import json
 import sys
@@ -9,9 +9,9 @@ from corpus import read_skills
 
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "singular"
 PROMPTS = Path(__file__).resolve().parent / "routing_prompts"
-sys.path.insert(0, str(PACKAGE.parent))
+sys.path[:0] = [str(PACKAGE.parent), str(PACKAGE.parents[1] / "tests")]
 
-from singular.search.index.segment_writer import SegmentWriter, SkillText  # noqa: E402
+from singular.search.index.segment_writer import SkillText  # noqa: E402
 from singular.skills.frontmatter import split_frontmatter  # noqa: E402
 from singular.skills.reading import as_text  # noqa: E402
 
@@ -34,17 +34,6 @@ def skill_texts(data):
         tags = " ".join(map(as_text, tags)) if isinstance(tags, list) else as_text(tags)
         texts[skill["id"]] = SkillText(skill["id"], description, when_to_use, tags, parsed.body)
     return texts
-
-
-def segment_of(texts):
-    writer = SegmentWriter()
-    for text in texts:
-        writer.add(text.name.encode(), text.name, text)
-    return writer.segment()
-
-
-def name_of(segment, doc):
-    return segment.record(doc).decode()
 
 
 def keep_only(segment, names):

@@ -74,8 +74,8 @@ def test_its_variable_moves_its_files_unless_a_project_set_it(box, host):
 
 @every_routing_host
 @pytest.mark.parametrize("in_project", [False, True])
-def test_a_skill_in_its_install_folder_is_hinted_once_in_its_own_words(box, host, in_project):
-    folder = host.install_folder(environment_of(box), str(box.project) if in_project else None)
+def test_a_skill_in_its_skills_folder_is_hinted_once_in_its_own_words(box, host, in_project):
+    folder = host.skills_folder(environment_of(box), str(box.project) if in_project else None)
     path = box.add_skill(*TIDES, root=folder)
     decided = box.json("route", TIDE_PROMPT, "--host", host.name)
     assert decided["shown"] == ["tide-table"] and decided["matches"][0]["path"] == str(path)
@@ -90,7 +90,7 @@ def test_a_skill_in_its_install_folder_is_hinted_once_in_its_own_words(box, host
 @every_routing_host
 def test_hints_stay_within_its_output_limit(box, host):
     box.config(contextBudgetChars=10**6)
-    box.add_skill(TIDES[0], TIDES[1] + " Long." * 5000, root=host.install_folder(environment_of(box)))
+    box.add_skill(TIDES[0], TIDES[1] + " Long." * 5000, root=host.skills_folder(environment_of(box)))
     assert 0 < len(box.json("route", TIDE_PROMPT, "--host", host.name)["context"]) <= host.output_limit // 2
 
 
@@ -138,3 +138,10 @@ def test_a_dry_run_of_a_hook_that_the_host_lacks_is_refused(box, monkeypatch):
     host = routing_hosts()[-1]
     monkeypatch.setattr(host, "hook_events", host.hook_events[:2])
     assert "has no agent hook" in box.run("hook", "agent", "--dry-run", "--host", host.name, "x", code=2).stderr
+
+
+@every_routing_host
+def test_claude_codes_skills_are_hinted_in_any_host_as_a_library_folder(box, host):
+    box.add_skill(*TIDES)
+    box.run("folders", "add", "~/.claude/skills")
+    assert box.json("route", TIDE_PROMPT, "--host", host.name)["shown"] == ["tide-table"]

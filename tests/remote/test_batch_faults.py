@@ -135,7 +135,7 @@ def test_a_failed_move_keeps_and_records_the_skills_before_it(pulled, monkeypatc
     monkeypatch.setattr(trees, "_exchange", lambda first, second: False)
     monkeypatch.setattr(os, "rename", move)
     with pytest.raises(PermissionError):
-        installer.apply(steps, write_lock=False)
+        installer.apply(steps, update_lock_file=False)
     assert_recovered(pulled)
     # An install takes one move, and a replacement three.
     done = [
@@ -168,7 +168,7 @@ def test_what_the_user_does_after_the_plan_is_kept_and_stops_no_other_skill(pull
     installer, steps = planned(pulled)
     names = ("added-1", "changed-1", "dropped")
     mine = [write(pulled.project / ".claude/skills" / name / "SKILL.md", "Mine.") for name in names]
-    actions = {step.install.name: step.action for step in installer.apply(steps, write_lock=False)}
+    actions = {step.install.name: step.action for step in installer.apply(steps, update_lock_file=False)}
     assert actions == {**dict.fromkeys(names, "refuse"), "added-2": "install", "changed-2": "replace", "kept": "keep"}
     assert [path.read_text() for path in mine] == ["Mine."] * 3
     assert b"New." in skills_in(pulled)["changed-2"]["SKILL.md"]
@@ -201,7 +201,7 @@ def test_sync_leaves_a_skill_whose_lock_entry_changed_after_the_plan(world, pull
     pulled.run("add", "changed-1", "--update")
     pulled.run("add", f"{REPO}@dropped", "--scope", "project")
     pulled.run("remove", "added-1")
-    refused = [step.install.name for step in installer.apply(steps, write_lock=False) if step.error]
+    refused = [step.install.name for step in installer.apply(steps, update_lock_file=False) if step.error]
     assert refused == ["added-1", "changed-1", "dropped"]
     pulled.run("verify")
     assert sorted(skills_in(pulled)) == ["added-2", "changed-1", "changed-2", "dropped", "kept"]

@@ -59,6 +59,8 @@ def test_the_command_prints_all_that_the_hook_gives(world):
             assert given in box.run("route", prompt, "--why").stdout
     details = box.json("route", KILN_PROMPT)
     assert (details["shown"], details["suggested"], details["loads"]) == ([], [KILN], [GLAZE])
+    told = box.hook("UserPromptSubmit", prompt=KILN_PROMPT)["systemMessage"]
+    assert "\n".join(details["notices"]) == told and "To use it, type" in box.run("route", KILN_PROMPT).stderr
     row = json.loads(box.run("route", "--batch", "-", stdin=json.dumps({"prompt": KILN_PROMPT})).stdout)
     assert (row["shown"], row["suggested"]) == ([], [KILN])
 
@@ -68,7 +70,7 @@ def test_the_command_names_a_load_that_it_would_have_to_fetch(world):
     world.box.config(pinnedSkills=[GLAZE], mode="auto")
     asked = len(world.registry.requests)
     done = world.box.run("route", KILN_PROMPT)
-    assert all(f"{reference} is not on this machine yet" in done.stderr for reference in (GLAZE, KILN))
+    assert f"{GLAZE} is not on this machine yet" in done.stderr and f"auto would fetch and load {KILN}" in done.stderr
     assert world.pins() == {} and len(world.registry.requests) == asked and not world.box.processes()
 
 
@@ -77,6 +79,8 @@ def test_a_skill_that_is_loaded_is_not_suggested_beside_it(world):
     world.box.config(pinnedSkills=[KILN])
     given = world.box.prompt(KILN_PROMPT)
     assert "Fire slowly." in given and "may fit" not in given
+    row = json.loads(world.box.run("route", "--batch", "-", stdin=json.dumps({"prompt": KILN_PROMPT})).stdout)
+    assert row["loads"] == [KILN] and "suggested" not in row and world.box.json("route", KILN_PROMPT)["suggested"] == []
 
 
 def test_the_history_holds_what_happened_in_order(world):

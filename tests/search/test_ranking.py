@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from singular.routing.threshold import confident_matches, why_unsure
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.search.rank.ranking import rank
+from support.segments import name_of, segment_of
 
 PROMPTS = Path(__file__).resolve().parents[2] / "tools" / "routing_prompts"
 TIDES = SkillText("tide-table", "Computes tide tables for a harbour")
@@ -19,23 +20,12 @@ def rows(name):
     return [json.loads(line) for line in (PROMPTS / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()]
 
 
-def segment(texts):
-    writer = SegmentWriter()
-    for text in texts:
-        writer.add(text.name.encode(), text.name, text)
-    return writer.segment()
-
-
-def name_of(segment, doc):
-    return segment.record(doc).decode()
-
-
 def fillers(count):
     return [SkillText(f"filler-{n}", f"Handles routine chore number {n} for the team") for n in range(count)]
 
 
 def shown(prompt, library, **options):
-    library = segment(library) if isinstance(library, list) else library
+    library = segment_of(library) if isinstance(library, list) else library
     return [match.item for match in confident_matches(rank(prompt, [library], name_of, **options))]
 
 
@@ -45,7 +35,7 @@ def summary(ranking):
 
 
 TINY = [SkillText(row["id"], row["description"]) for row in rows("tiny-skills")]
-LIBRARY = segment([*TINY, TIDES])
+LIBRARY = segment_of([*TINY, TIDES])
 sizes = pytest.mark.parametrize("others", [0, 1, 9, 199])
 
 
@@ -65,7 +55,7 @@ def test_one_generic_word_is_not_enough(others, description):
 
 @sizes
 def test_a_word_does_not_match_inside_another(others):
-    library = segment([*fillers(others), SkillText("key", "Rotates a key"), SkillText("log", "Reads a log")])
+    library = segment_of([*fillers(others), SkillText("key", "Rotates a key"), SkillText("log", "Reads a log")])
     ranking = rank("restyle the keyboard dialog", [library], name_of)
     assert (ranking.matches, why_unsure(ranking)) == ([], "no skill shares a word with the prompt")
 
@@ -125,7 +115,7 @@ def test_each_sensitivity_hints_more_often_than_the_last():
 
 
 def test_the_stack_breaks_a_tie_and_never_makes_a_match():
-    library = segment(SkillText(f"{name}-forms", "Builds signup forms") for name in ("angular", "svelte"))
+    library = segment_of(SkillText(f"{name}-forms", "Builds signup forms") for name in ("angular", "svelte"))
     for name in ("angular", "svelte"):
         assert rank("build a signup form", [library], name_of, stack=[name]).matches[0].item == f"{name}-forms"
     assert rank("feed the cat", [library], name_of, stack=["svelte"]).matches == []
@@ -134,15 +124,15 @@ def test_the_stack_breaks_a_tie_and_never_makes_a_match():
 @settings(max_examples=30)
 @given(st.lists(st.integers(0, 3), min_size=len(TINY), max_size=len(TINY)), st.sampled_from(rows("tiny")))
 def test_the_split_into_segments_does_not_matter(places, row):
-    parts = [segment(text for text, at in zip(TINY, places) if at == place) for place in range(4)]
-    whole = rank(row["prompt"], [segment(TINY)], name_of)
+    parts = [segment_of(text for text, at in zip(TINY, places) if at == place) for place in range(4)]
+    whole = rank(row["prompt"], [segment_of(TINY)], name_of)
     assert summary(rank(row["prompt"], parts, name_of)) == summary(whole)
 
 
 def test_dead_and_refused_docs_are_as_if_absent():
     rivals = [SkillText(f"tide-{n}", "Works out tomorrow's tide table for the harbour") for n in range(60)]
-    expected = summary(rank(ASK_TIDES, [segment([TIDES])], name_of))
-    library = segment([TIDES, *rivals])
+    expected = summary(rank(ASK_TIDES, [segment_of([TIDES])], name_of))
+    library = segment_of([TIDES, *rivals])
     assert summary(rank(ASK_TIDES, [library], lambda *doc: None if doc[1] else name_of(*doc))) == expected
     library.dead = set(range(1, 61))
     assert summary(rank(ASK_TIDES, [library], name_of)) == expected
@@ -150,12 +140,12 @@ def test_dead_and_refused_docs_are_as_if_absent():
 
 def test_admit_is_asked_once_about_few_docs():
     asked = []
-    rank("routine chore\nfor the team", [segment(fillers(200))], lambda _, doc: asked.append(doc) or True, limit=3)
+    rank("routine chore\nfor the team", [segment_of(fillers(200))], lambda _, doc: asked.append(doc) or True, limit=3)
     assert len(set(asked)) == len(asked) <= 6
 
 
 def test_a_larger_limit_only_adds_matches():
-    library = segment([*TINY, *fillers(300)])
+    library = segment_of([*TINY, *fillers(300)])
     longest = summary(rank("plan the routine team chore", [library], name_of, limit=250))
     assert len({name for name, *_ in longest}) == 250
     assert [score for _, score, *_ in longest] == sorted((score for _, score, *_ in longest), reverse=True)

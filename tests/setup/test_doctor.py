@@ -93,7 +93,7 @@ def test_it_obeys_the_default_config_as_the_hooks_do(box, claude):
     box.env["SINGULAR_HOME"] = box.root / "own"
     box.run("install")
     found = findings(box, 0)
-    assert has(found, "ok hook", "no skill to name") and has(found, "warn environment", '"blacklist"')
+    assert has(found, "ok hook", "no skill to test it with") and has(found, "warn environment", '"blacklist"')
     prompt = "fire and glaze my stoneware pottery in the kiln"
     assert "kiln" not in box.run("route", prompt).stdout and box.prompt(prompt) == ""
     write(box.state / "config.json", {})

@@ -1,6 +1,6 @@
 import pytest
 
-from singular.hooks import jobs
+from singular.hooks import job_main as jobs
 
 
 @pytest.mark.parametrize("name", ["", "unknown", "load", "load-", "load-../x", "index-", "tidy-key"])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from singular.remote.catalogue.candidates import name_overlap
 from singular.system.errors import SingularError
 from singular.trust.gates import Gates
-from singular.trust.references import Reference, install_folder, parse_reference, slug
+from singular.trust.references import Reference, folder_name, parse_reference, slug
 
 COMMIT = "ab" * 20
 PIECES = ["a", "B/", "/", "@", "#", COMMIT, "-", ".", "..", ":", " ", "\n", "%2e", "%0a", ";", "é", "/tree/", "?"]
@@ -87,7 +87,7 @@ def test_no_accepted_part_can_be_a_flag_or_climb(start, pieces):
 
 
 def test_slugs_and_folders_follow_the_skills_cli():
-    assert (slug("Ui:Kit v1.2"), install_folder("Ui:Kit v1.2")) == ("uikit-v12", "ui-kit-v1.2")
+    assert (slug("Ui:Kit v1.2"), folder_name("Ui:Kit v1.2")) == ("uikit-v12", "ui-kit-v1.2")
 
 
 def test_list_entries_match_exactly_in_any_case():

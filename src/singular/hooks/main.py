@@ -1,4 +1,4 @@
-"""`singular hook NAME`: read the event, run its handler, print the reply; and the hooks' one error boundary."""
+"""`singular hook NAME`: read the event, run it as a `Turn`, which catches errors, print the reply and exit with 0."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def main(words: list[str]) -> int:
         from singular.hooks.dry_run import dry_run
 
         return dry_run(words)
-    # launch.sh tells by a reply that a real Python ran.
+    # launch.sh takes a reply as proof that a working Python ran.
     output = "{}" if "--always-reply" in words else ""
     try:
         reply = _answer(words)
@@ -64,7 +64,7 @@ def _answer(words: list[str]) -> dict[str, Any]:
     try:
         context = _context(hook, event)
     except SingularError as error:
-        # With no state folder there is no way to say it once, so it is not said on prompts.
+        # With no state folder to record that this was reported, every prompt would repeat it. So prompts leave it out.
         reply = Reply()
         reply.for_user = [f"{TAG} {error}"] if hook in ("session", "expand") else []
         reply.stops_prompt = hook == "expand"

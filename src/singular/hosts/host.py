@@ -48,6 +48,8 @@ class HookEvent:
 
 
 class Reply:
+    """What a hook answers, before `write_reply` turns it into the host's JSON."""
+
     def __init__(self) -> None:
         self.for_model: list[str] = []
         self.for_user: list[str] = []
@@ -125,7 +127,7 @@ class Host:
     def own_skills(self, environment: Environment) -> HostSkills:
         return HostSkills()
 
-    def install_folder(self, environment: Environment, project: str | None = None) -> str:
+    def skills_folder(self, environment: Environment, project: str | None = None) -> str:
         """The folder in which the host finds an installed skill: the user's, or that of `project`."""
         return os.path.join(project or environment.home, ".agents", "skills")
 

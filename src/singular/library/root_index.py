@@ -31,6 +31,8 @@ LARGE_INDEX = 2000
 
 
 class RootIndex:
+    """The search index of one group of roots: a head segment, perhaps a base, and changes held in memory."""
+
     def __init__(self, context: Context, roots: list[Root]) -> None:
         self.roots = roots
         self.formats = context.settings["skillFormats"] if roots[0].layout == "library" else []

@@ -29,7 +29,7 @@ class Labelled(NamedTuple):
     unwanted: str = ""
 
 
-class Outcome(NamedTuple):
+class CaseResult(NamedTuple):
     """What one prompt was given. `why` explains a miss, and is empty otherwise."""
 
     case: Labelled
@@ -46,7 +46,7 @@ def skills_meant(library: Library, labels: set[str]) -> dict[str, str]:
     return {label: label if label in exact else loosely[label.lower()] for label in labels if label.lower() in loosely}
 
 
-def outcome_of(case: Labelled, decision: Decision, usable: set[str]) -> Outcome:
+def outcome_of(case: Labelled, decision: Decision, usable: set[str]) -> CaseResult:
     matches = decision.matches[:RANKED]
     ranked, shown = [match.item.name for match in matches], decision.shown
 
@@ -55,7 +55,7 @@ def outcome_of(case: Labelled, decision: Decision, usable: set[str]) -> Outcome:
 
     if not case.gold:
         wrong = [name for name in shown if name == case.unwanted or not case.unwanted]
-        return Outcome(case, ranked, shown, f"showed {with_terms(wrong[0])}" if wrong else "")
+        return CaseResult(case, ranked, shown, f"showed {with_terms(wrong[0])}" if wrong else "")
     place = next((place for place, name in enumerate(ranked, 1) if name in case.gold), 0)
     if any(name in case.gold for name in shown):
         why = ""
@@ -68,10 +68,10 @@ def outcome_of(case: Labelled, decision: Decision, usable: set[str]) -> Outcome:
     else:
         position = f"ranked {place}" if place else f"not in the top {RANKED}"
         why = f"{position}; {'showed' if shown else 'first was'} {with_terms(ranked[0])}"
-    return Outcome(case, ranked, shown, why)
+    return CaseResult(case, ranked, shown, why)
 
 
-def _rates(outcomes: Sequence[Outcome]) -> dict[str, dict[str, Any]]:
+def _rates(outcomes: Sequence[CaseResult]) -> dict[str, dict[str, Any]]:
     asking = [outcome for outcome in outcomes if outcome.case.gold]
     results = {
         "passed": [not outcome.why for outcome in outcomes],
@@ -87,7 +87,7 @@ def _rates(outcomes: Sequence[Outcome]) -> dict[str, dict[str, Any]]:
     }
 
 
-def report_of(outcomes: Sequence[Outcome], thresholds: Sequence[tuple[str, float]]) -> dict[str, Any]:
+def report_of(outcomes: Sequence[CaseResult], thresholds: Sequence[tuple[str, float]]) -> dict[str, Any]:
     rates = _rates(outcomes)
     kinds = sorted({outcome.case.kind for outcome in outcomes} - {""})
     failures = []

@@ -73,7 +73,10 @@ def load_auto(
         pending = HookLoad(context, reference._replace(commit=candidate.commit), AUTO, fetching)
         loaded = pending.result(budget_deadline(context, MAX_BUDGET_SECONDS))
     except SingularError as error:
-        decision.problems.append(f"auto did not load {candidate.reference}: {error.message}")
+        if fetching == "never" and isinstance(error, UnfinishedError):
+            decision.problems.append(f"auto would fetch and load {candidate.reference}, in place of any suggestion")
+        else:
+            decision.problems.append(f"auto did not load {candidate.reference}: {error.message}")
         return None if is_temporary(error) else {}
     if may_load_unasked(context, loaded.record):
         return _part(loaded, room)

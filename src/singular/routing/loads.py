@@ -2,6 +2,9 @@
 
 The result for `pinnedSkills` is cached here, since working it out imports `re`, `typing` and `hashlib`, which take
 longer than the whole hook. The work itself is in routing/load_waiting.py.
+
+A *part* is the result of one load: a dict of `message` (for the model), `notice` (for the user) and `log` fields. It is
+empty if there is nothing to give.
 """
 
 from __future__ import annotations
@@ -51,7 +54,6 @@ def fill_loads(request: Request, decision: Decision, fetching: Fetching) -> None
 
 
 def _fill(load: Load, part: dict[str, Any], *events: HistoryEvent) -> None:
-    """Fill in `load` from a part: a `message`, a `notice` and `log` fields, or nothing if there is nothing to give."""
     load.events = events
     if part:
         load.for_model, load.for_user, load.log = part["message"], part["notice"], part["log"]

@@ -58,7 +58,7 @@ def why_skipped(prompt: str, settings: Settings) -> str:
         return "the mode is off"
     if slash_command(prompt):
         return "the prompt is a slash command"
-    return "" if typed_text(prompt) else "the prompt is empty, or the host's own and not typed"
+    return "" if typed_text(prompt) else "the prompt is empty, or was sent by the host and not typed"
 
 
 def slash_command(prompt: str) -> str:

@@ -37,7 +37,7 @@ def add_suggestions(request: Request, decision: Decision, budget: int) -> None:
         return
     if best and history.in_context(best[0].reference, "loaded"):
         return
-    # The suggestions stand in for this load, should it not come about.
+    # The suggestions below are for the case that this load fails; `fill_loads` drops them if it succeeds.
     decision.items += [Load(candidate.reference, candidate) for candidate in best]
     decision.candidates = fitting
     for candidate in fitting:

@@ -82,8 +82,8 @@ class Service:
     def _new_library(self) -> Library:
         environment, host = self.context.environment, host_of_client(self._client)
         # A host that does not look where `add` installs gets that folder as a library folder.
-        installed = host_named(DEFAULT_HOST).install_folder(environment)
-        extra = [installed] if installed != host.install_folder(environment) and os.path.isdir(installed) else []
+        installed = host_named(DEFAULT_HOST).skills_folder(environment)
+        extra = [installed] if installed != host.skills_folder(environment) and os.path.isdir(installed) else []
         return Library(self.context, host, extra_folders=self._folders + extra, serving=True, indexer=self._indexer)
 
     def _current(self, level: int = ALL_PATHS, *, check_now: bool = False, reloading: bool = False) -> ServedSkills:

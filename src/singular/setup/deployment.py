@@ -13,7 +13,7 @@ from singular.config.processes import locate_program
 from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup import wiring
-from singular.setup.claude_cli import Step, steps_to_refresh, take_steps
+from singular.setup.claude_cli import PluginCommand, steps_to_refresh, take_steps
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, reported_version
@@ -23,14 +23,14 @@ from singular.system.errors import SingularError
 NAME_A_HOST = "name one: " + ", ".join(f"--{host.name}" for host in all_hosts())
 
 
-class Outcome(NamedTuple):
+class SetupResult(NamedTuple):
     """What became of the plugin, with the `claude` commands that it took, or of the state folder."""
 
     subject: str
     status: str
     path: str
     note: str
-    steps: Sequence[Step] | None = None
+    steps: Sequence[PluginCommand] | None = None
 
 
 class Deployment:
@@ -40,7 +40,7 @@ class Deployment:
         self.context, self.environment = context, context.environment
         self.dry_run, self.force = dry_run, force
         self.payload, self.plugin = Payload(context), PluginState(self.environment)
-        self.outcomes: list[Outcome | wiring.Change] = []
+        self.outcomes: list[SetupResult | wiring.Change] = []
         self.remarks: list[str] = []
 
     @cached_property
@@ -54,12 +54,12 @@ class Deployment:
     def locked(self) -> AbstractContextManager[None]:
         return nullcontext() if self.dry_run else self.payload.locked()
 
-    def take_steps(self, steps: Sequence[Step]) -> None:
+    def take_steps(self, steps: Sequence[PluginCommand]) -> None:
         if steps and not self.dry_run:
             self.plugin.forget()
             take_steps(self.environment, steps)
 
-    def deploy(self, release: Release, steps: Sequence[Step], source: str = "") -> None:
+    def deploy(self, release: Release, steps: Sequence[PluginCommand], source: str = "") -> None:
         """Put `release` in place and take the steps: both or neither."""
         with self.payload.replaced_by(release, source):
             self.take_steps(steps)
@@ -69,7 +69,7 @@ class Deployment:
         self.outcomes.append(change)
         return change
 
-    def steps_to_record(self, version: str) -> list[Step]:
+    def steps_to_record(self, version: str) -> list[PluginCommand]:
         """Tell Claude Code of the payload's version. It runs the folder as it is, so without `claude` this can wait."""
         if not locate_program(self.environment, "claude"):
             return []

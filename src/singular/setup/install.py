@@ -8,10 +8,11 @@ from singular.hosts.claude import CLAUDE
 from singular.hosts.host import Host
 from singular.setup import wiring
 from singular.setup.claude_cli import require_claude, steps_to_enable, steps_to_register
-from singular.setup.deployment import Deployment, Outcome
+from singular.setup.deployment import Deployment, SetupResult
 from singular.setup.entries import Target, server_command, targets_of, wanted_entries
-from singular.setup.plugin_state import PluginState, Registration, manifest_of
+from singular.setup.plugin_state import PluginState, Registration
 from singular.setup.release import Release, release_from, running_release, version_order
+from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 
 
@@ -54,7 +55,7 @@ def install_plugin(run: Deployment, scope: str) -> None:
             if not run.dry_run:
                 run.deploy(release, steps)
                 ledger.note_claude_dir(environment.claude_dir, registered=True)
-        run.outcomes.append(Outcome(CLAUDE.name, status, path, note, steps))
+        run.outcomes.append(SetupResult(CLAUDE.name, status, path, note, steps))
         _remove_second_servers(run, scope)
 
 

@@ -14,9 +14,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from singular.config.context import Context
-from singular.setup.plugin_state import MARKETPLACE, manifest_of
+from singular.setup.plugin_state import MARKETPLACE
 from singular.setup.programs import ProgramError, reported_version
 from singular.setup.release import MAX_ARCHIVE_BYTES, Release
+from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 from singular.system.files import read_bytes, remove_abandoned, write_atomically
 from singular.system.json_files import read_object, read_versioned, write_object

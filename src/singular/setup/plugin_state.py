@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from singular.config.environment import Environment
 from singular.hosts.claude.plugins import holds_here
 from singular.hosts.claude.settings import ClaudeSettings
-from singular.system.json_files import as_object, read_object, read_object_or_empty
+from singular.system.json_files import as_object, read_object
 from singular.system.paths import is_within
 
 MARKETPLACE = "singular"
@@ -39,10 +39,6 @@ class Registration(NamedTuple):
 
     def runs_from(self, folder: str) -> bool:
         return self.marketplace is not None and self.marketplace.is_at(folder)
-
-
-def manifest_of(plugin_folder: str) -> dict[str, Any]:
-    return read_object_or_empty(os.path.join(plugin_folder, ".claude-plugin", "plugin.json"))
 
 
 def find_marketplace(plugins_dir: str, name: str = MARKETPLACE) -> Marketplace | None:

@@ -10,7 +10,7 @@ from singular.hosts.host import Host
 from singular.library.folder_roots import folder_path
 from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister
-from singular.setup.deployment import Deployment, Outcome
+from singular.setup.deployment import Deployment, SetupResult
 from singular.setup.entries import Target, server_arguments, targets_of, usual_targets
 from singular.setup.plugin_state import PLUGIN_ID, find_marketplace
 from singular.setup.splice import SpliceError
@@ -53,7 +53,7 @@ def uninstall_everything(run: Deployment) -> None:
         left = purge(context, [run.environment.skills_dir, *libraries])
         note = f"kept, as not Singular's to remove: {', '.join(left)}" if left else ""
         run.remarks.append("Your skills are untouched, those from `singular add` included.")
-    run.outcomes.append(Outcome("state", status, run.environment.state_dir, note))
+    run.outcomes.append(SetupResult("state", status, run.environment.state_dir, note))
 
 
 def _remove_entries(run: Deployment, targets: list[Target]) -> None:
@@ -69,7 +69,7 @@ def _remove_plugin(run: Deployment, scope: str | None, *, everywhere: bool) -> N
         run.ledger.note_claude_dir(run.environment.claude_dir, registered=False)
     status = wiring.UNINSTALLED if steps else wiring.NOT_INSTALLED
     path = leaving[0].root if leaving else run.payload.folder
-    run.outcomes.append(Outcome(CLAUDE.name, status, path, "the plugin", steps))
+    run.outcomes.append(SetupResult(CLAUDE.name, status, path, "the plugin", steps))
 
 
 def _remove_unused_payload(run: Deployment) -> bool:

@@ -6,10 +6,11 @@ import os
 from typing import Callable, NamedTuple
 
 from singular import __version__
-from singular.setup.claude_cli import Step, steps_to_refresh, steps_to_register
+from singular.setup.claude_cli import PluginCommand, steps_to_refresh, steps_to_register
 from singular.setup.deployment import Deployment
-from singular.setup.plugin_state import Registration, manifest_of
+from singular.setup.plugin_state import Registration
 from singular.setup.release import Release, release_from, running_release, version_order
+from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 from singular.system.paths import is_within
 
@@ -23,7 +24,7 @@ class Plan(NamedTuple):
     latest: str
     origin: str
     available: bool
-    steps: list[Step]
+    steps: list[PluginCommand]
     carry_out: Callable[[], str]
 
 

@@ -22,18 +22,18 @@ def _declared(plugin: str, value: object) -> list[str]:
     return [path for relative in paths if is_within(path := os.path.normpath(f"{plugin}/{relative}"), plugin)]
 
 
-def _manifest(plugin: str) -> dict[str, Any]:
+def manifest_of(plugin: str) -> dict[str, Any]:
     return read_object_or_empty(os.path.join(plugin, ".claude-plugin", "plugin.json"))
 
 
 def plugin_name(plugin: str, default: str, manifest: dict[str, Any] | None = None) -> str:
-    name = (_manifest(plugin) if manifest is None else manifest).get("name")
+    name = (manifest_of(plugin) if manifest is None else manifest).get("name")
     return str(name) if is_path(name) else default
 
 
 def roots_of_plugin(path: str, name: str, entry: dict[str, Any], off: str) -> list[Root]:
     """A plugin's roots, by the rules that the real client follows. `entry` is what its marketplace declares."""
-    manifest = _manifest(path)
+    manifest = manifest_of(path)
     prefix = plugin_name(path, name, manifest)
     usual, chosen = os.path.join(path, "skills"), _declared(path, entry.get("skills"))
     extra = chosen + _declared(path, manifest.get("skills"))

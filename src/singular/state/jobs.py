@@ -19,7 +19,7 @@ _FOR_JOBS = (*HOST_VARIABLES, "SINGULAR_MODE", DOUBTED_VARIABLE, *_SKILL_PLACES,
 
 
 def start_job(context: Context, name: str, *arguments: str, pause_seconds: float = 0.0) -> bool:
-    """Start the job `name` (see hooks/jobs.py), unless one is running or started less than `pause_seconds` ago."""
+    """Start the job `name` (see hooks/job_main.py), unless one is running or started less than `pause_seconds` ago."""
     environment = context.environment
     started = environment.cache_path("jobs", name)
     try:

@@ -139,7 +139,7 @@ def slug(name: str) -> str:
     return re.sub(r"-+", "-", kept).strip("-")[:MAX_SEGMENT_CHARS].rstrip("-")
 
 
-def install_folder(name: str) -> str:
+def folder_name(name: str) -> str:
     """The folder that the `skills` CLI would give it, so that both tools see the same skill."""
     return re.sub(r"[^a-z0-9._]+", "-", name.lower())[:MAX_SEGMENT_CHARS].strip(".-")
 

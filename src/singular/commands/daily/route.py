@@ -14,6 +14,7 @@ from singular.routing.evaluate import RANKED
 from singular.routing.loads import fill_loads
 from singular.routing.route import route
 from singular.system.errors import SingularError, UsageError
+from singular.system.text import TAG
 
 
 def _route(call: Call) -> Result:
@@ -26,15 +27,20 @@ def _route(call: Call) -> Result:
     if prompt == "-" and call.console.in_terminal:
         prompt = read_input(call.context, "-")
     library = library_as_routed(call, args.folder, args.host, prompt)
-    request = request_for(call, library, prompt)
-    decision = route(request)
-    fill_loads(request, decision, "never")
-    for problem in decision.problems:
-        call.console.note(problem)
+    decision = _decide(call, library, prompt)
     if not args.why and not args.json and not decision.text:
         call.console.note(f"no hint: {decision.silence}")
     details = _details(decision, library)
+    for remark in [*decision.problems, *(() if args.json else details["notices"])]:
+        call.console.note(remark.removeprefix(f"{TAG} "))
     return Result(_explained(details) if args.why else decision.text, details)
+
+
+def _decide(call: Call, library: Library, prompt: str) -> Decision:
+    request = request_for(call, library, prompt)
+    decision = route(request)
+    fill_loads(request, decision, "never")
+    return decision
 
 
 def _names(decision: Decision) -> dict[str, list[str]]:
@@ -55,7 +61,7 @@ def _batch(call: Call) -> Result:
     library = library_as_routed(call, call.args.folder, call.args.host)
     lines = []
     for done, (number, row) in enumerate(rows, 1):
-        decision = route(request_for(call, library, row["prompt"]))
+        decision = _decide(call, library, row["prompt"])
         names = {key: value for key, value in _names(decision).items() if value or key in ("ranked", "shown")}
         lines.append(json.dumps({"id": row.get("id", number), **names}))
         call.console.progress("Routing", done, len(rows))
@@ -77,6 +83,7 @@ def _details(decision: Decision, library: Library) -> dict[str, Any]:
     return {
         **_names(decision),
         "context": decision.text,
+        "notices": [item.for_user for item in decision.items if item.for_user],
         "silence": decision.silence or None,
         "terms": decision.terms,
         "stack": library.project.stack,
@@ -110,7 +117,7 @@ ACTIONS = {
         _route,
         arguments=[
             Argument("prompt", nargs="*", metavar="PROMPT", help="the prompt; - reads it from standard input"),
-            flag("--why", "show the terms, the scores and the reason for silence"),
+            flag("--why", "show the terms, the scores and the reason for silence; not with --batch"),
             FOLDER,
             Argument("--batch", metavar="FILE", help='route JSON lines of {"id", "prompt"}; - is standard input'),
             HOST,

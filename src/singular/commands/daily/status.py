@@ -18,7 +18,8 @@ from singular.remote.installed.scopes import installs_in
 from singular.remote.remote_index import RemoteIndex
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.registry import Registry
-from singular.setup.plugin_state import PluginState, manifest_of
+from singular.setup.plugin_state import PluginState
+from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 from singular.system.log import LOG_NAME, last_entries
 from singular.system.text import counted, one_line

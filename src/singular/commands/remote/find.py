@@ -9,7 +9,7 @@ from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.framework.opening import library_as_routed
 from singular.commands.remote.shared import network_for
 from singular.remote.catalogue.candidates import Candidate
-from singular.remote.catalogue.find import Findings, search
+from singular.remote.catalogue.find import FindResult, search
 from singular.remote.failures import UnavailableError
 from singular.remote.wording import describe_stats
 from singular.search.rank.ranking import Match
@@ -64,7 +64,7 @@ def _as_json(match: Match[Candidate]) -> dict[str, Any]:
     }
 
 
-def _lines(findings: Findings, call: Call) -> list[str]:
+def _lines(findings: FindResult, call: Call) -> list[str]:
     lines = []
     for one in (match.item for match in findings.matches):
         lines.append(f"{one.reference} ({describe_stats(one.installs, one.audit, one.source, one.checked)})")

@@ -32,7 +32,7 @@ def _sync(call: Call) -> Result:
             return Result(f"{plan}\nNothing was changed. Pass --yes to carry this out.", data, 1)
         if not call.console.confirm(plan, "Carry this out?"):
             raise SingularError("nothing was changed")
-    steps = installer.apply(steps, write_lock=False)
+    steps = installer.apply(steps, update_lock_file=False)
     outcomes = [_OUTCOMES[step.action] for step in steps]
     failed = outcomes.count("failed")
     ending = f"{failed:,} of {len(steps):,} could not be synced." if failed else f"In sync with {lock.path}"

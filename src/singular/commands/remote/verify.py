@@ -10,7 +10,7 @@ from singular.commands.remote.shared import scope_argument
 from singular.config.environment import Environment
 from singular.remote.actions.admission import objections, refusal
 from singular.remote.installed.batch import recover_if_interrupted
-from singular.remote.installed.installs import GENERATED, PROJECT, Install, survey
+from singular.remote.installed.installs import GENERATED, PROJECT, Install, compare_files
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.scopes import scopes_named
 from singular.remote.installed.skill_folders import is_bytecode
@@ -23,7 +23,7 @@ def _verify(call: Call) -> Result:
         project_lock(context.environment).require_existing()
     recover_if_interrupted(context)
     scopes = list(scopes_named(context, call.args.scope))
-    checked = [(install, survey(install), objections(install)) for scope in scopes for install in scope.installs]
+    checked = [(install, compare_files(install), objections(install)) for scope in scopes for install in scope.installs]
     # The host still loads what the lock has dropped, until `sync` removes it.
     dropped = (install for scope in scopes for install in scope.dropped if install.scope == PROJECT)
     checked += [(install, [], refused) for install in dropped if (refused := objections(install))]

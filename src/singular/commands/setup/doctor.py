@@ -8,33 +8,33 @@ from singular import __version__
 from singular.commands.framework.call import CWD, Action, Call, Result
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
-from singular.setup.doctor import FAIL, OK, WARN, Finding, check_machine
+from singular.setup.doctor import FAIL, OK, WARN, CheckResult, check_machine
 from singular.setup.doctor.check_hosts import check_entries, check_plugin
 from singular.setup.plugin_state import PluginState
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.text import counted, one_line
 
 
-def _guarded(check: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+def _guarded(check: str, findings: Iterator[CheckResult]) -> Iterator[CheckResult]:
     """The findings of one check. If it cannot finish, that is a finding too, and the other checks still run."""
     try:
         yield from findings
     except SingularError as error:
-        yield Finding(check, FAIL, error.message, error.next_step or "fix that, and run this again")
+        yield CheckResult(check, FAIL, error.message, error.next_step or "fix that, and run this again")
     except OSError as error:
-        yield Finding(check, FAIL, describe_os_error(error), "check the path, its permissions and free space")
+        yield CheckResult(check, FAIL, describe_os_error(error), "check the path, its permissions and free space")
 
 
-def _index(call: Call, opened: list[Library]) -> Iterator[Finding]:
+def _index(call: Call, opened: list[Library]) -> Iterator[CheckResult]:
     library = Library(call.context, CLAUDE)
     library.refresh(verify=True, progress=call.console.progress)
     opened.append(library)
     yield from check_machine.check_index(call.context, library)
 
 
-def _findings(call: Call) -> list[Finding]:
+def _findings(call: Call) -> list[CheckResult]:
     context = call.context
-    findings = list(check_machine.check_config(context, context.see_as_hooks()))
+    findings = list(check_machine.check_settings_file(context, context.see_as_hooks()))
     plugin = PluginState(context.environment)
     opened: list[Library] = []
     findings += [*check_machine.check_state(context), *check_machine.check_programs(context.environment)]

@@ -25,7 +25,7 @@ class Claude(Host):
     def own_skills(self, environment: Environment) -> ClaudeSkills:
         return ClaudeSkills(environment)
 
-    def install_folder(self, environment: Environment, project: str | None = None) -> str:
+    def skills_folder(self, environment: Environment, project: str | None = None) -> str:
         return os.path.join(project, ".claude", "skills") if project else environment.skills_dir
 
     def instruction(self, skill: Skill, *, for_subagent: bool) -> str:

@@ -19,7 +19,7 @@ class Codex(Host):
     name, title = "codex", "Codex"
     folder, config_file, project_file = ".codex", "config.toml", ".codex/config.toml"
     syntax, servers_key, hooks_file = "toml", "mcp_servers", "hooks.json"
-    advice = "Codex skips new hooks until you approve them: start `codex` and trust Singular's two in /hooks."
+    advice = "Codex skips new hooks until you approve them: start `codex` and trust Singular's two hooks in /hooks."
     hook_events = HOOK_EVENTS
 
     def plugin_with_hooks(self, environment: Environment) -> str:

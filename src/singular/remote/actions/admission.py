@@ -14,7 +14,7 @@ from singular.remote.records import Fetched
 from singular.system.errors import SingularError, describe_os_error
 from singular.trust.file_kinds import LFS_NEXT_STEP, LFS_POINTER, host_config, lfs_pointers
 from singular.trust.inspection import NEEDS_CONSENT, REFUSED, Finding, inspect_folder
-from singular.trust.references import install_folder
+from singular.trust.references import folder_name
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import File, check_size, folded
 
@@ -39,7 +39,7 @@ def require_real_files(skill: Fetched) -> None:
 def admit(skill: Fetched, *, allow_scripts: bool) -> list[Finding]:
     """Refuse a skill that may not be installed. Returns the findings that `allow_scripts` lets through."""
     reference, findings = skill.record.reference, inspect_folder(skill.files)
-    if install_folder(skill.record.parsed.skill) == "singular":
+    if folder_name(skill.record.parsed.skill) == "singular":
         raise SingularError(f"refused {reference}: a skill of that name would take over the /singular command")
     require_real_files(skill)
     if refused := [finding for finding in findings if finding.tier == REFUSED]:

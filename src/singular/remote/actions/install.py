@@ -77,8 +77,8 @@ class Installer:
             steps.append(step)
         return steps
 
-    def apply(self, steps: Sequence[Step], *, write_lock: bool = True) -> list[Step]:
-        """Carry out the steps as one batch, and return them as they ended. `sync` does not `write_lock`."""
+    def apply(self, steps: Sequence[Step], *, update_lock_file: bool = True) -> list[Step]:
+        """Carry out the steps as one batch, and return them as they ended. `sync` never updates the lock file."""
         changing = [step for step in steps if step.changes_folder]
         completed = {step.install.folder: step.completed for step in steps if step.completed}
         if not changing and not completed:
@@ -87,7 +87,7 @@ class Installer:
             planned, now = self.scope, self.reread_scope()
             before, after = planned.records.by_folder, now.records.by_folder
             now.records.update({key: one for key, one in completed.items() if after.get(key) == before[key]})
-            ended = self._run_batch(changing, planned, write_lock) if changing else []
+            ended = self._run_batch(changing, planned, update_lock_file) if changing else []
             now.records.save()
         return list({step.install.folder: step for step in [*steps, *ended]}.values())
 
@@ -105,18 +105,18 @@ class Installer:
             raise SingularError(cause, "pass --force to go ahead; that keeps a backup")
         return bool(edits)
 
-    def _run_batch(self, steps: list[Step], planned: Scope, write_lock: bool) -> list[Step]:
+    def _run_batch(self, steps: list[Step], planned: Scope, update_lock_file: bool) -> list[Step]:
         installs = {step.install.folder: None if step.action == REMOVE else step.install for step in steps}
         try:
-            with Batch(self.scope.records, installs, self.scope.lock if write_lock else None).running() as batch:
-                return [self._carry_out(batch, step, planned, write_lock) for step in steps]
+            with Batch(self.scope.records, installs, self.scope.lock if update_lock_file else None).running() as batch:
+                return [self._carry_out(batch, step, planned, update_lock_file) for step in steps]
         except SingularError as error:
             return [Step(REFUSE, step.install, error) for step in steps]
 
-    def _carry_out(self, batch: Batch, step: Step, planned: Scope, write_lock: bool) -> Step:
+    def _carry_out(self, batch: Batch, step: Step, planned: Scope, update_lock_file: bool) -> Step:
         install = step.install
         try:
-            if not write_lock and self.scope.locked.get(install.name) != planned.locked.get(install.name):
+            if not update_lock_file and self.scope.locked.get(install.name) != planned.locked.get(install.name):
                 raise SingularError("its entry in the lock has changed meanwhile", "run the command again")
             skill = None if step.action == REMOVE else stored_tree(self._environment, install.record)
             if step.action != REMOVE and (not skill or _exact_digest(skill) != step.inspected):

@@ -128,7 +128,7 @@ def is_rewritten(network: NetworkBudget, record: SkillVersion) -> bool:
 
 
 def restore(network: NetworkBudget, record: SkillVersion, *, own: bool) -> Fetched:
-    """Fetch exactly the version in `record`. A lock's record is not our `own`, and has to prove where it is from."""
+    """Fetch exactly the version in `record`. Unless it is this machine's `own`, its commit must be in its source."""
     return _restore_without_git(network, record, own) or _restore_from_git(network, record)
 
 
@@ -137,9 +137,9 @@ def restore_all(
 ) -> Iterator[tuple[SkillVersion, Fetched | SingularError]]:
     """`restore` each record, giving its error in place of raising it.
 
-    Neighbours with the same `checkout` are fetched in one request, and may come in another order.
+    Neighbours with the same `fetch_key` are fetched in one request, and may come in another order.
     """
-    for _, neighbours in groupby(records, checkout):
+    for _, neighbours in groupby(records, fetch_key):
         missing: dict[SkillVersion, None] = {}
         for record in neighbours:
             if outcome := or_error(_restore_without_git, network, record, record in own):
@@ -154,7 +154,8 @@ def restore_all(
         yield from ((record, or_error(_restore_from_git, network, record)) for record in missing)
 
 
-def checkout(record: SkillVersion) -> tuple[str, str, str]:
+def fetch_key(record: SkillVersion) -> tuple[str, str, str]:
+    """Records with the same key are fetched together."""
     return record.parsed.repository, record.commit, record.branch
 
 
@@ -196,7 +197,7 @@ def _restore_from_git(network: NetworkBudget, record: SkillVersion, fetched: Fet
 
 
 def _fetch_together(network: NetworkBudget, records: list[SkillVersion]) -> Iterator[tuple[SkillVersion, Fetched]]:
-    """Of records with one `checkout`, fetch those whose skills are where they say. No gate is applied."""
+    """Of records with one `fetch_key`, fetch those whose skills are where they say. No gate is applied."""
     if len(records) < _MIN_FETCHED_TOGETHER:
         return
     from singular.remote.sources.git_skills import GitSkills

@@ -110,7 +110,7 @@ def plan_sync(network: NetworkBudget, installer: Installer) -> list[Step]:
         network.progress("Checking", len(steps) + len(missing), len(scope.locked))
 
     def downloads() -> Iterator[Fetched]:
-        restored = resolve.restore_all(network, sorted(missing, key=resolve.checkout), own)
+        restored = resolve.restore_all(network, sorted(missing, key=resolve.fetch_key), own)
         for done, (record, skill) in enumerate(restored, 1):
             if isinstance(skill, SingularError):
                 steps.append(Step(REFUSE, missing[record], skill))
@@ -151,7 +151,7 @@ def _with_missing_stats(network: NetworkBudget, own: Install, locked: SkillVersi
 
 
 def _own_record(network: NetworkBudget, scope: Scope, pins: Pins, locked: Install) -> SkillVersion | None:
-    """This machine's pin or record of the locked version. What it fetched itself has proved its origin already."""
+    """This machine's own pin or install record of the locked version. With one, the commit's origin is known."""
     record = locked.record
     pinned = pins.find(record.parsed._replace(commit=record.commit))
     own = [one for one in (pinned, *(version.record for version in scope.versions[locked.name][1:])) if one]

@@ -36,7 +36,7 @@ from singular.state.layout import keyed_path
 from singular.system.cache import is_recent, read_value, write_value
 from singular.system.errors import SingularError
 from singular.system.files import remove_file
-from singular.trust.references import exact_reference, install_folder, parse_reference
+from singular.trust.references import exact_reference, folder_name, parse_reference
 from singular.trust.tree import skill_file
 
 MAX_CANDIDATES = 3000
@@ -169,7 +169,7 @@ class Discovery:
         reference = exact_reference(f"{row.source}@{row.skill}")
         if not reference:
             return self._reject(f"{row.source}@{row.skill}", ("grammar", "not a valid owner/repo@skill reference"))
-        candidate = Candidate(reference.short.lower(), install_folder(reference.skill), row.installs)
+        candidate = Candidate(reference.short.lower(), folder_name(reference.skill), row.installs)
         if rejection := candidate.rejection(self._network.gates):
             return self._reject(candidate.reference, rejection)
         self.rejected.pop(candidate.reference, None)

@@ -18,7 +18,7 @@ from singular.search.index.segment import Segment
 from singular.search.rank.ranking import Match
 from singular.search.text.terms import stems
 from singular.system.errors import SingularError
-from singular.trust.references import exact_reference, install_folder
+from singular.trust.references import exact_reference, folder_name
 
 MAX_QUERY_WORDS = 12
 READING_SECONDS = 20
@@ -27,7 +27,7 @@ MAX_SINGLE_AUDITS = 6
 _MAX_SCORE_GAP = 10
 
 
-class Findings(NamedTuple):
+class FindResult(NamedTuple):
     """The result of a search. `problem` is why the registry's part may be stale; `sent` is the query that it got."""
 
     matches: list[Match[Candidate]]
@@ -36,7 +36,7 @@ class Findings(NamedTuple):
     sent: str
 
 
-def search(network: NetworkBudget, library: Library, query: str, limit: int) -> Findings:
+def search(network: NetworkBudget, library: Library, query: str, limit: int) -> FindResult:
     private = refresh_sources(network)
     discovery = Discovery(network, READING_SECONDS)
     words = tech_words(query)[:MAX_WORDS_PER_PROMPT]
@@ -62,7 +62,7 @@ def search(network: NetworkBudget, library: Library, query: str, limit: int) -> 
     candidates = [*_candidates_in(private), *discovery.candidates.values()]
     unlisted = [one for one in candidates if (one.reference, one.source) not in listed]
     rejected = _rejected(chooser, discovery, unlisted, query, set(found))
-    return Findings(matches, rejected, discovery.registry.problem, "" if network.forbidden_by else sent)
+    return FindResult(matches, rejected, discovery.registry.problem, "" if network.forbidden_by else sent)
 
 
 def _candidates_in(segment: Segment | None) -> list[Candidate]:
@@ -95,7 +95,7 @@ def _rejected(
     rejected = []
     for entry in discovery.rejected.values():
         reference = exact_reference(entry.reference)
-        original = reference and entry.gate == "allowlist" and chooser.original(install_folder(reference.skill))
+        original = reference and entry.gate == "allowlist" and chooser.original(folder_name(reference.skill))
         rejected.append(entry._replace(reason=f"{entry.reason}; fork of {original.reference}") if original else entry)
     for one in unlisted:
         if rejection := chooser.rejection(one):

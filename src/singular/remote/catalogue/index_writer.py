@@ -17,7 +17,7 @@ from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
 from singular.system.files import Replacement
-from singular.trust.references import install_folder
+from singular.trust.references import folder_name
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import skill_file
 
@@ -87,7 +87,7 @@ def _source_candidates(network: NetworkBudget) -> Iterator[tuple[Candidate, str]
 
 def _candidate(skill: Fetched) -> tuple[Candidate, str]:
     record, document = skill.record, skill_file(skill.files)
-    candidate = Candidate(record.reference, install_folder(record.parsed.skill), record.installs, record.source)
+    candidate = Candidate(record.reference, folder_name(record.parsed.skill), record.installs, record.source)
     candidate.names, candidate.commit = list(record.names), record.commit
     candidate.audit, candidate.checked = record.audit, record.checked
     return candidate, decode(document.data)[:MAX_RANKED_CHARS] if document else ""

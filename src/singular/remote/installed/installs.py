@@ -14,7 +14,7 @@ from singular.system.json_files import read_versioned, write_object
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, file_hash, file_hashes, unsafe_path
 
 USER, PROJECT = "user", "project"
-# What `survey` calls a generated file. The word is a key in the JSON of `verify`.
+# What `compare_files` calls a generated file. The word is a key in the JSON of `verify`.
 GENERATED = "litter"
 INSTALLS_FILE = "installed.json"
 INSTALLS_VERSION = 1
@@ -92,10 +92,10 @@ def read_installs(context: Context) -> list[Install]:
 
 def differences(install: Install) -> list[tuple[str, str]]:
     """How the folder differs from what was installed: each path, and "changed", "missing" or "added"."""
-    return [(path, what) for path, what in survey(install) if what != GENERATED]
+    return [(path, what) for path, what in compare_files(install) if what != GENERATED]
 
 
-def survey(install: Install) -> list[tuple[str, str]]:
+def compare_files(install: Install) -> list[tuple[str, str]]:
     """The `differences`, and the generated files too."""
     if os.path.islink(install.folder) or os.path.isfile(install.folder):
         return [(".", "changed")]

@@ -13,7 +13,7 @@ from singular.remote.installed.installs import PROJECT, Install, install_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
 from singular.system.paths import ancestors
-from singular.trust.references import install_folder
+from singular.trust.references import folder_name
 from singular.trust.sanitizer import sanitize_line
 
 LOCK_NAME = "singular.lock"
@@ -30,7 +30,7 @@ def parse_lock(content: dict[str, Any], skills_dir: str, path: str) -> list[Inst
     for name, entry in sorted(entries.items()):
         try:
             install = install_from(os.path.join(skills_dir, name), PROJECT, entry)
-            if name != install_folder(install.record.parsed.skill):
+            if name != folder_name(install.record.parsed.skill):
                 raise ValueError("its key is not the folder that its skill belongs in")
         except ValueError as error:
             raise SingularError(f'{path}: the entry "{sanitize_line(name, 80)}" is bad: {error}', next_step) from None
@@ -45,7 +45,7 @@ class ProjectLock:
     def __init__(self, environment: Environment, root: str) -> None:
         self._environment, self.root = environment, root
         self.path = os.path.join(root, LOCK_NAME)
-        self.skills_dir = CLAUDE.install_folder(environment, root)
+        self.skills_dir = CLAUDE.skills_folder(environment, root)
 
     def require_existing(self) -> None:
         if not os.path.lexists(self.path):

@@ -17,7 +17,7 @@ from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
 from singular.system.files import open_regular
 from singular.system.json_files import read_object
-from singular.trust.references import install_folder
+from singular.trust.references import folder_name
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, SUBMODULE, File, is_text
 
@@ -66,7 +66,7 @@ def foreign_skills(environment: Environment) -> tuple[list[ForeignSkill], list[s
 
     def skill_folders(project: str | None, *others: str) -> list[str]:
         theirs = (os.path.join(project or home, name, "skills") for name in others)
-        return [CLAUDE.install_folder(environment, project), *theirs]
+        return [CLAUDE.skills_folder(environment, project), *theirs]
 
     folders = {"user": skill_folders(None, ".agents", ".copilot")}
     if root != os.path.realpath(home):
@@ -75,11 +75,11 @@ def foreign_skills(environment: Environment) -> tuple[list[ForeignSkill], list[s
     problems = []
     for scope, places in folders.items():
         for skill in _with_provenance(scope, places):
-            skills.setdefault((scope, install_folder(skill.name)), skill)
+            skills.setdefault((scope, folder_name(skill.name)), skill)
     for scope, path in [*locks, ("project", os.path.join(root, "skills-lock.json"))]:
         try:
             for skill in _from_lock(scope, path, folders.get(scope, folders["user"])):
-                skills.setdefault((scope, install_folder(skill.name)), skill)
+                skills.setdefault((scope, folder_name(skill.name)), skill)
         except SingularError as error:
             problems.append(error.message)
     return sorted(skills.values(), key=lambda skill: (skill.scope, skill.name)), problems
@@ -103,7 +103,7 @@ def _from_lock(scope: str, path: str, places: list[str]) -> Iterator[ForeignSkil
         origin = _text(entry, "sourceBaseUrl", "sourceUrl", "source")
         if entry.get("sourceType") == "github" and re.fullmatch(r"[\w-]+/[\w.-]+", origin):
             origin = f"https://github.com/{origin}"
-        folders = (os.path.join(place, install_folder(key)) for place in places if install_folder(key))
+        folders = (os.path.join(place, folder_name(key)) for place in places if folder_name(key))
         skill_path = _text(entry, "skillPath")
         fingerprint = _text(entry, "skillFolderHash", "computedHash")
         yield ForeignSkill(

@@ -13,7 +13,7 @@ from singular.remote.installed.lock_file import ProjectLock, project_lock
 from singular.remote.installed.skill_folders import has_generated_name, walk
 from singular.remote.records import Fetched
 from singular.system.errors import SingularError
-from singular.trust.references import install_folder
+from singular.trust.references import folder_name
 
 
 class Scope:
@@ -26,7 +26,7 @@ class Scope:
     def __init__(self, context: Context, lock: ProjectLock | None = None) -> None:
         self.context, self.lock, self.records = context, lock, InstallRecords(context)
         self.name = PROJECT if lock else USER
-        self.folder = lock.skills_dir if lock else CLAUDE.install_folder(context.environment)
+        self.folder = lock.skills_dir if lock else CLAUDE.skills_folder(context.environment)
         self.locked = {install.name: install for install in lock.read()} if lock else {}
         self._recorded = list(filter(self._holds, self.records.by_folder.values()))
         self.versions: dict[str, list[Install]] = {}
@@ -57,7 +57,7 @@ class Scope:
         return [install for install in self._recorded if self.lock and install.name not in self.locked]
 
     def install_of(self, skill: Fetched) -> Install:
-        return planned_install(os.path.join(self.folder, install_folder(skill.record.parsed.skill)), self.name, skill)
+        return planned_install(os.path.join(self.folder, folder_name(skill.record.parsed.skill)), self.name, skill)
 
     def _local_edits(self, name: str) -> list[tuple[str, str]]:
         """How a folder differs from the closest of its versions. One with only generated files left has no edits."""

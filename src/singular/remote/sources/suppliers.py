@@ -86,7 +86,7 @@ def fetch_from(
     *,
     live: bool = False,
 ) -> Fetched:
-    """Fetch one skill, past the gates. `like` is another version of it. With `live`, a source's copy will not do."""
+    """Fetch one skill and apply the gates. `like` is another version of it. `live` skips the source's snapshot."""
     if not source:
         return _from_github(network, reference, like)
     try:

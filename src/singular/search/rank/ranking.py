@@ -61,7 +61,7 @@ class Ranking(Generic[T]):
 
 
 class Search(Generic[T]):
-    """The docs of some segments, as one prompt searches them. `admit` is asked once at most about each doc."""
+    """One prompt's search over some segments. `admit` is called at most once for each doc."""
 
     def __init__(
         self, segments: Sequence[Segment], admit: Callable[[Segment, int], T | None], stack: Sequence[str] = ()

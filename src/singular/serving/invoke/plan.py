@@ -24,11 +24,11 @@ MAX_SCRIPT_BYTES = 2 * 1024 * 1024
 _DEPENDENCY_FOLDERS = ("node_modules", "__pycache__", ".git", ".venv")
 
 
-class Step(NamedTuple):
+class SkillCall(NamedTuple):
     """One skill in a plan. `refusal` says why its script may not run; `version` changes whenever its result could."""
 
     definition: Definition
-    children: tuple[Step, ...] = ()
+    children: tuple[SkillCall, ...] = ()
     script: Script | None = None
     refusal: str = ""
     version: int = 0
@@ -36,11 +36,11 @@ class Step(NamedTuple):
     runs_scripts: bool = False
 
 
-def plan(context: Context, skill: Skill, find: Callable[[str], Skill | None]) -> Step:
+def plan(context: Context, skill: Skill, find: Callable[[str], Skill | None]) -> SkillCall:
     """Plan `skill`. Raises SingularError if a composite has a cycle or an unknown name, or exceeds a limit."""
-    planned: dict[str, Step] = {}
+    planned: dict[str, SkillCall] = {}
 
-    def visit(current: Skill, chain: list[str]) -> Step:
+    def visit(current: Skill, chain: list[str]) -> SkillCall:
         chain = [*chain, current.name]
         if current.name in chain[:-1]:
             raise SingularError("composite skill cycle detected: " + " → ".join(chain[chain.index(current.name) :]))
@@ -58,23 +58,23 @@ def plan(context: Context, skill: Skill, find: Callable[[str], Skill | None]) ->
     return visit(skill, [])
 
 
-def _composite(definition: Definition, children: list[Step]) -> Step:
+def _composite(definition: Definition, children: list[SkillCall]) -> SkillCall:
     size = 1 + sum(child.size for child in children)
     if size > MAX_COMPOSITE_STEPS:
         raise SingularError(f"the composite skill has more than the limit of {MAX_COMPOSITE_STEPS:,} steps")
     version = hash((definition.raw, *(child.version for child in children)))
     runs_scripts = any(child.runs_scripts for child in children)
-    return Step(definition, tuple(children), version=version, size=size, runs_scripts=runs_scripts)
+    return SkillCall(definition, tuple(children), version=version, size=size, runs_scripts=runs_scripts)
 
 
-def _single(context: Context, definition: Definition) -> Step:
+def _single(context: Context, definition: Definition) -> SkillCall:
     if definition.strategy == "prompt":
-        return Step(definition, version=hash(definition.raw))
+        return SkillCall(definition, version=hash(definition.raw))
     try:
         script = _approved_script(context, definition)
     except SingularError as error:
-        return Step(definition, refusal=str(error))
-    return Step(definition, script=script, version=hash((definition.raw, script)), runs_scripts=True)
+        return SkillCall(definition, refusal=str(error))
+    return SkillCall(definition, script=script, version=hash((definition.raw, script)), runs_scripts=True)
 
 
 class Script(NamedTuple):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from singular.config.context import Context
 
 if TYPE_CHECKING:
-    from singular.serving.invoke.plan import Step
+    from singular.serving.invoke.plan import SkillCall
 
 MAX_COMPOSITE_CHARS = 8_000_000
 MAX_CACHED_CHARS = 8_000_000
@@ -55,7 +55,7 @@ class Run(NamedTuple):
     stop: threading.Event
 
 
-def perform(run: Run, step: Step) -> Outcome:
+def perform(run: Run, step: SkillCall) -> Outcome:
     if run.stop.is_set():
         return Outcome(error="cancelled")
     definition, settings, started = step.definition, run.context.settings, time.monotonic()
@@ -85,13 +85,13 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).digest()
 
 
-def _prompt(run: Run, step: Step) -> Outcome:
+def _prompt(run: Run, step: SkillCall) -> Outcome:
     definition = step.definition
     heading = "\n".join(filter(None, [f"# Skill: {definition.skill.name}", definition.skill.description]))
     return Outcome(f"{heading}\n\n{definition.body}\n\n## Input\n{run.text}")
 
 
-def _script(run: Run, step: Step) -> Outcome:
+def _script(run: Run, step: SkillCall) -> Outcome:
     if not step.script:
         return Outcome(error=step.refusal)
     from singular.serving.invoke.process import run_script
@@ -100,7 +100,7 @@ def _script(run: Run, step: Step) -> Outcome:
     return Outcome(*run_script(run.context, step.script, run.text, timeout_ms, run.stop))
 
 
-def _hybrid(run: Run, step: Step) -> Outcome:
+def _hybrid(run: Run, step: SkillCall) -> Outcome:
     outcome = _script(run, step)
     if outcome.error:
         return outcome
@@ -110,7 +110,7 @@ def _hybrid(run: Run, step: Step) -> Outcome:
     return Outcome("\n\n".join(filter(None, sections)))
 
 
-def _composite(run: Run, step: Step) -> Outcome:
+def _composite(run: Run, step: SkillCall) -> Outcome:
     sections = [step.definition.body.strip()]
     for child in step.children:
         name, outcome = child.definition.skill.name, perform(run, child)

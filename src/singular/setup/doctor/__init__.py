@@ -7,7 +7,7 @@ from typing import NamedTuple
 OK, WARN, FAIL = "ok", "warn", "fail"
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     status: str
     message: str

@@ -18,7 +18,7 @@ from singular.remote.installed.installs import read_installs
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.transport.git_process import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.serving.invoke.sandbox import describe_enforcement
-from singular.setup.doctor import FAIL, OK, WARN, Finding
+from singular.setup.doctor import FAIL, OK, WARN, CheckResult
 from singular.setup.programs import ProgramError, reported_version
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import remove_file, write_atomically
@@ -32,100 +32,102 @@ _PROGRAMS = {
 }
 
 
-def check_config(context: Context, problems: list[str]) -> Iterator[Finding]:
+def check_settings_file(context: Context, problems: list[str]) -> Iterator[CheckResult]:
     settings, environment = context.settings, context.environment
     for problem in problems:
-        yield Finding("config", FAIL, problem, "correct it there, or with `singular config set KEY VALUE`")
+        yield CheckResult("config", FAIL, problem, "correct it there, or with `singular config set KEY VALUE`")
     for key in settings.unknown_keys:
         close = difflib.get_close_matches(key, SETTINGS, 1)
         fix = f'did you mean "{close[0]}"?' if close else "remove it; `singular config` lists the keys"
-        yield Finding("config", WARN, f'{settings.path}: "{key}" is not a setting, and does nothing', fix)
+        yield CheckResult("config", WARN, f'{settings.path}: "{key}" is not a setting, and does nothing', fix)
     if settings["mode"] == "off":
         fix = "unset SINGULAR_MODE" if settings.source("mode") == "env" else "run `singular mode local`, or `suggest`"
-        yield Finding("mode", WARN, "the mode is off, so no skill is named", fix)
+        yield CheckResult("mode", WARN, "the mode is off, so no skill is named", fix)
     elif not problems:
         where = settings.path if os.path.exists(settings.path) else "the defaults"
-        yield Finding("config", OK, f"mode {settings['mode']}, from {where}")
+        yield CheckResult("config", OK, f"mode {settings['mode']}, from {where}")
     for warning in context.warnings:
-        yield Finding("environment", WARN, warning, "unset or correct the variable")
+        yield CheckResult("environment", WARN, warning, "unset or correct the variable")
     in_hooks = Environment(environment.variables, environment.cwd, under_claude=True).from_project
     if in_hooks.ignored:
         fix = "take them out of the project's settings, and fix any file that cannot be parsed"
-        yield Finding("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)
+        yield CheckResult("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)
     if names := " ".join(environment.test_overrides):
-        yield Finding("seams", WARN, f"test overrides are active: {names}", f"outside tests, run `unset {names}`")
+        yield CheckResult("seams", WARN, f"test overrides are active: {names}", f"outside tests, run `unset {names}`")
 
 
-def check_state(context: Context) -> Iterator[Finding]:
+def check_state(context: Context) -> Iterator[CheckResult]:
     state = context.environment.state_dir
     probe = context.environment.cache_path("doctor")
     try:
         write_atomically(probe, b"probe", durable=False)
         remove_file(probe)
-        yield Finding("state", OK, f"{state} is writable")
+        yield CheckResult("state", OK, f"{state} is writable")
     except OSError as error:
         fix = "free some space or correct the permissions, or set SINGULAR_HOME to a writable folder"
-        yield Finding("state", FAIL, f"{state} cannot be written: {describe_os_error(error)}", fix)
+        yield CheckResult("state", FAIL, f"{state} cannot be written: {describe_os_error(error)}", fix)
     crashes = [entry for entry in last_entries(state, _LOG_ENTRIES_READ) if '"at"' in entry and "crash" in entry]
     if crashes:
         fix = f"please report it with that line; removing {os.path.join(state, LOG_NAME)} clears this"
-        yield Finding("log", WARN, f"{counted(len(crashes), 'recent crash', 'recent crashes')}: {crashes[-1]}", fix)
+        yield CheckResult("log", WARN, f"{counted(len(crashes), 'recent crash', 'recent crashes')}: {crashes[-1]}", fix)
 
 
-def check_programs(environment: Environment) -> Iterator[Finding]:
-    yield Finding("python", OK, f"{platform.python_version()}, at {sys.executable}")
+def check_programs(environment: Environment) -> Iterator[CheckResult]:
+    yield CheckResult("python", OK, f"{platform.python_version()}, at {sys.executable}")
     for name, fix in _PROGRAMS.items():
         path = locate_program(environment, name)
         try:
             if not path:
                 raise ProgramError("it is not on PATH outside this project")
             found = f"{reported_version(environment, [path], 'CLAUDE_CONFIG_DIR')}, at {path}"
-            yield _git_finding(found) if name == "git" else Finding(name, OK, found)
+            yield _git_finding(found) if name == "git" else CheckResult(name, OK, found)
         except ProgramError as error:
-            yield Finding(name, WARN, f"`{name}` does not run: {error}", fix)
+            yield CheckResult(name, WARN, f"`{name}` does not run: {error}", fix)
 
 
-def _git_finding(found: str) -> Finding:
+def _git_finding(found: str) -> CheckResult:
     if is_older(found, OLDEST_GIT):
-        return Finding("git", WARN, f"{found}, is too old for third-party skills", f"install {or_newer(OLDEST_GIT)}")
+        return CheckResult(
+            "git", WARN, f"{found}, is too old for third-party skills", f"install {or_newer(OLDEST_GIT)}"
+        )
     if is_older(found, PARTIAL_FETCH_GIT):
         found += f"; it fetches whole commits, and {or_newer(PARTIAL_FETCH_GIT)} only the skill"
-    return Finding("git", OK, found)
+    return CheckResult("git", OK, found)
 
 
-def check_index(context: Context, library: Library) -> Iterator[Finding]:
+def check_index(context: Context, library: Library) -> Iterator[CheckResult]:
     skills = [skill for skill in library.listing() if skill.name != "singular:singular"]
     usable = sum(not skill.excluded for skill in skills)
     if usable:
-        yield Finding("index", OK, f"{counted(usable, 'skill')}, up to date")
+        yield CheckResult("index", OK, f"{counted(usable, 'skill')}, up to date")
     else:
         fix = f"put some in {context.environment.skills_dir}, or run `singular folders add DIR`"
-        yield Finding("index", WARN, "there is no skill to name", fix)
+        yield CheckResult("index", WARN, "no usable skill was found", fix)
     if broken := [skill for skill in skills if skill.skipped]:
         message = f"{counted(len(broken), 'skill file')} cannot be used, such as {broken[0].path}: {broken[0].skipped}"
-        yield Finding("index", WARN, message, "`singular skills list --skipped` gives each cause")
+        yield CheckResult("index", WARN, message, "`singular skills list --skipped` gives each cause")
     for path, problem in library.problems():
-        yield Finding("index", WARN, f"{path}: {problem}", "restore it, or drop it with `singular folders remove`")
+        yield CheckResult("index", WARN, f"{path}: {problem}", "restore it, or drop it with `singular folders remove`")
 
 
-def check_skills(context: Context) -> Iterator[Finding]:
+def check_skills(context: Context) -> Iterator[CheckResult]:
     """Inspect the third-party skills that are installed, in any project, or locked in this one."""
     installs = {install.folder: install for install in read_installs(context)}
     try:
         installs.update({install.folder: install for install in project_lock(context.environment).read()})
     except SingularError as error:
-        yield Finding("skills", WARN, error.message, error.next_step)
+        yield CheckResult("skills", WARN, error.message, error.next_step)
     present = [install for install in installs.values() if os.path.isdir(install.folder)]
     refusals = [refusal(context.environment, install, found) for install in present if (found := objections(install))]
-    yield from (Finding("skills", FAIL, each.message, each.next_step) for each in refusals)
+    yield from (CheckResult("skills", FAIL, each.message, each.next_step) for each in refusals)
     if present and not refusals:
-        yield Finding("skills", OK, f"{counted(len(present), 'installed skill')} passed inspection")
+        yield CheckResult("skills", OK, f"{counted(len(present), 'installed skill')} passed inspection")
 
 
-def check_sandbox(context: Context) -> Iterator[Finding]:
+def check_sandbox(context: Context) -> Iterator[CheckResult]:
     description = "\n".join(describe_enforcement(context))
     if context.settings["security.allowScripts"] and "\nNo sandbox" in description:
         fix = "on Linux, install bubblewrap and keep security.sandboxScripts on; or turn security.allowScripts off"
-        yield Finding("sandbox", WARN, description, fix)
+        yield CheckResult("sandbox", WARN, description, fix)
     else:
-        yield Finding("sandbox", OK, description)
+        yield CheckResult("sandbox", OK, description)

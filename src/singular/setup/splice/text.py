@@ -13,7 +13,7 @@ DOUBLE_QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
-class Item(NamedTuple):
+class ItemSpan(NamedTuple):
     """The span of one item in brackets. `comma` is the offset of the comma that follows, or -1."""
 
     start: int
@@ -48,7 +48,7 @@ class Brackets:
 
     def __init__(self, text: str, opening: int, strings: str = DOUBLE_QUOTED + "|'[^']*'") -> None:
         self.opening = opening
-        self.items: list[Item] = []
+        self.items: list[ItemSpan] = []
         tokens = re.compile(rf"(?P<gap>\s+|#[^\n]*)|{strings}|[^\s,:=\[\]{{}}]+|.", re.S)
         depth, start, end = 0, -1, -1
         for token in tokens.finditer(text, opening + 1):
@@ -56,7 +56,7 @@ class Brackets:
                 continue
             if not depth and token[0] in (",", "]", "}"):
                 if start >= 0:
-                    self.items.append(Item(start, end, token.start() if token[0] == "," else -1))
+                    self.items.append(ItemSpan(start, end, token.start() if token[0] == "," else -1))
                 if token[0] != ",":
                     self.closing = token.start()
                     return
