@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _PACKAGES = "site-packages/"
 _KEPT_FILES = 12
 _POSTPONED_ANNOTATIONS = 0x1000000
+# As `python -OO`, since smaller bytecode loads faster. So the source uses `assert` only to narrow types.
+_NO_DOCSTRINGS = 2
 # The cache's key for the archive's directory: each member's offset and compressed size.
 _DIRECTORY = "directory"
 # Its key for the modules that `preload` runs, each after those that it imports.
@@ -61,7 +63,8 @@ class ArchiveImporter:
         if file not in self._cache:
             # The flag does what the line does, and spares importing `__future__`.
             source = self.get_source(module.__name__).replace("\nfrom __future__ import annotations\n", "\n\n", 1)
-            self._cache[file] = marshal.dumps(compile(source, file, "exec", _POSTPONED_ANNOTATIONS, dont_inherit=True))
+            code = compile(source, file, "exec", _POSTPONED_ANNOTATIONS, dont_inherit=True, optimize=_NO_DOCSTRINGS)
+            self._cache[file] = marshal.dumps(code)
         self._depth += 1
         try:
             exec(marshal.loads(self._cache[file]), module.__dict__)

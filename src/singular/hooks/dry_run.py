@@ -18,7 +18,7 @@ from singular.system.text import visible
 
 
 def dry_run(words: list[str]) -> int:
-    parser = argparse.ArgumentParser("singular hook", description=__doc__)
+    parser = argparse.ArgumentParser("singular hook", description="Show what a hook would do in a new session.")
     parser.add_argument("name", choices=HOOKS)
     parser.add_argument("text", nargs="*", help="the prompt, task, path or /singular arguments")
     parser.add_argument("--dry-run", action="store_true", required=True)
