@@ -6,6 +6,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from singular.system.errors import SingularError
@@ -70,6 +71,7 @@ def folded(path: str) -> str:
     return unicodedata.normalize("NFKC", path).casefold()
 
 
+@lru_cache(maxsize=16 * 1024)  # The lock, the records, inspection and the writer each ask about the same paths.
 def unsafe_path(path: str) -> str:
     """Why `path` cannot be written below a folder on every system, or ""."""
     parts = folded(path).split("/")
