@@ -117,6 +117,7 @@ def test_any_text_is_read_like_pyyaml_or_refused(text):
         assert not isinstance(theirs["description"], str) or ours["description"] == theirs["description"]
 
 
+@pytest.mark.slow
 def test_real_skills_read_as_pyyaml_reads_them():
     corpus = Path(os.environ.get("SINGULAR_TEST_DATA") or REPOSITORY.parent / "shared" / "data") / "skills.jsonl.gz"
     if not corpus.exists():

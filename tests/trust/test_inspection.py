@@ -197,6 +197,7 @@ def test_an_instruction_file_may_import_nothing(line):
     assert tiers("notes", File("AGENTS.md", REGULAR, b"import a from '@/lib'\n@types/node\n@Override")) == set()
 
 
+@pytest.mark.slow
 def test_few_real_skills_are_refused():
     corpus = Path(os.environ.get("SINGULAR_TEST_DATA") or REPOSITORY.parent / "shared" / "data") / "skills.jsonl.gz"
     if not corpus.exists():
