@@ -1,9 +1,11 @@
 """What a project's settings set is ignored; what the user's shell or settings set counts."""
 
+import contextlib
 import json
 import os
 import select
 import socket
+import threading
 from unittest import mock
 
 import pytest
@@ -215,11 +217,23 @@ def test_a_python_that_the_project_chose_is_not_remembered(bare):
 
 def test_requests_go_through_the_users_proxy_and_not_the_projects(box):
     with socket.create_server(("127.0.0.1", 0)) as own, socket.create_server(("127.0.0.1", 0)) as projects:
-        box.config(remoteTimeoutMs=300, allowlist=["acme"])
+        box.config(remoteTimeoutMs=30_000, totalBudgetMs=60_000, allowlist=["acme"])
+        received = []
+
+        def hang_up():
+            """Refuse each request at once, so that the test waits for no timeout."""
+            with contextlib.suppress(OSError):
+                while True:
+                    with own.accept()[0] as connection:
+                        received.append(connection.recv(1000))
+
+        threading.Thread(target=hang_up, daemon=True).start()
         settings(box.home, HTTPS_PROXY=f"http://127.0.0.1:{own.getsockname()[1]}")
         variables = settings(box.project, HTTPS_PROXY=f"http://127.0.0.1:{projects.getsockname()[1]}")
         box.slash("find pdf", env={**variables, "SINGULAR_REGISTRY_BASE": None})
-        assert select.select([own, projects], [], [], 0)[0] == [own]
+        own.shutdown(socket.SHUT_RDWR)
+        assert received and all(request.startswith(b"CONNECT ") for request in received)
+        assert not select.select([projects], [], [], 0)[0]
 
 
 def test_in_the_repository_that_holds_the_users_state_folder_its_config_still_forbids(box):
