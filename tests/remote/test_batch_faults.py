@@ -16,11 +16,11 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.scopes import Scope
 from singular.remote.installed.store import keep_tree, stored_tree
-from singular.system import trees
 from singular.system.files import LockBusyError
 from singular.trust.references import parse_reference
 from singular.trust.tree import file_hash
 from support.faults import SCENARIOS, Scenario, Snapshot, can_mount, facts, run_with_fault
+from support.moves import fail_move
 from support.repositories import skill
 from support.sandbox import write
 from support.world import KILN, REPO, contents
@@ -124,16 +124,8 @@ def test_a_batch_writes_the_records_once(pulled, monkeypatch):
 @pytest.mark.parametrize("failing", [2, 3, 4, 5, 9])
 def test_a_failed_move_keeps_and_records_the_skills_before_it(pulled, monkeypatch, failing):
     installer, steps = planned(pulled)
-    old, moves, rename = skills_in(pulled), [], os.rename
-
-    def move(source, target):
-        moves.append(source)
-        if len(moves) == failing:
-            raise PermissionError("in use")
-        rename(source, target)
-
-    monkeypatch.setattr(trees, "_exchange", lambda first, second: False)
-    monkeypatch.setattr(os, "rename", move)
+    old = skills_in(pulled)
+    fail_move(monkeypatch, failing)
     with pytest.raises(PermissionError):
         installer.apply(steps, update_lock_file=False)
     assert_recovered(pulled)

@@ -1,7 +1,6 @@
 """After a kill or a failure, `sync` run again ends with the records of a clean run."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -10,9 +9,9 @@ from singular.config.context import Context
 from singular.remote.installed.batch import Batch, install_lock
 from singular.remote.installed.installs import InstallRecords, planned_install, read_installs
 from singular.remote.records import Fetched
-from singular.system import trees
 from singular.trust.tree import REGULAR, File
 from support.faults import facts, run_with_fault
+from support.moves import fail_move
 from support.world import KILN, contents
 
 
@@ -85,20 +84,12 @@ def test_a_swap_is_recorded_although_the_folders_inode_changed(world, clean):
 
 @pytest.mark.parametrize("failing", [1, 2, 3])
 def test_a_swap_in_three_moves_is_taken_back_whichever_fails(world, clean, monkeypatch, failing):
-    box, moves, rename = world.box, [], os.rename
+    box = world.box
     box.run("sync", "--yes")
     before, context = contents(box.project), Context(str(box.project), in_host=False, variables=box.environment())
     (old,) = read_installs(context)
     newer = Fetched(old.record._replace(commit="1" * 40), [File("SKILL.md", REGULAR, b"Newer.")])
-
-    def move(source, target):
-        moves.append(source)
-        if len(moves) == failing:
-            raise PermissionError("in use")
-        rename(source, target)
-
-    monkeypatch.setattr(trees, "_exchange", lambda first, second: False)
-    monkeypatch.setattr(os, "rename", move)
+    fail_move(monkeypatch, failing)
     batch = Batch(InstallRecords(context), {old.folder: planned_install(old.folder, old.scope, newer)}, None)
     with pytest.raises(PermissionError), install_lock(context), batch.running():
         batch.put(old.folder, newer.files)
