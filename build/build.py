@@ -24,7 +24,7 @@ PACKAGE = REPOSITORY / "src" / "singular"
 ARCHIVE = "singular.pyz"
 MANIFEST = ".claude-plugin/plugin.json"
 SHEBANG = b"#!/usr/bin/env python3\n"
-MAX_ARCHIVE_BYTES = 2_000_000
+MAX_ARCHIVE_BYTES = 4_000_000
 
 
 def files_below(folder: Path) -> dict[str, bytes]:

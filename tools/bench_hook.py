@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from corpus import read_prompts, read_skills, typical_ids
+from corpus import library_ids, read_prompts, read_skills
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.sandbox import PYTHON, Sandbox, build_plugin, write
@@ -42,7 +42,7 @@ def peak_megabytes(command, env, cwd, stdin=b""):
 def fill(box, data, size):
     skills = read_skills(data)
     if size == 150:
-        skills = [skill for skill in skills if skill["id"] in typical_ids(data)]
+        skills = [skill for skill in skills if skill["id"] in library_ids(data)]
     for number in range(size):
         skill, copy = skills[number % len(skills)], number // len(skills)
         write(box.skills / (skill["id"] + (f"-{copy}" if copy else "")) / "SKILL.md", skill["text"])

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from bench_hook import fill, measure_hook, seconds
-from corpus import read_prompts, read_skills, typical_ids
+from corpus import library_ids, read_prompts, read_skills
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
@@ -35,7 +35,7 @@ def hook(world, data):
     world.registry.hangs = True
     print(f"hook, registry never answers: {measure_hook(box, prompts, 200)}", flush=True)
     world.registry.hangs = False
-    others = [skill for skill in read_skills(data) if skill["id"] not in typical_ids(data)][::4][:800]
+    others = [skill for skill in read_skills(data) if skill["id"] not in library_ids(data)][::4][:800]
     for number, owner in enumerate(OWNERS):
         part = others[number::4]
         world.repository(f"{owner}/skills").commit({f"skills/{one['id']}/SKILL.md": one["text"] for one in part})

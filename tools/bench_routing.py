@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from corpus import read_prompts, read_skills, typical_ids
+from corpus import library_ids, read_prompts, read_skills
 from routing_chart import chart
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
@@ -70,7 +70,7 @@ def small_libraries(box, skills, rows, size):
 
 
 def measure(box, data):
-    skills = [skill for skill in read_skills(data) if skill["id"] in typical_ids(data)]
+    skills = [skill for skill in read_skills(data) if skill["id"] in library_ids(data)]
     typical, pool = project_with(box, "typical", skills), project_with(box, "pool", read_skills(data))
     results = {}
     for suite, project in (("typical-dev", typical), ("long-dev", typical), ("authors", pool), ("skillsbench", pool)):

@@ -8,8 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-from corpus import read_prompts, typical_ids
 from routing_suites import skill_texts
+
+from corpus import library_ids, read_prompts
 from singular.routing import threshold
 from singular.search.rank import ranking, retrieval, scoring
 from singular.search.text import query
@@ -46,7 +47,7 @@ def main():
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     texts = skill_texts(data)
-    typical, pool = segment_of(texts[name] for name in sorted(typical_ids(data))), segment_of(texts.values())
+    typical, pool = segment_of(texts[name] for name in sorted(library_ids(data))), segment_of(texts.values())
     suites = {"typical-dev": typical, "long-dev": typical, "authors": pool}
     for signal, changes in SIGNALS.items():
         with ExitStack() as stack:

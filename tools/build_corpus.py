@@ -88,9 +88,9 @@ def main():
     parser.add_argument("clones", type=Path)
     parser.add_argument("--sources", type=Path, default=TOOLS / "corpus_sources.txt")
     args = parser.parse_args()
-    prompts = (TOOLS / "routing_prompts" / "typical.jsonl").read_text(encoding="utf-8").splitlines()
+    prompts = (TOOLS / "training" / "subjects" / "typical.jsonl").read_text(encoding="utf-8").splitlines()
     typical = {name for line in prompts for name in json.loads(line)["gold"]}
-    wanted = typical.union((TOOLS / "routing_prompts" / "other.txt").read_text(encoding="utf-8").split())
+    wanted = typical.union((TOOLS / "training" / "subjects" / "other.txt").read_text(encoding="utf-8").split())
     found = []
     for line in args.sources.read_text(encoding="utf-8").splitlines():
         if line.strip() and not line.startswith("#"):
@@ -105,7 +105,7 @@ def main():
         lines.writelines(json.dumps(skill) + "\n" for skill in skills)
     (args.data / "typical.txt").write_text("".join(f"{name}\n" for name in sorted(typical & ids)), encoding="utf-8")
     print(f"{len(skills):,} skills kept, {len(found) - len(skills):,} duplicates left out")
-    print(f"{len(wanted & ids)} of the {len(wanted)} skills that tools/routing_prompts needs were found")
+    print(f"{len(wanted & ids)} of the {len(wanted)} skills that tools/training/subjects needs were found")
 
 
 if __name__ == "__main__":

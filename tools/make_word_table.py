@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from corpus import read_prompts, typical_ids
-from routing_suites import PACKAGE, other_ids, skill_texts
+from corpus import library_ids, read_prompts
+from fitting import PACKAGE
+from fitting.examples import other_ids, skill_texts
 from singular.search.index.profile import Counts
 from singular.search.text import word_table
 from singular.search.text.terms import term_hash
@@ -89,7 +90,7 @@ def main():
     asked_for = {
         name for suite in ("authors", "skillsbench") for row in read_prompts(data, suite) for name in row["gold"]
     }
-    held_out = asked_for | typical_ids(data) | other_ids()
+    held_out = asked_for | library_ids(data) | other_ids()
     codes = vectors([presences[name] for name in presences if name not in held_out], terms, weights)
     (PACKAGE / word_table.RESOURCE).write_bytes(table(terms, weights, codes))
     (PACKAGE / word_table.SPELLING_RESOURCE).write_bytes(spelling_list(terms, naming))

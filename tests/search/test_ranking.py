@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from singular.routing.threshold import confident_matches, why_unsure
+
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.search.rank.ranking import rank
 from support.segments import name_of, segment_of

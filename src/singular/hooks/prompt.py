@@ -74,7 +74,7 @@ def _decide(turn: Turn, prompt: str, *, for_subagent: bool = False) -> tuple[Req
 def _give(turn: Turn, decision: Decision) -> None:
     for problem in decision.problems:
         turn.tell_once(problem)
-    turn.give(*decision.items)
+    turn.give(*decision.items, remember=decision.memory)
     for load in decision.loads:
         if load.log and not turn.dry_run:
             turn.context.log("info", "load", **load.log)

@@ -11,6 +11,8 @@ from singular.system.text import TAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from singular.routing.decision import Item
 
 # hook: (the module of its handler, the handler)
@@ -54,10 +56,10 @@ class Turn:
             self.context.log("error", f"hook {self.hook} crashed", **crash_report(error))
             self.tell_once("internal error in a hook; `singular doctor` shows where, so that you can report it")
 
-    def give(self, *items: Item) -> None:
+    def give(self, *items: Item, remember: Sequence[HistoryEvent] = ()) -> None:
         self.reply.for_model += [item.for_model for item in items if item.for_model]
         self.reply.for_user += [item.for_user for item in items if item.for_user]
-        self.history.add(*[event for item in items for event in item.events])
+        self.history.add(*remember, *[event for item in items for event in item.events])
 
     def tell_once(self, message: str) -> None:
         """Tell the user of a lasting fault once a session; where that cannot be recorded, at the session's start."""

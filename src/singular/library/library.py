@@ -189,17 +189,25 @@ class Library:
         return self._with_repair(lambda: self.policy.apply(self._look_up(name), self._look_up))
 
     def search(
-        self, query: str, *, limit: int = 10, accept: Accept | None = None, stack: Sequence[str] = ()
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        accept: Accept | None = None,
+        stack: Sequence[str] = (),
+        kinds: Sequence[str] = (),
     ) -> Ranking[Skill]:
-        """The usable skills that fit `query` best, among those that `accept` lets through."""
-        ranking = self._with_repair(lambda: self._search(query, limit, accept, stack))
+        """The usable skills that fit `query` best or serve one of `kinds`, among those that `accept` lets through."""
+        ranking = self._with_repair(lambda: self._search(query, limit, accept, stack, kinds))
         if not self._outdated:
             return ranking
         # A candidate was edited, so its score was that of its old text.
         self._with_repair(self._read_changes)
-        return self._with_repair(lambda: self._search(query, limit, accept, stack))
+        return self._with_repair(lambda: self._search(query, limit, accept, stack, kinds))
 
-    def _search(self, query: str, limit: int, accept: Accept | None, stack: Sequence[str]) -> Ranking[Skill]:
+    def _search(
+        self, query: str, limit: int, accept: Accept | None, stack: Sequence[str], kinds: Sequence[str]
+    ) -> Ranking[Skill]:
         roots = {segment: index.roots for index in self.indexes for segment in index.segments}
         admitted = set()
 
@@ -214,8 +222,7 @@ class Library:
             admitted.add(skill.name)
             return skill
 
-        sensitivity = self.context.settings["sensitivity"]
-        return rank(query, list(roots), admit, stack=stack, sensitivity=sensitivity, limit=limit)
+        return rank(query, list(roots), admit, stack=stack, kinds=kinds, limit=limit)
 
     def _look_up(self, name: str, unpacked: dict[tuple[Segment, int], Skill] | None = None) -> list[Skill]:
         """The skills with this name, before the policy is applied. `unpacked` holds records that were just read."""

@@ -35,9 +35,13 @@ _PREVIEW_BYTES = 1200
 _MAX_WORDS = 40
 
 
-def _add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
+def text_to_index(parsed: ParsedSkill, body_chars: int | None = None) -> SkillText:
     skill, body = parsed.skill, parsed.body[:body_chars]
-    text = SkillText(parsed.title, skill.description, parsed.when_to_use, " ".join(skill.tags), body)
+    return SkillText(parsed.title, skill.description, parsed.when_to_use, " ".join(skill.tags), body)
+
+
+def _add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
+    skill, text = parsed.skill, text_to_index(parsed, body_chars)
     return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text)
 
 

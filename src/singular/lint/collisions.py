@@ -8,8 +8,6 @@ from collections.abc import Iterator
 
 from singular.lint.skill_checks import WARNING, Problem
 from singular.search.text.terms import stems
-from singular.skills.reading import read_skill
-from singular.skills.scanning import known_file
 from singular.skills.skill import Skill
 
 # The share of two descriptions' words that they have in common.
@@ -17,11 +15,9 @@ COLLIDING_SHARE = 0.6
 _MAX_COMPARED = 500
 
 
-def check_collisions(paths: list[str], installed: list[Skill]) -> Iterator[tuple[str, Problem]]:
-    parsed = (read_skill(known_file(path, os.path.basename(os.path.dirname(path)), "skills"), []) for path in paths)
-    linted = [each.skill for each in parsed if each]
+def check_collisions(linted: list[Skill], installed: list[Skill]) -> Iterator[tuple[str, Problem]]:
     # An installed copy of a linted skill is no collision.
-    names, real_paths = {skill.name for skill in linted}, set(map(os.path.realpath, paths))
+    names, real_paths = {skill.name for skill in linted}, {os.path.realpath(skill.path) for skill in linted}
     skills = linted + [
         skill
         for skill in installed

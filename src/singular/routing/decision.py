@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from singular.library.library import Library
     from singular.remote.catalogue.candidates import Candidate
     from singular.remote.remote_index import RemoteIndex
-    from singular.search.rank.ranking import Match, Ranking
+    from singular.routing.judge.reading import Reading
+    from singular.routing.judge.verdicts import Verdict
+    from singular.search.rank.ranking import Match
     from singular.skills.skill import Skill
     from singular.state.history import History
 
@@ -59,9 +61,10 @@ class StackLine(Item):
 class Hint(Item):
     """The name of an installed skill, and how to use it."""
 
-    def __init__(self, skill: Skill, text: str, *, for_subagent: bool) -> None:
+    def __init__(self, skill: Skill, text: str, confidence: float, *, for_subagent: bool) -> None:
         self.name, self.for_model = skill.name, text
-        self.events = [HistoryEvent("subagent" if for_subagent else "hint", skill.name, skill.root.path)]
+        event = HistoryEvent("subagent" if for_subagent else "hint", skill.name, skill.root.path)
+        self.events = [event.with_scores({"confidence": confidence})]
 
 
 class Suggestion(Item):
@@ -86,15 +89,17 @@ class Load(Item):
 class Decision:
     """What a prompt is given, in order, and why.
 
-    `silence` says why there is no hint. `candidates` are the third-party skills that fit, suggested now or earlier,
-    and `remote_index` is where they were looked for, if they were. `problems` are messages about loads.
+    `silence` says why there is no hint. `matches` has the skills that fit, then the rest; the likeliest
+    have `verdicts`. `candidates` are the third-party skills that fit, suggested now or earlier, and `remote_index` is
+    where they were looked for, if they were. `problems` are messages about loads.
     """
 
-    def __init__(self, silence: str = "", ranking: Ranking[Skill] | None = None) -> None:
+    def __init__(self, silence: str = "", reading: Reading | None = None) -> None:
         self.items: list[Item] = []
-        self.silence = silence
-        self.terms = ranking.terms if ranking else []
-        self.matches: list[Match[Skill]] = ranking.matches if ranking else []
+        self.silence, self.reading = silence, reading
+        self.terms: list[str] = []
+        self.matches: list[Match[Skill]] = []
+        self.verdicts: list[Verdict[Skill]] = []
         self.candidates: list[Candidate] = []
         self.remote_index: RemoteIndex | None = None
         self.problems: list[str] = []
@@ -103,6 +108,15 @@ class Decision:
     def shown(self) -> list[str]:
         """The names of the installed skills that are hinted."""
         return [item.name for item in self.items if isinstance(item, Hint)]
+
+    @property
+    def memory(self) -> list[HistoryEvent]:
+        """What to record of the prompt itself, for the turns after it."""
+        return [HistoryEvent("prompt").with_scores(self.reading.memory())] if self.reading else []
+
+    def kind_of(self, name: str) -> str:
+        """The kind of work for which this skill was judged, or "" if it was judged on its subject or not at all."""
+        return next((one.kind for one in self.verdicts if one.item.name == name and one.is_on_kind), "")
 
     @property
     def suggestions(self) -> list[Suggestion]:

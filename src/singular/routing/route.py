@@ -10,9 +10,12 @@ import os
 from singular.config.settings import Settings
 from singular.hosts.host import Host
 from singular.routing.decision import Decision, Hint, Load, Request, StackLine
-from singular.routing.threshold import confident_matches, why_unsure
+from singular.routing.judge.choice import fitting_of, to_name, why_none_fits
+from singular.routing.judge.reading import Reading
+from singular.routing.judge.verdicts import JUDGED, Verdict, judge
 from singular.routing.typed_text import typed_text
 from singular.skills.skill import Skill
+from singular.state.history import History
 from singular.system import quick_json
 from singular.system.text import TAG, one_line, utf16_length
 
@@ -27,18 +30,26 @@ def route(request: Request) -> Decision:
     settings, library = request.context.settings, request.library
     if skipped := why_skipped(request.prompt, settings):
         return Decision(skipped)
+    # A subagent sees none of the conversation.
+    history = History(request.context.environment) if request.for_subagent else request.history
+    reading = Reading(typed_text(request.prompt), history.earlier_work(), library.project.products)
     ranking = library.search(
-        typed_text(request.prompt),
-        limit=max(settings["maxLocalSkills"], request.ranked, 1),
+        reading.prompt,
+        limit=max(request.ranked, JUDGED),
         accept=lambda skill: skill.root.confirmed and not library.policy.is_muted(skill),
         stack=library.project.stack_words,
+        kinds=reading.kinds,
     )
-    fitting = [match.item for match in confident_matches(ranking)]
-    decision = Decision("" if fitting else why_unsure(ranking), ranking)
+    verdicts = judge(reading, ranking, settings["sensitivity"])
+    fitting = fitting_of(verdicts, library.project.language)
+    decision = Decision("" if fitting else why_none_fits(verdicts, ranking), reading)
+    decision.terms, decision.verdicts = list(ranking.query.weights), verdicts
+    ordered = [verdict.match for verdict in fitting] + ranking.matches + [verdict.match for verdict in verdicts]
+    decision.matches = list({match.item.name: match for match in ordered}.values())
     # Half of what the host passes on is kept for loads.
     budget = min(settings["contextBudgetChars"], request.host.output_limit // 2)
     if fitting:
-        _add_hints(request, decision, fitting, budget)
+        _add_hints(request, decision, to_name(fitting, history), budget)
     if request.for_subagent:
         return decision
     _add_stack_line(request, decision)
@@ -48,7 +59,7 @@ def route(request: Request) -> Decision:
         if not fitting and _wants_suggestions(request):
             from singular.routing.suggestions import add_suggestions
 
-            add_suggestions(request, decision, budget)
+            add_suggestions(request, decision, reading, budget)
     return decision
 
 
@@ -68,14 +79,13 @@ def slash_command(prompt: str) -> str:
     return words[0][1:] if is_command else ""
 
 
-def _add_hints(request: Request, decision: Decision, fitting: list[Skill], budget: int) -> None:
-    """Name those of `fitting` that the model does not know of yet, while the budget lasts."""
+def _add_hints(request: Request, decision: Decision, new: list[Verdict[Skill]], budget: int) -> None:
+    """Name these skills, while the budget lasts."""
     most, for_subagent = request.context.settings["maxLocalSkills"], request.for_subagent
-    new = [one for one in fitting[:most] if for_subagent or not request.history.in_context(one.name, "hint", "used")]
-    for skill in new:
-        if not (text := _hint_text(skill, request.host, decision.room(budget), for_subagent=for_subagent)):
+    for verdict in new[:most]:
+        if not (text := _hint_text(verdict.item, request.host, decision.room(budget), for_subagent=for_subagent)):
             break
-        decision.items.append(Hint(skill, text, for_subagent=for_subagent))
+        decision.items.append(Hint(verdict.item, text, verdict.confidence, for_subagent=for_subagent))
     if not decision.items:
         cause = "contextBudgetChars leaves no room for a hint" if new else "it was named earlier in this session"
         decision.silence = cause if most else "maxLocalSkills is 0"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from singular.remote.remote_index import RemoteIndex
 from singular.routing.decision import Load, Suggestion
-from singular.routing.threshold import confident_matches
-from singular.routing.typed_text import typed_text
+from singular.routing.judge.choice import fitting_of
+from singular.routing.judge.verdicts import JUDGED, judge
+from singular.routing.judge.veto import ABSENT, standing_of
 from singular.search.index.segment import DamagedIndexError
 from singular.system.text import TAG
 
@@ -15,23 +16,29 @@ if TYPE_CHECKING:
 
     from singular.remote.catalogue.candidates import Candidate, Chooser
     from singular.routing.decision import Decision, Request
+    from singular.routing.judge.reading import Reading
 
 # A candidate that has only its name to be judged on needs this share of that name in the prompt.
 _NAME_ALONE = 0.5
+# Among more skills than this, chance matches are common, and a wrong suggestion costs more than a wrong hint.
+LARGE_CATALOGUE = 200
+_STRICTER = {"eager": "normal", "normal": "quiet", "quiet": "quiet"}
 
 
-def add_suggestions(request: Request, decision: Decision, budget: int) -> None:
+def add_suggestions(request: Request, decision: Decision, reading: Reading, budget: int) -> None:
     index = decision.remote_index = RemoteIndex(request.context)
     if not index.segments:
         return
     from singular.remote.catalogue.candidates import Chooser
 
-    settings, history, prompt = request.context.settings, request.history, typed_text(request.prompt)
+    settings, history, prompt = request.context.settings, request.history, reading.prompt
     chooser = Chooser(request.context, request.library, index.segments)
+    is_large = sum([segment.count for segment in index.segments]) > LARGE_CATALOGUE
+    sensitivity = _STRICTER[settings["sensitivity"]] if is_large else settings["sensitivity"]
     try:
-        fitting = _fitting(chooser, prompt, settings["maxCandidates"])
+        fitting = _fitting(chooser, reading, sensitivity, settings["maxCandidates"])
         is_auto = fitting and settings["mode"] == "auto"
-        best = _fitting(chooser, prompt, 1, lambda candidate: _suits_auto(candidate, prompt)) if is_auto else []
+        best = _fitting(chooser, reading, sensitivity, 1, lambda one: _suits_auto(one, prompt)) if is_auto else []
     except DamagedIndexError:
         index.is_complete = False
         return
@@ -48,14 +55,16 @@ def add_suggestions(request: Request, decision: Decision, budget: int) -> None:
 
 
 def _fitting(
-    chooser: Chooser, prompt: str, most: int, accept: Callable[[Candidate], bool] | None = None
+    chooser: Chooser, reading: Reading, sensitivity: str, most: int, accept: Callable[[Candidate], bool] | None = None
 ) -> list[Candidate]:
-    ranking = chooser.rank(prompt, most + 1, accept)
-    confident, fitting = confident_matches(ranking), []
+    """By subject alone: a stranger's skill is not offered for everyday work such as a commit."""
+    ranking, fitting = chooser.rank(reading.prompt, max(most + 1, JUDGED), accept), []
+    confident = [verdict.match for verdict in fitting_of(judge(reading, ranking, sensitivity))]
     for match in chooser.by_popularity(ranking.matches):
         fits = match in confident
-        if not match.item.description:
-            overlap = _name_overlap(prompt, match.item)
+        is_vetoed = match.fit and standing_of(match.fit, reading.products, reading.prose) == ABSENT
+        if not (match.item.description or is_vetoed):
+            overlap = _name_overlap(reading.prompt, match.item)
             fits = overlap >= _NAME_ALONE or (fits and overlap > 0)
         if fits:
             fitting.append(match.item)

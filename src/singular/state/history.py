@@ -1,6 +1,7 @@
 """The history of one conversation: what it was told and which skills it used, in order. It holds no prompt text.
 
-Its file in cache/sessions/ has a line for each event: `kind:subject`, the skill's root and the time, with tabs between.
+Its file in cache/sessions/ has a line for each event, with tabs between `kind:subject`, the skill's root, any scores
+(`name=percent`, with spaces between) and the time.
 """
 
 from __future__ import annotations
@@ -12,13 +13,15 @@ from singular.system.files import append_line, read_bytes, remove_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Literal
 
     from singular.config.environment import Environment
 
     # With the subject that each kind has.
     Kind = Literal[
-        "hint",  # a skill's name
+        "prompt",  # none: its scores are those of the kinds of work asked for so far
+        "hint",  # a skill's name, with the score "confidence"
         "subagent",  # a skill's name, in a hint to a subagent
         "used",  # a skill's name
         "suggested",  # a reference
@@ -35,11 +38,27 @@ MAX_SESSION_BYTES = 256 * 1024
 class HistoryEvent:
     """One thing that happened in a conversation. `root` is the folder that an installed skill was found in."""
 
-    def __init__(self, kind: Kind, subject: str = "", root: str = "") -> None:
+    def __init__(self, kind: Kind, subject: str = "", root: str = "", scored: str = "") -> None:
         self.kind = kind
         self.subject = _field(subject)
         self.root = _field(root)
+        self._scored = scored
         self.time = int(time.time())
+
+    def with_scores(self, scores: Mapping[str, float]) -> HistoryEvent:
+        self._scored = " ".join([f"{name}={round(100 * score)}" for name, score in scores.items()])
+        return self
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Each from 0 to 1."""
+        pairs = (pair.partition("=") for pair in self._scored.split())
+        return {name: int(percent) / 100 for name, _, percent in pairs if percent.isdecimal() and len(percent) < 4}
+
+    @property
+    def line(self) -> str:
+        fields = [f"{self.kind}:{self.subject}", self.root, *filter(None, [self._scored]), str(self.time)]
+        return "\t".join(fields)
 
 
 class History:
@@ -59,19 +78,27 @@ class History:
             kind, _, rest = line.partition(":")
             *fields, seconds = rest.split("\t")
             # Any other line was cut short by a full disk.
-            if len(fields) == 2 and seconds.isdecimal() and len(seconds) < 20:
+            if len(fields) in (2, 3) and seconds.isdecimal() and len(seconds) < 20:
                 self.events.append(HistoryEvent(kind, *fields))  # type: ignore[arg-type]
                 self.events[-1].time = int(seconds)
 
     def in_context(self, subject: str, *kinds: Kind) -> bool:
         """Whether an event of one of these kinds is still in the model's context."""
-        subject = _field(subject)
+        return bool(self.still_known(subject, *kinds))
+
+    def still_known(self, subject: str, *kinds: Kind) -> list[HistoryEvent]:
+        """The events of these kinds since the model last lost its context, newest first."""
+        subject, found = _field(subject), []
         for event in reversed(self.events):
             if event.kind == "reset":
                 break
             if event.kind in kinds and event.subject == subject:
-                return True
-        return False
+                found.append(event)
+        return found
+
+    def earlier_work(self) -> dict[str, float] | None:
+        """The scores of the last prompt, or None before the first."""
+        return next((event.scores for event in reversed(self.events) if event.kind == "prompt"), None)
 
     def ever(self, subject: str, kind: Kind) -> bool:
         """Whether there is such an event, before or after the model lost its context."""
@@ -83,7 +110,7 @@ class History:
         if self._path and events:
             try:
                 # The leading line break keeps a torn last line from swallowing the first event.
-                append_line(self._path, "".join([f"\n{e.kind}:{e.subject}\t{e.root}\t{e.time}" for e in events]))
+                append_line(self._path, "".join([f"\n{event.line}" for event in events]))
             except OSError:
                 return False
         return True

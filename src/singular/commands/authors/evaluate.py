@@ -8,8 +8,9 @@ from typing import Any
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.opening import HOST, library_as_routed, request_for
 from singular.commands.framework.prompt_files import labelled_prompts, read_input
-from singular.routing.evaluate import RATES, outcome_of, report_of, skills_meant
+from singular.routing.evaluate import CONVERSATION_RATES, RATES, outcome_of, report_of, skills_meant
 from singular.routing.route import route
+from singular.state.history import History
 from singular.system.errors import SingularError
 from singular.system.text import counted, one_line
 
@@ -20,16 +21,20 @@ def _evaluate(call: Call) -> Result:
     args = call.args
     cases = labelled_prompts(read_input(call.context, args.file), args.file, args.skill or "")
     library = library_as_routed(call, args.folder, args.host)
-    names = skills_meant(library, {name for case in cases for name in (*case.gold, case.unwanted) if name})
+    names = skills_meant(library, {name for case in cases for name in (*case.gold, *case.ok, case.unwanted) if name})
     if args.skill and args.skill not in names and any(args.skill in (*case.gold, case.unwanted) for case in cases):
         next_step = "give its name as `singular skills list` shows it, or add --folder DIR"
         raise SingularError(f"no usable skill is named {args.skill}", next_step)
     outcomes = []
+    conversations: dict[object, tuple[History, set[str]]] = {}
     for done, case in enumerate(cases, 1):
-        gold = tuple(names.get(name, name) for name in case.gold)
-        case = case._replace(gold=gold, unwanted=names.get(case.unwanted, ""))
-        decision = route(request_for(call, library, case.prompt, installed_only=True))
-        outcomes.append(outcome_of(case, decision, set(names.values())))
+        gold, ok = (tuple(names.get(name, name) for name in labels) for labels in (case.gold, case.ok))
+        case = case._replace(gold=gold, ok=ok, unwanted=names.get(case.unwanted, ""))
+        history, right = conversations.setdefault(case.conversation or done, (History(call.context.environment), set()))
+        decision = route(request_for(call, library, case.prompt, installed_only=True, history=history))
+        history.add(*decision.memory, *[event for item in decision.items for event in item.events])
+        outcomes.append(outcome_of(case, decision, set(names.values()), right))
+        right |= outcomes[-1].newly_right
         call.console.progress("Routing", done, len(cases))
     report = report_of(outcomes, args.fail_under or [])
     return Result(_text(report, args.all), report, 1 if report["failures"] else 0)
@@ -43,12 +48,18 @@ def _text(report: dict[str, Any], list_all: bool) -> str:
         lines.append("  " + one_line(f"wanted {' or '.join(miss['gold']) or 'silence'}: {miss['why']}"))
     if len(misses) > MISSES_LISTED and not list_all:
         lines.append(f"… and {len(misses) - MISSES_LISTED} more; --all lists them")
-    labelled = [(RATES[rate], counts) for rate, counts in report["rates"].items()]
+    hidden = () if report["conversations"] else CONVERSATION_RATES
+    labelled = [(RATES[rate], counts) for rate, counts in report["rates"].items() if rate not in hidden]
     labelled += [(f"Passed, of kind {kind}", rates["passed"]) for kind, rates in report["kinds"].items()]
     rows = [
         (label, f"{rate['percent']:.1f}%", f"{rate['count']} of {rate['of']}") for label, rate in labelled if rate["of"]
     ]
-    heading = f"{counted(report['prompts'], 'prompt')}, {counted(len(misses), 'miss', 'misses')}"
+    heading = counted(report["prompts"], "prompt")
+    if report["conversations"]:
+        heading += f" in {counted(report['conversations'], 'conversation')}"
+        rows.append(("Wrong hints per 20 prompts", f"{report['wrongPer20']:.2f}", ""))
+        rows.append(("All hints per 20 prompts", f"{report['hintsPer20']:.2f}", ""))
+    heading += f", {counted(len(misses), 'miss', 'misses')}"
     summary = [heading, columns(rows, indent="  "), *(f"Failed: {failure}" for failure in report["failures"])]
     return "\n".join([*lines, "", *summary] if lines else summary)
 

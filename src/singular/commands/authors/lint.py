@@ -1,19 +1,23 @@
-"""`singular lint`: check skills for mistakes."""
+"""`singular lint`: check skills for mistakes, and show what each will be routed for."""
 
 from __future__ import annotations
 
 import os
+from typing import Any
 
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
 from singular.commands.framework.opening import library_as_routed
 from singular.lint.collisions import check_collisions
 from singular.lint.skill_checks import ERROR, check_skill
-from singular.skills.scanning import Scan
+from singular.routing.explanation import inferred_purpose, purpose_words
+from singular.skills.reading import read_skill
+from singular.skills.scanning import Scan, known_file
 from singular.skills.skill import Root
 from singular.system.errors import SingularError
 from singular.system.text import counted, one_line
 
 RULES = ("spec", "frontmatter", "links", "add", "collision")
+PURPOSES_LISTED = 20
 
 
 def _skill_files(call: Call) -> list[str]:
@@ -32,13 +36,17 @@ def _skill_files(call: Call) -> list[str]:
 
 def _lint(call: Call) -> Result:
     paths = _skill_files(call)
-    problems = []
+    problems, skills, purposes = [], [], []
     for done, path in enumerate(paths, 1):
         problems += [(path, problem) for problem in check_skill(path)]
+        if parsed := read_skill(known_file(path, os.path.basename(os.path.dirname(path)), "skills"), []):
+            skills.append(parsed.skill)
+            if not parsed.skill.skipped:
+                purposes.append({"skill": parsed.skill.name, "path": path, **inferred_purpose(parsed)})
         call.console.progress("Checking skills", done, len(paths))
     if "collision" not in call.args.ignore:
-        problems += check_collisions(paths, library_as_routed(call, call.args.folder).listing())
-    findings, lines = [], []
+        problems += check_collisions(skills, library_as_routed(call, call.args.folder).listing())
+    findings, lines = [], _purpose_lines(purposes)
     for path, (level, rule, message, file, line) in sorted(problems, key=lambda pair: pair[0]):
         if rule not in call.args.ignore:
             folder = os.path.dirname(path)
@@ -50,8 +58,14 @@ def _lint(call: Call) -> Result:
     errors = sum(finding["level"] == ERROR for finding in findings)
     warnings = len(findings) - errors
     lines.append(f"{counted(len(paths), 'skill')}: {counted(errors, 'error')}, {counted(warnings, 'warning')}.")
-    data = {"skills": len(paths), "errors": errors, "warnings": warnings, "findings": findings}
+    data = {"skills": len(paths), "errors": errors, "warnings": warnings, "findings": findings, "inferred": purposes}
     return Result("\n".join(lines), data, 1 if errors or (warnings and call.args.strict) else 0)
+
+
+def _purpose_lines(purposes: list[dict[str, Any]]) -> list[str]:
+    if len(purposes) > PURPOSES_LISTED:
+        return ["--json shows what each skill will be routed for."]
+    return [one_line(f"{purpose['skill']}: routed for {purpose_words(purpose)}") for purpose in purposes]
 
 
 _ARGUMENTS = [

@@ -11,6 +11,7 @@ from singular.commands.framework.prompt_files import json_lines, read_input
 from singular.library.library import Library
 from singular.routing.decision import Decision
 from singular.routing.evaluate import RANKED
+from singular.routing.explanation import matches_json, purpose_words, work_json
 from singular.routing.loads import fill_loads
 from singular.routing.route import route
 from singular.system.errors import SingularError, UsageError
@@ -69,17 +70,6 @@ def _batch(call: Call) -> Result:
 
 
 def _details(decision: Decision, library: Library) -> dict[str, Any]:
-    matches = [
-        {
-            "name": match.item.name,
-            "path": match.item.path,
-            "score": round(match.score, 2),
-            "confidence": round(match.confidence, 3),
-            "shown": match.item.name in decision.shown,
-            "terms": {term: round(part, 2) for term, part in match.terms},
-        }
-        for match in decision.matches[:RANKED]
-    ]
     return {
         **_names(decision),
         "context": decision.text,
@@ -87,7 +77,8 @@ def _details(decision: Decision, library: Library) -> dict[str, Any]:
         "silence": decision.silence or None,
         "terms": decision.terms,
         "stack": library.project.stack,
-        "matches": matches,
+        "work": work_json(decision),
+        "matches": matches_json(decision),
     }
 
 
@@ -96,6 +87,7 @@ def _explained(details: dict[str, Any]) -> str:
     if details["silence"]:
         lines.append(f"{'No hint' if lines else 'Silent'}: {details['silence']}")
     lines += ["", "Terms: " + (", ".join(details["terms"][:60]) or "none")]
+    lines.append("Work: " + (", ".join(f"{kind} {chance:.2f}" for kind, chance in details["work"].items()) or "none"))
     if details["stack"]:
         lines.append("Stack: " + ", ".join(details["stack"]))
     rows = [
@@ -103,12 +95,13 @@ def _explained(details: dict[str, Any]) -> str:
             ("* " if match["shown"] else "- ") + match["name"],
             f"{match['score']:.1f}",
             f"{match['confidence']:.2f}",
+            purpose_words(match),
             ", ".join(f"{term} {part:.1f}" for term, part in list(match["terms"].items())[:4]),
         )
         for match in details["matches"]
     ]
     if rows:
-        lines += ["", columns(rows, ("SKILL (* shown)", "SCORE", "CONFIDENCE", "BEST TERMS"))]
+        lines += ["", columns(rows, ("SKILL (* shown)", "SCORE", "CONFIDENCE", "FOR", "BEST TERMS"))]
     return "\n".join(lines)
 
 
@@ -117,7 +110,7 @@ ACTIONS = {
         _route,
         arguments=[
             Argument("prompt", nargs="*", metavar="PROMPT", help="the prompt; - reads it from standard input"),
-            flag("--why", "show the terms, the scores and the reason for silence; not with --batch"),
+            flag("--why", "show the terms, kinds of work, scores and reason for silence; not with --batch"),
             FOLDER,
             Argument("--batch", metavar="FILE", help='route JSON lines of {"id", "prompt"}; - is standard input'),
             HOST,

@@ -36,9 +36,10 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAU
     return library
 
 
-def request_for(call: Call, library: Library, prompt: str, *, installed_only: bool = False) -> Request:
-    """The request that the prompt hook would make in a new session, with enough matches to explain its decision."""
+def request_for(
+    call: Call, library: Library, prompt: str, *, installed_only: bool = False, history: History | None = None
+) -> Request:
+    """The request that the prompt hook would make, with enough matches to explain it. The session is new by default."""
     context, host = call.context, routing_host(call.args.host)
-    return Request(
-        prompt, context, host, library, History(context.environment), ranked=RANKED, installed_only=installed_only
-    )
+    history = history or History(context.environment)
+    return Request(prompt, context, host, library, history, ranked=RANKED, installed_only=installed_only)

@@ -61,17 +61,22 @@ def _labelled(entry: Any, number: int, place: str, skill: str) -> Labelled:
     prompt = entry.get("prompt", entry.get("query")) if isinstance(entry, dict) else None
     if not isinstance(prompt, str):
         raise SingularError(f'{place} has no "prompt" or "query" string', _SHAPES)
-    identity, kind = entry.get("id", number), str(entry.get("kind") or "")
+    conversation = "" if entry.get("conversation") is None else str(entry["conversation"]).strip()
+    case = Labelled(entry.get("id", number), prompt, (), str(entry.get("kind") or ""), conversation=conversation)
     if "gold" in entry:
-        gold = [entry["gold"]] if isinstance(entry["gold"], str) else [] if entry["gold"] is None else entry["gold"]
-        if not isinstance(gold, list) or not all(isinstance(name, str) for name in gold):
-            raise SingularError(f'{place} has a "gold" that is not a list of skill names', _SHAPES)
-        return Labelled(identity, prompt, tuple(name.strip() for name in gold if name.strip()), kind)
+        return case._replace(gold=_names(entry, "gold", place), ok=_names(entry, "ok", place))
     wanted = str(entry.get("should_trigger")).strip().lower()
     if wanted not in ("true", "false"):
         raise SingularError(f'{place} has neither "gold" nor a true or false "should_trigger"', _SHAPES)
     if not skill:
         raise UsageError('a "should_trigger" list does not say which skill it tests', "add --skill NAME")
-    if wanted == "true":
-        return Labelled(identity, prompt, (skill,), kind)
-    return Labelled(identity, prompt, (), kind, skill)
+    return case._replace(gold=(skill,)) if wanted == "true" else case._replace(unwanted=skill)
+
+
+def _names(entry: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
+    value = entry.get(key)
+    names = [value] if isinstance(value, str) else [] if value is None else value
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        article = "an" if key == "ok" else "a"
+        raise SingularError(f'{place} has {article} "{key}" that is not a list of skill names', _SHAPES)
+    return tuple(name.strip() for name in names if name.strip())

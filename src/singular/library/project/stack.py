@@ -1,4 +1,4 @@
-"""Detecting a project's stack from its manifests. The result holds only fixed labels, never the project's text."""
+"""Detecting a project's stack from its manifests and file names."""
 
 from __future__ import annotations
 
@@ -6,7 +6,17 @@ import os
 import time
 
 from singular.config.environment import Environment
-from singular.library.project.stack_vocabulary import BY_ENDING, BY_FILE, DEPENDENCIES, LANGUAGES, VARIANTS
+from singular.library.project.stack_vocabulary import (
+    BY_ENDING,
+    BY_FILE,
+    CONFIG_ENDINGS,
+    DEPENDENCIES,
+    IMPLIED,
+    LANGUAGES,
+    SOURCE_ENDINGS,
+    VARIANTS,
+)
+from singular.search.kinds.products import product_words
 from singular.skills.skill import stamp_of
 from singular.system import quick_json
 from singular.system.files import read_bytes
@@ -18,6 +28,7 @@ MAX_FOLDERS = 300
 MAX_SECONDS = 0.25
 MAX_MANIFEST_BYTES = 512 * 1024
 MAX_LABELS = 14
+MAX_PRODUCTS = 2_000
 _MAX_STAMPS = 8
 # Dependencies, build output and samples say nothing about the project itself.
 _NOT_ENTERED = {"node_modules", "vendor", "third_party", "venv", "env", "dist", "build", "target", "out", "Pods"}
@@ -27,13 +38,20 @@ _PUNCTUATION = str.maketrans(dict.fromkeys("\"'`=<>~!^,;:()[]{}@/\\|*", " "))
 
 
 class StackScan:
-    """A short, bounded walk that finds `stack`. `stamps` tells when the start folder or its manifests change."""
+    """A short, bounded walk. `stamps` tells when the start folder or its manifests change.
+
+    `stack` holds only fixed labels, as the model is told of it. `products` is for routing alone: a term for every
+    language, dependency and configured tool, or none at all if no language or label was recognised. `language`
+    is the main one's term.
+    """
 
     def __init__(self, environment: Environment) -> None:
         start = environment.start_dir
         self.stamps = {start: stamp_of(start, settled=True)}
         self._start = start
         self._counts: dict[str, float] = {}
+        self._languages: set[str] = set()
+        self._tools: set[str] = set()
         # The home directory and `/` contain projects, but are not projects.
         self._walk(MAX_DEPTH if environment.in_project(start) else 0)
         for folder in ancestors(start)[1:]:
@@ -45,6 +63,20 @@ class StackScan:
         if "TypeScript" in ordered and "JavaScript" in ordered:
             ordered.remove("JavaScript")
         self.stack = sorted(ordered, key=lambda label: label not in LANGUAGES)
+        self.products = self._products()
+        self.language = "".join(
+            term for label in self.stack[:1] if label in LANGUAGES for term, _ in product_words(label)
+        )
+
+    def _products(self) -> list[str]:
+        known = [*self._counts, *self._languages]
+        if not known:
+            return []
+        known += [other for label in known for other in IMPLIED.get(label, "").split(", ")]
+        # Only a name's first word counts: `expo-linear-gradient` is no sign of Linear. `three` is written Three.js.
+        firsts = [found[0] for name in [*known, *sorted(self._tools)] if (found := product_words(f" {name[:100]}"))]
+        terms = (term for first, word in firsts for term, _ in [(first, word), *product_words(f"{word}js")])
+        return list(dict.fromkeys(terms))[:MAX_PRODUCTS]
 
     def _walk(self, max_depth: int) -> None:
         folders, deadline = [(self._start, 0)], time.monotonic() + MAX_SECONDS
@@ -71,6 +103,10 @@ class StackScan:
 
     def _labels(self, entry: os.DirEntry[str]) -> list[str]:
         name = entry.name.lower()
+        if language := SOURCE_ENDINGS.get(os.path.splitext(name)[1]):
+            self._languages.add(language)
+        if name[0] == "." or name.endswith(CONFIG_ENDINGS):
+            self._tools.add(name)
         if name.endswith(".txt") and os.path.basename(os.path.dirname(entry.path)) == "requirements":
             name = "requirements.txt"
         name = next((usual for start, end, usual in VARIANTS if name.startswith(start) and name.endswith(end)), name)
@@ -82,6 +118,7 @@ class StackScan:
         if os.path.dirname(entry.path) == self._start and len(self.stamps) < _MAX_STAMPS:
             self.stamps[entry.path] = stamp_of(entry.path, settled=True)
         names = _dependency_names(entry.path)
+        self._tools |= names
         return [label, *dict.fromkeys(found for key, found in DEPENDENCIES[ecosystem].items() if key in names)]
 
 

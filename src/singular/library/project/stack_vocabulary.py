@@ -28,6 +28,22 @@ _MARKERS = _by_key("""
 _MARKER_ENDINGS = _by_key("""
     .NET = .sln .slnx; Terraform = .tf; Bicep = .bicep; Xcode = .xcodeproj; Swift = .swift; Docker = .dockerfile""")
 
+# What a source file shows to be in use. It never enters the stack line, since a few stray scripts are no stack.
+SOURCE_ENDINGS = _by_key("""
+    Python = .py .ipynb; JavaScript = .js .mjs .cjs; TypeScript = .ts; React = .jsx .tsx; Vue = .vue; Svelte = .svelte;
+    Go = .go; Rust = .rs; Java = .java; Kotlin = .kt; Scala = .scala; C# = .cs; C = .c; C++ = .cpp .cc .hpp; Ruby = .rb;
+    PHP = .php; Dart = .dart; Elixir = .ex; Lua = .lua; R = .r; Zig = .zig; Haskell = .hs; Julia = .jl; Perl = .pl;
+    Bash = .sh; PowerShell = .ps1; SQL = .sql; Solidity = .sol; Godot = .gd; Unity = .unity; LaTeX = .tex;
+    HTML = .html; CSS = .css; GraphQL = .graphql; Prisma = .prisma; Protobuf = .proto; CUDA = .cu""")
+# Files that are named after the tool that they configure.
+CONFIG_ENDINGS = (".conf", ".toml", ".yml", ".yaml", ".ini", ".config.js", ".config.mjs", ".config.ts")
+# What a project also has, if it has this.
+IMPLIED = {
+    "TypeScript": "JavaScript, Node", "JavaScript": "Node", "Next.js": "React, Vercel", "React Native": "iOS, Android",
+    "Nuxt": "Vue", "SvelteKit": "Svelte", "Swift": "SwiftUI, iOS, Xcode", "C#": ".NET", "Supabase": "PostgreSQL, SQL",
+    "PostgreSQL": "SQL", "MySQL": "SQL", "Docker Compose": "Docker", "Helm": "Kubernetes",
+}  # fmt: skip
+
 _PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "pipfile", "environment.yml")
 
 # (start, end, usual name): a file whose name has that start and end counts as the usual file.

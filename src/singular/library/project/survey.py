@@ -7,7 +7,7 @@ from singular.config.context import Context
 from singular.skills.skill import stamp_of
 from singular.system.cache import read_value, short_key, write_value
 
-_FORMAT = 3
+_FORMAT = 4
 # How long a survey searches for subprojects: the first time here, and when it can add to an earlier search.
 FIRST_SEARCH_SECONDS = 0.25
 NEXT_SEARCH_SECONDS = 0.01
@@ -27,6 +27,8 @@ class Project:
         self._stored = stored = stored if stored.get("identity") == self._identity else {}
         self._stamps: dict[str, int] = stored.get("stamps", {})
         self._labels: list[str] = stored.get("labels", [])
+        self._products: str = stored.get("products", "")
+        self._language: str = stored.get("language", "")
         self.subprojects: list[str] = stored.get("subprojects", [])
         self.is_searched: bool = stored.get("isSearched", False)
         self.search_limit: str = stored.get("searchLimit", "")
@@ -34,6 +36,16 @@ class Project:
     @property
     def stack(self) -> list[str]:
         return self._labels if self._context.settings["stackDetection"] else []
+
+    @property
+    def products(self) -> list[str]:
+        """The terms of all that the project is seen to use. There are none if it is empty or unknown."""
+        return self._products.split() if self._context.settings["stackDetection"] else []
+
+    @property
+    def language(self) -> str:
+        """The term of its main language, or ""."""
+        return self._language if self._context.settings["stackDetection"] else ""
 
     @property
     def stack_line(self) -> str:
@@ -50,7 +62,8 @@ class Project:
         from singular.library.project.stack import StackScan
 
         fresh = StackScan(self._context.environment)
-        self._stamps, self._labels = fresh.stamps, fresh.stack
+        self._stamps, self._labels, self._products = fresh.stamps, fresh.stack, " ".join(fresh.products)
+        self._language = fresh.language
         self._search(NEXT_SEARCH_SECONDS if self._stored else FIRST_SEARCH_SECONDS)
 
     def search_fully(self) -> None:
@@ -71,6 +84,7 @@ class Project:
 
     def _save(self) -> None:
         record = {"identity": self._identity, "stamps": self._stamps, "labels": self._labels}
+        record |= {"products": self._products, "language": self._language}
         search = {"subprojects": self.subprojects, "isSearched": self.is_searched, "searchLimit": self.search_limit}
         # A command creates no state folder for this, unless the hook would otherwise miss subprojects.
         is_wanted = self._context.in_host or self._stored or self.subprojects

@@ -23,9 +23,6 @@ if TYPE_CHECKING:
 
 # Ten times the installs adds this to a score: enough to order equals, too little to buy a match.
 _POPULARITY = 0.2
-# Among more skills than this, chance matches are common, and a wrong suggestion costs more than a wrong hint.
-LARGE_CATALOGUE = 200
-_STRICTER = {"eager": "normal", "normal": "quiet", "quiet": "quiet"}
 # Too common in requests to a coding agent for one of them to mean a skill.
 _COMMON = """add agent api app best build change check code config create data design dev doc error file fix function
 guide guideline help helper list make manage new page practice project review run script server service setup skill
@@ -134,10 +131,7 @@ class Chooser:
             candidate = Candidate.unpacked(segment.record(doc))
             return None if (accept and not accept(candidate)) or self.rejection(candidate) else candidate
 
-        stack, sensitivity = self._library.project.stack_words, self._context.settings["sensitivity"]
-        if sum([segment.count for segment in self._segments]) > LARGE_CATALOGUE:
-            sensitivity = _STRICTER[sensitivity]
-        return rank(prompt, self._segments, admit, stack=stack, sensitivity=sensitivity, limit=limit)
+        return rank(prompt, self._segments, admit, stack=self._library.project.stack_words, limit=limit)
 
     @staticmethod
     def by_popularity(matches: list[Match[Candidate]]) -> list[Match[Candidate]]:

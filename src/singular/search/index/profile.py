@@ -6,7 +6,8 @@ from _operator import itemgetter
 from _struct import pack
 from math import log
 
-from singular.search.index.segment import IN_SUMMARY, STRENGTH_STEP, Profile
+from singular.search.index.segment import IN_SUMMARY, KIND_PREFIX, STRENGTH_STEP, Profile
+from singular.search.kinds.purpose import Purpose
 from singular.search.text.terms import pair_hashes, stems, term_hashes
 from singular.search.text.word_table import WORDS, topic
 
@@ -127,14 +128,29 @@ def _topic(counts: Counts, presence: dict[str, float]) -> bytes:
     return bytes([value & 255 if -128 < value < 128 else 0 for value in topic(weighted)])
 
 
+def purpose_text(text: SkillText) -> tuple[str, str, str]:
+    """The name, summary and prose from which a skill's purpose is inferred."""
+    prose = "\n".join(text.body[:MAX_BODY_CHARS].split("```")[::2])
+    return text.name[:200], split_summary(text)[0].strip(), prose
+
+
+def _kind_postings(purpose: Purpose) -> dict[str, int]:
+    """In a kind's own list the general skills come first. A bound one is also listed under each of its products."""
+    postings = {}
+    for kind, chance in purpose.kinds.items():
+        postings[KIND_PREFIX + kind] = int(chance * (50 if purpose.products else 250))
+        postings.update({f"{KIND_PREFIX}{kind} {product}": int(chance * 250) for product in purpose.products})
+    return postings
+
+
 def describe(text: SkillText) -> tuple[dict[str, int], bytes]:
     """The strength of each term, for the postings, and the packed `Profile`."""
-    counts = Counts(text)
+    counts, purpose = Counts(text), Purpose(*purpose_text(text))
     presence = counts.presence()
     strengths = _strengths(counts, presence)
     marks = [strength | IN_SUMMARY if term in counts.head else strength for term, strength in strengths.items()]
     marks += [int(count / (count + HALF) / STRENGTH_STEP) + 1 for count in counts.pairs.values()]
-    return strengths, Profile.packed(
+    return strengths | _kind_postings(purpose), Profile.packed(
         name=text.name[:200],
         terms=pack(f"<{len(strengths)}I", *term_hashes(strengths)),
         pairs=pack(f"<{len(counts.pairs)}I", *counts.pairs),
@@ -144,4 +160,6 @@ def describe(text: SkillText) -> tuple[dict[str, int], bytes]:
         not_for=" ".join(counts.not_for),
         summary_mass=sum([WORDS[term].weight for term in counts.head]),
         log_body_size=log(counts.body_size + 0.1),
+        kinds=purpose.kinds,
+        products=purpose.products,
     )

@@ -17,13 +17,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
-# Raise it whenever the layout, the terms, the profile or words.bin change.
-FORMAT = 5
+# Raise it whenever the layout, the terms, the profile, words.bin, purpose.bin or products.bin change.
+FORMAT = 6
 MAGIC = b"SNGL"
 # The magic, then FORMAT, docs, buckets, file size and a checksum of all that, four bytes each.
 HEADER_SIZE = 24
 # Keys share the buckets with terms; no term starts with this.
 KEY_PREFIX = "\0"
+# So do the lists of the skills that serve a kind of work: this, the kind, and for a bound skill " " and a product.
+KIND_PREFIX = "\1"
 # The newest version that shares no references, so that equal input gives equal bytes.
 MARSHAL_VERSION = 2
 # A term's byte in `Profile.strengths`: its strength in steps, and a flag if it is in the name or summary.
@@ -47,6 +49,8 @@ class Profile:
     not_for: str  # The terms that only its "not for" clauses have.
     summary_mass: float  # The total weight of the name's and summary's terms.
     log_body_size: float
+    kinds: dict[str, float]  # As in `Purpose`.
+    products: dict[str, tuple[str, bool]]
 
     def __init__(self, stored: bytes) -> None:
         self.__dict__.update(zip(Profile.__annotations__, marshal.loads(stored)))

@@ -1,12 +1,13 @@
-"""Ranks the docs of some segments against a prompt, with a score and a confidence for each."""
+"""Ranks the docs of some segments against a prompt, by subject, and finds those that serve some kinds of work."""
 
 from __future__ import annotations
 
-from _operator import attrgetter, mul
+from _operator import attrgetter
 from math import exp
 
 from singular.search.index.segment import STRENGTH_STEP
-from singular.search.rank.confidence import THRESHOLDS, confidence, features_of, request_log_odds
+from singular.search.kinds.products import product_words
+from singular.search.rank.relevance import features_of, relevance, request_log_odds
 from singular.search.rank.retrieval import DOC_MASK, POSTINGS_PER_TERM, Retriever
 from singular.search.rank.scoring import Fit, topic_weight
 from singular.search.text.query import Query, ends_of, passages, typed_lines
@@ -28,36 +29,38 @@ else:
 # How many candidates are scored in full, and how many of the best are compared by topic before the first is chosen.
 SHORTLIST = 20
 LEADERS = 3
-# A prompt of several passages is read whole and then by its likeliest passage, so each needs more confidence.
+# A prompt of several passages is read whole and then by its likeliest passage, so each is held to be less relevant.
 MULTI_PASSAGE_PENALTY = 0.72
+# The relevance at which the whole prompt, or else that passage, is taken to be the request.
+RELEVANT = 0.36
+# How many of the skills that serve a kind of work are compared.
+PER_KIND = 3
 # A prompt counts in full if this much of it is not code.
 TYPED_SHARE = 0.6
 _NAME, _SCORE = attrgetter("name"), attrgetter("score")
 
 
 class Match(Generic[T]):
-    """One ranked doc. `terms` are those that add most to its score, and `is_ruled_out` is as in `Fit`."""
+    """One ranked doc. Only those on the shortlist have a `fit`."""
 
-    def __init__(self, item: T, score: float, confidence: float = 0.0, fit: Fit | None = None) -> None:
-        self.item = item
-        self.score = score
-        self.confidence = confidence
-        self.terms = fit.best_terms() if fit else []
-        self.is_ruled_out = bool(fit and fit.is_ruled_out)
-        self._topic = fit.topic if fit else ()
+    def __init__(self, item: T, score: float, relevance: float = 0.0, fit: Fit | None = None) -> None:
+        self.item, self.score, self.relevance, self.fit = item, score, relevance, fit
 
-    def resembles(self, other: Match[T]) -> bool:
-        """Whether the two skills are copies, or nearly."""
-        return bool(sum(map(mul, self._topic, other._topic)) > 0.96 * 65536)
+    @property
+    def terms(self) -> list[tuple[str, float]]:
+        """The terms and pairs that add most to the score, with what each adds."""
+        return self.fit.best_terms() if self.fit else []
 
 
 class Ranking(Generic[T]):
-    """The best matches, best first, with the query's terms and the confidence that its sensitivity asks for."""
+    """The best `matches` by subject for `query`, best first, and the docs `serving` each kind of work asked for.
 
-    def __init__(self, matches: list[Match[T]], terms: list[str], threshold: float) -> None:
-        self.matches = matches
-        self.terms = terms
-        self.threshold = threshold
+    `is_passage` says that the query is only one passage of the prompt. `skills` is how many docs were searched.
+    """
+
+    def __init__(self, matches: list[Match[T]], query: Query, skills: int, *, is_passage: bool) -> None:
+        self.matches, self.query, self.skills, self.is_passage = matches, query, skills, is_passage
+        self.serving: dict[str, list[Match[T]]] = {}
 
 
 class Search(Generic[T]):
@@ -69,6 +72,7 @@ class Search(Generic[T]):
         self.retriever = Retriever(segments)
         self.skills = sum([segment.count - len(segment.dead) for segment in segments])
         self.stack = frozenset(stems(" ".join(stack)))
+        self._for_topic = topic_weight(self.skills)
         self._admit = admit
         self._items: dict[int, T | None] = {}
 
@@ -80,22 +84,35 @@ class Search(Generic[T]):
             self._items[candidate] = self._admit(self.retriever.segments[candidate >> 24], candidate & DOC_MASK)
         return self._items[candidate]
 
+    def fit(self, query: Query, candidate: int) -> Fit:
+        profile = self.retriever.segments[candidate >> 24].profile(candidate & DOC_MASK)
+        return Fit(query, candidate, profile, self.stack, self._for_topic)
+
+    def serving(self, query: Query, kind: str, products: Sequence[str]) -> list[Match[T]]:
+        """The admitted docs that best serve a kind of work: in general, and for each of `products`."""
+        matches: dict[int, Match[T]] = {}
+        for key, most in [(kind, PER_KIND), *[(f"{kind} {product}", 1) for product in products]]:
+            admitted = (one for one in self.retriever.serving(key, SHORTLIST) if self.item(one) is not None)
+            for _, candidate in zip(range(most), admitted):
+                if candidate not in matches and (item := self.item(candidate)) is not None:
+                    fit = self.fit(query, candidate)
+                    fit.compare_topics(query, self._for_topic)
+                    matches[candidate] = Match(item, fit.score, fit=fit)
+        return list(matches.values())
+
     def fits(self, query: Query) -> Iterator[Fit]:
         """The admitted docs of the shortlist, best first. One that is turned away gives its place to the next."""
         scores = self.retriever.scores(query)
         waiting = sorted(scores, key=scores.__getitem__)
-        for_topic = topic_weight(self.skills)
         shortlist: list[Fit] = []
         places = SHORTLIST
         while shortlist or (waiting and places):
             while waiting and len(shortlist) < places:
-                candidate = waiting.pop()
-                profile = self.retriever.segments[candidate >> 24].profile(candidate & DOC_MASK)
-                shortlist.append(Fit(query, candidate, profile, self.stack, for_topic))
+                shortlist.append(self.fit(query, waiting.pop()))
             # Of equal scores, the name that sorts first wins.
             shortlist.sort(key=_NAME)
             while not (best := max(shortlist, key=_SCORE)).is_final:
-                best.compare_topics(query, for_topic)
+                best.compare_topics(query, self._for_topic)
             shortlist.remove(best)
             if self.item(best.candidate) is not None:
                 places -= 1
@@ -116,17 +133,15 @@ class Search(Generic[T]):
 
 
 class QueryResult:
-    """The prompt, or one passage of it, with its best few skills and the confidence in the first."""
+    """The prompt, or one passage of it, with its best few skills and the relevance of the first."""
 
     def __init__(self, search: Search[T], query: Query) -> None:
         self.query = query
         self.others = search.fits(query)
         self.leaders = sorted([fit for _, fit in zip(range(LEADERS), self.others)], key=_SCORE, reverse=True)
-        self.features: dict[str, float] = {}
-        self.confidence = 0.0
-        if self.leaders:
-            self.features = features_of(query, self.leaders[0], request_log_odds(query.text), search.skills)
-            self.confidence = 0.0 if self.leaders[0].is_ruled_out else confidence(self.features)
+        self.relevance = 0.0
+        if self.leaders and not self.leaders[0].is_ruled_out:
+            self.relevance = relevance(features_of(query, self.leaders[0], request_log_odds(query.text), search.skills))
 
 
 def rank(
@@ -135,31 +150,35 @@ def rank(
     admit: Callable[[Segment, int], T | None],
     *,
     stack: Sequence[str] = (),
-    sensitivity: str = "normal",
+    kinds: Sequence[str] = (),
     limit: int = 10,
 ) -> Ranking[T]:
     """The best `limit` docs that `admit` lets in, best first. A larger `limit` only adds matches."""
-    threshold = THRESHOLDS[sensitivity]
-    search = Search(segments, admit, stack)
-    result = _best_result(search, ends_of(prompt), threshold)
-    return Ranking(matches_of(search, result, limit), list(result.query.weights), threshold)
+    search, text = Search(segments, admit, stack), ends_of(prompt)
+    result = _best_result(search, text)
+    ranking = Ranking(
+        matches_of(search, result, limit), result.query, search.skills, is_passage=result.query.text != text
+    )
+    products = [term for term, _ in product_words(", ".join(stack))] if kinds else []
+    ranking.serving = {kind: search.serving(result.query, kind, products) for kind in kinds}
+    return ranking
 
 
-def _best_result(search: Search[T], text: str, threshold: float) -> QueryResult:
-    """The whole prompt, unless only one passage of it is confident of a skill."""
+def _best_result(search: Search[T], text: str) -> QueryResult:
+    """The whole prompt, unless only one passage of it is relevant to a skill."""
     whole = QueryResult(search, search.query(text))
     lines = typed_lines(text)
     # Pasted code shares words with many skills, and asks for none of them.
-    whole.confidence *= min(1.0, sum(map(len, lines)) / (len(text) + 1) / TYPED_SHARE)
+    whole.relevance *= min(1.0, sum(map(len, lines)) / (len(text) + 1) / TYPED_SHARE)
     parts = passages(lines)
     if not parts or parts[0].strip() == text.strip():
         return whole
-    whole.confidence *= MULTI_PASSAGE_PENALTY
-    if whole.confidence >= threshold:
+    whole.relevance *= MULTI_PASSAGE_PENALTY
+    if whole.relevance >= RELEVANT:
         return whole
     passage = QueryResult(search, search.likeliest_passage(parts))
-    passage.confidence *= MULTI_PASSAGE_PENALTY
-    return passage if passage.confidence >= threshold else whole
+    passage.relevance *= MULTI_PASSAGE_PENALTY
+    return passage if passage.relevance >= RELEVANT else whole
 
 
 def matches_of(search: Search[T], result: QueryResult, limit: int) -> list[Match[T]]:
@@ -168,7 +187,7 @@ def matches_of(search: Search[T], result: QueryResult, limit: int) -> list[Match
     for fit in fits[:limit]:
         if (item := search.item(fit.candidate)) is not None:
             score = min(fit.score, matches[-1].score) if matches else fit.score
-            matches.append(Match(item, score, result.confidence * exp(score - fits[0].score), fit))
+            matches.append(Match(item, score, result.relevance * exp(score - fits[0].score), fit))
     if len(matches) == SHORTLIST < limit:
         # A long list goes on in the first stage's order.
         scores = search.retriever.scores(result.query, max(POSTINGS_PER_TERM, 2 * limit))

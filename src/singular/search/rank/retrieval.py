@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from singular.search.index.segment import KIND_PREFIX
 from singular.search.text.terms import stems
 from singular.search.text.word_table import WORDS, corrected
 
@@ -56,6 +57,15 @@ class Retriever:
             for doc in segment.dead:
                 scores.pop(place << 24 | doc, None)
         return scores
+
+    def serving(self, kind: str, most: int) -> list[int]:
+        """The docs that are likeliest to serve a kind of work. `kind` may be followed by " " and a product."""
+        found: list[tuple[int, int]] = []
+        for place, postings in enumerate(self._lists(KIND_PREFIX + kind)):
+            dead = self.segments[place].dead
+            live = [posting for posting in postings[: most + len(dead)] if posting & DOC_MASK not in dead]
+            found += [(posting >> 24, posting & DOC_MASK | place << 24) for posting in live]
+        return [candidate for _, candidate in sorted(found, reverse=True)[:most]]
 
     def _lists(self, term: str) -> list[memoryview]:
         if term not in self._postings:

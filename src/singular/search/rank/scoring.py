@@ -30,6 +30,7 @@ class Fit:
     def __init__(self, query: Query, candidate: int, stored: bytes, stack: frozenset[str], for_topic: float) -> None:
         profile = Profile(stored)
         self.candidate, self.name, self.summary_mass = candidate, profile.name, profile.summary_mass
+        self.name_weights, self.kinds, self.products = profile.name_weights, profile.kinds, profile.products
         self.topic = memoryview(profile.topic).cast("b")
         self.similarity = ON_TOPIC
         self.is_final = False
@@ -69,6 +70,10 @@ class Fit:
             if first in self.terms and second in self.terms and (offset := pairs.find(key)) % 4 == 0:
                 weight = (query.weights[first] + query.weights[second]) / 2
                 self.pairs[f"{first} {second}"] = weight * strengths[(len(terms) + offset) // 4] * STRENGTH_STEP
+
+    def resembles(self, other: Fit) -> bool:
+        """Whether the two skills are copies, or nearly."""
+        return bool(sum(map(mul, self.topic, other.topic)) > 0.96 * 65536)
 
     def best_terms(self) -> list[tuple[str, float]]:
         return sorted([*self.terms.items(), *self.pairs.items()], key=lambda part: -part[1])[:6]

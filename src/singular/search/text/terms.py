@@ -82,7 +82,7 @@ def _word_terms(word: bytes) -> tuple[str, ...]:
     return tuple(map(intern, spaced.split()))
 
 
-_vocabulary: dict[bytes, tuple[str, ...]] = Memo(_word_terms, 200_000)
+WORD_TERMS: dict[bytes, tuple[str, ...]] = Memo(_word_terms, 200_000)
 
 
 def words(text: str) -> list[bytes]:
@@ -94,7 +94,7 @@ def words(text: str) -> list[bytes]:
 
 def stems(text: str) -> list[str]:
     """The terms of `text`, in order, without stop words."""
-    return [term for terms in map(_vocabulary.__getitem__, words(text)) for term in terms]
+    return [term for terms in map(WORD_TERMS.__getitem__, words(text)) for term in terms]
 
 
 def term_hash(term: str) -> int:
@@ -120,13 +120,13 @@ def _ascii_terms(word: str) -> str:
     lower = word.lower()
     if word == lower:
         return _term(word)
-    whole = " ".join(_vocabulary[lower.encode()])
+    whole = " ".join(WORD_TERMS[lower.encode()])
     if word[1:].islower() or word.isupper() or not whole or lower in ALIASES:
         return whole
     parts = _identifier_parts(word)
     if len(parts) == 1:
         return whole
-    return " ".join([whole, *[term for part in parts if len(part) > 2 for term in _vocabulary[part.lower().encode()]]])
+    return " ".join([whole, *[term for part in parts if len(part) > 2 for term in WORD_TERMS[part.lower().encode()]]])
 
 
 def _identifier_parts(word: str) -> list[str]:
@@ -136,7 +136,7 @@ def _identifier_parts(word: str) -> list[str]:
     return [word[start:end] for start, end in zip([0, *cuts], [*cuts, len(word)])]
 
 
-def _is_unspaced(character: str) -> bool:
+def is_unspaced(character: str) -> bool:
     """Thai, kana, Han and Hangul, whose words run together or take particles."""
     return "\u0e00" <= character <= "\u0eff" or "\u3040" <= character <= "\ud7af" or character >= "\U00020000"
 
@@ -147,7 +147,7 @@ def _unicode_terms(word: str) -> str:
     letters = []
     previous = False
     for character in normalize("NFKC", word):
-        unspaced = _is_unspaced(character)
+        unspaced = is_unspaced(character)
         if unspaced != previous:
             letters.append(" ")
         previous = unspaced
@@ -161,7 +161,7 @@ def _unicode_terms(word: str) -> str:
     for run in "".join(letters).split():
         if run.isascii():
             terms.append(_ascii_terms(run))
-        elif _is_unspaced(run[0]):
+        elif is_unspaced(run[0]):
             terms += [run[i : i + 2] for i in range(max(1, len(run) - 1))]
         else:
             terms.append(_term(run.casefold()))

@@ -1,0 +1,81 @@
+"""Which of the skills that fit are named, given what the conversation has been told."""
+
+from __future__ import annotations
+
+from singular.routing.judge.veto import ABSENT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from singular.routing.judge.verdicts import Verdict
+    from singular.search.rank.ranking import Ranking
+    from singular.skills.skill import Skill
+    from singular.state.history import History
+
+    T = TypeVar("T")
+
+# A skill does a kind of work if it serves it with this chance.
+SERVES = 0.5
+# How far over its bar a second name for one prompt must be.
+FURTHER_MARGIN = 0.3
+# A skill that was named and not used is named once more at this confidence, if the odds have also grown this much.
+AGAIN_CONFIDENCE, AGAIN_ODDS = 0.9, 4.5
+
+
+def fitting_of(verdicts: list[Verdict[T]], language: str = "") -> list[Verdict[T]]:
+    """Those that fit, best first, less each that does the job of a better one. `language` is the project's main one."""
+    fitting: list[Verdict[T]] = []
+    for verdict in sorted(verdicts, key=lambda verdict: -verdict.margin):
+        if verdict.fits and not any(_does_the_same(verdict, better) for better in fitting):
+            fitting.append(_specialist_for(verdict, verdicts, language))
+    return fitting
+
+
+def _does_the_same(verdict: Verdict[T], better: Verdict[T]) -> bool:
+    shares_kind = min(verdict.fit.kinds.get(better.kind, 0), better.fit.kinds.get(better.kind, 0)) >= SERVES
+    return shares_kind or verdict.fit.resembles(better.fit)
+
+
+def _specialist_for(general: Verdict[T], verdicts: list[Verdict[T]], language: str) -> Verdict[T]:
+    """The skill for the same work in the project's language, if there is one. It takes over the verdict."""
+    if general.is_on_kind and not general.fit.products:
+        for other in verdicts:
+            is_bound_to_it = list(other.fit.products) == [language] and other.evidence
+            if is_bound_to_it and other.kind == general.kind and other.fit.kinds[other.kind] >= SERVES:
+                if not other.fits:
+                    other.ground, other.confidence = general.ground, general.confidence
+                    other.bar, other.margin = general.bar, general.margin
+                return other
+    return general
+
+
+def to_name(fitting: list[Verdict[Skill]], history: History) -> list[Verdict[Skill]]:
+    new = [verdict for verdict in fitting if _is_news(verdict, history)]
+    return new[:1] + [verdict for verdict in new[1:] if verdict.margin >= FURTHER_MARGIN]
+
+
+def _is_news(verdict: Verdict[Skill], history: History) -> bool:
+    told = history.still_known(verdict.item.name, "hint", "used")
+    if len(told) != 1 or told[0].kind == "used":
+        return not told
+    now, before = verdict.confidence, told[0].scores.get("confidence", 1.0)
+    return now >= AGAIN_CONFIDENCE and now * (1 - before) >= AGAIN_ODDS * before * (1 - now)
+
+
+def why_none_fits(verdicts: list[Verdict[Skill]], ranking: Ranking[Skill]) -> str:
+    if not verdicts:
+        return (
+            "no skill shares a word with the prompt" if ranking.query.weights else "the prompt has no word to match on"
+        )
+    first, best = verdicts[0], max(verdicts, key=lambda verdict: verdict.margin)
+    if first.fit.is_ruled_out:
+        return "the best match says that it is not for this"
+    if first.standing == ABSENT and best.confidence < best.bar:
+        products = " or ".join([spelling for spelling, _ in first.fit.products.values()])
+        return f"the best match is for {products}, which the project does not use and the prompt does not ask for"
+    if not best.ground:
+        return "no skill is close to the prompt's subject, or does its kind of work"
+    if best.confidence >= best.bar:
+        return "the likeliest skill would do no harm, but is unlikely to be needed"
+    return f"confidence in the likeliest skill is {int(best.confidence * 100) / 100:.2f}, and {best.bar:.2f} is needed"
