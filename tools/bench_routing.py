@@ -1,6 +1,6 @@
-"""Measure routing quality with `singular eval` on the built archive.
+"""Measure routing on single written prompts, with `singular eval` on the built archive.
 
-    python tools/bench_routing.py DATA_FOLDER [--chart docs/routing.svg]
+    python tools/bench_routing.py DATA_FOLDER
 
 To measure small libraries, the typical one is shuffled with a fixed seed and cut into equal parts. Each part gets every
 prompt: those that need one of its skills, those that need none, and those that need a skill that it lacks.
@@ -15,7 +15,6 @@ from pathlib import Path
 from random import Random
 
 from corpus import library_ids, read_prompts, read_skills
-from routing_chart import chart
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.sandbox import Sandbox, build_plugin, write
@@ -48,7 +47,6 @@ def show(label, report):
     cells = [f"{rate} {with_error(rates[rate]['count'], rates[rate]['of'])}" for rate in RATES if rates[rate]["of"]]
     kinds = [f"{kind} {rates['passed']['percent']:g}" for kind, rates in report["kinds"].items()]
     print(f"{label}: {'; '.join(cells)}", *([f"  passed by kind: {', '.join(kinds)}"] if kinds else []), sep="\n")
-    return {rate: rates[rate]["percent"] for rate in RATES}
 
 
 def small_libraries(box, skills, rows, size):
@@ -72,9 +70,8 @@ def small_libraries(box, skills, rows, size):
 def measure(box, data):
     skills = [skill for skill in read_skills(data) if skill["id"] in library_ids(data)]
     typical, pool = project_with(box, "typical", skills), project_with(box, "pool", read_skills(data))
-    results = {}
     for suite, project in (("typical-dev", typical), ("long-dev", typical), ("authors", pool), ("skillsbench", pool)):
-        results[suite] = show(suite, evaluate(box, project, read_prompts(data, suite)))
+        show(suite, evaluate(box, project, read_prompts(data, suite)))
     rows = read_prompts(data, "typical-dev")
     show("prompts that need no skill, all skills", evaluate(box, pool, [row for row in rows if not row["gold"]]))
     for size in (5, 20):
@@ -83,22 +80,18 @@ def measure(box, data):
         box.config(sensitivity=sensitivity)
         for suite in ("typical-dev", "long-dev"):
             show(f"{suite}, {sensitivity}", evaluate(box, typical, read_prompts(data, suite)))
-    return results
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--chart", type=Path, help="also write the results as an SVG chart")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         box = Sandbox(folder, build_plugin(Path(folder) / "plugin"))
         try:
-            results = measure(box, args.data)
+            measure(box, args.data)
         finally:
             box.close()
-    if args.chart:
-        args.chart.write_text(chart(results), encoding="utf-8")
 
 
 if __name__ == "__main__":

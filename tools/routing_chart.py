@@ -1,14 +1,16 @@
-"""Draws the chart of docs/routing.md: measured results beside two baselines, on the same prompts."""
+"""Draws the chart of docs/routing.md: the cross-validated results on real conversations, beside two baselines."""
 
-SERIES = (("Singular", "#0b6bcb"), ("BM25F + MiniLM (neural)", "#d9822b"), ("BM25F", "#8b949e"))
-# The label, the suite and rate, and the two baselines, which docs/benchmark-data.md describes.
+SERIES = (("Singular", "#0b6bcb"), ("Kinds mapped by hand", "#d9822b"), ("Word overlap", "#8b949e"))
+# The setting and measure, and the two baselines, which docs/benchmark-data.md describes.
 GROUPS = (
-    ("Right skill shown", "150 skills, typical prompts", "typical-dev", "shown", 75, 70),
-    ("Silent when no skill fits", "150 skills, typical prompts", "typical-dev", "silent", 95, 91),
-    ("Right skill in the top 3", "150 skills, typical prompts", "typical-dev", "hit3", 90, 87),
-    ("Right skill first", "3,784 skills, authors' prompts", "authors", "hit1", 57, 56),
-    ("Right skill first", "3,784 skills, SkillsBench", "skillsbench", "hit1", 82, 80),
+    ("150 skills", "precise", 74, 23),
+    ("150 skills", "reached", 56, 21),
+    ("An unseen library", "precise", 72, 26),
+    ("An unseen library", "reached", 52, 24),
+    ("Not in English", "precise", 75, 45),
+    ("Not in English", "reached", 14, 6),
 )
+LABELS = {"precise": "Hints that are right", "reached": "Needs that are reached"}
 WIDTH, LEFT, TOP, BAR, GROUP, SCALE = 720, 220, 50, 15, 62, 4.5
 
 
@@ -27,10 +29,13 @@ def chart(results):
     for name, colour in SERIES:
         parts += [_box(x, 17, 12, 12, colour), _text(x + 18, 28, name)]
         x += 44 + 7 * len(name)
-    for number, (label, setting, suite, rate, *baselines) in enumerate(GROUPS):
+    for number, (setting, rate, *baselines) in enumerate(GROUPS):
         top = TOP + GROUP * number
-        parts += [_text(16, top + 20, label, ' font-weight="600"'), _text(16, top + 37, setting, ' fill="#59636e"')]
-        for row, (value, (_, colour)) in enumerate(zip([results[suite][rate], *baselines], SERIES)):
+        parts += [
+            _text(16, top + 20, LABELS[rate], ' font-weight="600"'),
+            _text(16, top + 37, setting, ' fill="#59636e"'),
+        ]
+        for row, (value, (_, colour)) in enumerate(zip([results[setting][rate], *baselines], SERIES)):
             y = top + (BAR + 1) * row
             parts += [
                 _box(LEFT, y, SCALE * value, BAR, colour),

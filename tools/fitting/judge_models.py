@@ -5,7 +5,6 @@ import marshal
 import lightgbm
 import numpy as np
 
-from corpus import LIBRARIES
 from singular.routing.judge.verdicts import KIND, SUBJECT
 
 COMMON = {
@@ -29,7 +28,7 @@ REQUEST_WEIGHT = 4
 
 
 def weight_of(trial, ground):
-    if trial.group in LIBRARIES:
+    if "conversation" in trial.row:
         return 1
     return WRITTEN[trial.group] * (REQUEST_WEIGHT if trial.acceptable else 1) if ground is SUBJECT else 0
 

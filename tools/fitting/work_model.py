@@ -10,14 +10,15 @@ from corpus import LIBRARIES, library_ids
 from fitting.examples import kind_prompts, label_of
 from fitting.regression import association, design_matrix, logistic, packed
 from singular.search.kinds import KINDS
-from singular.search.kinds.work import FORMS, NEEDS, SUBJECT, work_features
+from singular.search.kinds.work import NEEDS, SUBJECT, work_features
 
 SLOTS = 30_000
-PENALTY = 0.03
-WRITTEN_WEIGHT = 0.35
+PENALTY = 0.025
+# What a written prompt counts for. Other languages have fewer real prompts to go by.
+WRITTEN_WEIGHT, FOREIGN_WEIGHT = 0.35, 0.55
 # This share of the written prompts is set among others that ask for nothing, as requests are in real prompts.
 PADDED_SHARE = 0.3
-# The data's name for each of `FORMS`.
+# The data's name for each of `FORMS` but the last.
 FORM_INTENTS = {"reply": "reply", "edit": "edit", "question": "explain"}
 UNLABELLED = np.nan
 
@@ -47,12 +48,13 @@ def real_labels(data, row):
             elif not votes:
                 votes = [True] if need in met["typical"] else [need in intents] if intents else []
             labels.append(np.mean(votes) if votes else UNLABELLED)
-    return labels + [FORM_INTENTS[form] in intents if intents else UNLABELLED for form in FORMS]
+    forms = [intent in intents if intents else UNLABELLED for intent in FORM_INTENTS.values()]
+    return [*labels, *forms, row["lang"] != "en"]
 
 
-def written_labels(wanted, welcome, known):
+def written_labels(wanted, welcome, known, lang="en"):
     labels = [need in needs if need in known else UNLABELLED for needs in (wanted, wanted | welcome) for need in NEEDS]
-    return labels + [UNLABELLED] * len(FORMS)
+    return labels + [UNLABELLED] * len(FORM_INTENTS) + [lang != "en"]
 
 
 def written_kinds():
@@ -67,7 +69,7 @@ def written_kinds():
             parts += random.sample(plain[row["lang"]], random.randint(1, 3))
             random.shuffle(parts)
         known = KINDS if row["wanted"] or row["welcome"] else NEEDS
-        yield " ".join(parts), written_labels(row["wanted"], row["welcome"], known), row["lang"]
+        yield " ".join(parts), written_labels(row["wanted"], row["welcome"], known, row["lang"]), row["lang"]
 
 
 class WorkFitter:
@@ -90,7 +92,8 @@ class WorkFitter:
         offsets = [[source == other for other in sorted(set(sources) - {""})] + [source != ""] for source in sources]
         self.matrix = sparse.hstack([matrix, 0.4 * np.array(offsets)], format="csr", dtype=np.float32)
         self.labels = np.nan_to_num(labels)
-        self.weights = ~np.isnan(labels) * np.array([[WRITTEN_WEIGHT if source else 1.0] for source in sources])
+        by_source = {"": 1.0, "en": WRITTEN_WEIGHT, "subjects": WRITTEN_WEIGHT}
+        self.weights = ~np.isnan(labels) * np.array([[by_source.get(source, FOREIGN_WEIGHT)] for source in sources])
 
     def fit(self, without=None):
         kept = self.folds != without
@@ -100,4 +103,6 @@ class WorkFitter:
         spread[len(self.columns) :] = 2
         # The wording of a plain request for a subject is itself evidence, and only the written prompts have many.
         spread[len(self.columns) :, NEEDS.index(SUBJECT)] = 0.001
+        # Those columns would tell the language.
+        spread[len(self.columns) :, -1] = 0.001
         return packed(self.columns, logistic(matrix, labels, weights, PENALTY / spread**2), matrix, SLOTS)

@@ -28,13 +28,11 @@ class Evidence:
     def __init__(self, reading: Reading, ranking: Ranking[Any]) -> None:
         self._reading, self._ranking = reading, ranking
         self._said = set(stems(reading.prose.text))
-        opening = reading.prompt[:300]
         self._of_prompt = {
             **reading.work.forms,
             "first turn": reading.is_first,
             "length": log(min(len(reading.prompt), 2000) + 10),
             "prose": reading.prose.share,
-            "not English": sum([letter > "\xbf" for letter in filter(str.isalpha, opening)]) / (len(opening) or 1),
             "any kind welcome": max(reading.welcome.values()),
         }
         self._of_query: dict[str, float] = {}

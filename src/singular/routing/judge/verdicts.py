@@ -37,8 +37,10 @@ class Ground:
         self.needed = Trees(f"routing/judge/{name}_needed.bin")
 
 
-KIND = Ground("kind", {"quiet": 0.7, "normal": 0.55, "eager": 0.35})
-SUBJECT = Ground("subject", {"quiet": 0.75, "normal": 0.53, "eager": 0.3})
+KIND = Ground("kind", {"quiet": 0.61, "normal": 0.5, "eager": 0.38})
+SUBJECT = Ground("subject", {"quiet": 0.75, "normal": 0.58, "eager": 0.38})
+# Prompts in other languages give weaker evidence, and at the same bar would get half as many hints.
+FOREIGN_ALLOWANCE = {"quiet": 0.0, "normal": 0.1, "eager": 0.1}
 
 
 class Verdict(Generic[T]):
@@ -66,7 +68,8 @@ class Verdict(Generic[T]):
     def weigh(self, sensitivity: str) -> None:
         self.margin = -2.0
         for ground, evidence in self.evidence.items():
-            confidence, bar = ground.acceptable.chance(evidence), ground.bars[sensitivity]
+            confidence = ground.acceptable.chance(evidence)
+            bar = ground.bars[sensitivity] - FOREIGN_ALLOWANCE[sensitivity] * (evidence["foreign"] > 0)
             # A name that is only harmless spends attention for nothing, so the chance of real need counts equally.
             needed = min(ground.needed.chance(evidence), confidence) if confidence >= bar else 0.0
             if (margin := (confidence + needed) / 2 - bar) > self.margin:

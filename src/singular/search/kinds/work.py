@@ -14,8 +14,8 @@ WORK_MODEL = LinearModel("search/kinds/work.bin")
 # A request for know-how on some subject is scored like a kind of work, though no skill is inferred to serve it.
 SUBJECT = "subject"
 NEEDS = (*KINDS, SUBJECT)
-# What else a prompt may be: an answer to the agent, a small edit, a question.
-FORMS = ("reply", "edit", "question")
+# What else a prompt may be: an answer to the agent, a small edit, a question, not in English.
+FORMS = ("reply", "edit", "question", "foreign")
 HEAD_BYTES, TAIL_BYTES = 450, 250
 _DIGITS_AND_MARKS = b"123456789" + bytes([*range(33), *b'"#$%&()*+,-./:;<=>@[\\]^_`{|}~\x7f'])
 _PLAIN = bytes.maketrans(_DIGITS_AND_MARKS, b"0" * 9 + b" " * (len(_DIGITS_AND_MARKS) - 9))
@@ -38,9 +38,13 @@ def work_features(prompt: str) -> Features:
     for word in map(bytes.decode, list(found)):
         found.update([f"{word[:letters]}-".encode() for letters in (3, 6) if len(word) >= letters])
     found.update(map(b" ".join, zip(tokens, tokens[1:])))
+    if not prompt.isascii():
+        # Two characters of an unspaced script are often but one word.
+        runs = zip(tokens, tokens[1:], tokens[2:])
+        found.update([b" ".join(run) for run in runs if all(is_unspaced(token.decode()[0]) for token in run)])
     found.update([b"^" + token for token in tokens[:2]], [b"$" + token for token in tokens[-1:]])
     found.add(b"#%d" % min(len(prompt).bit_length(), 11))
-    return [((len(found) + 30) ** -0.5, found)]
+    return [((len(found) + 20) ** -0.5, found)]
 
 
 def _tokens(prompt: str) -> list[bytes]:
