@@ -1,4 +1,4 @@
-"""Measure what each routing signal adds, by switching it off in the source tree. Nothing is fitted again.
+"""Measure what each signal adds to the ranking by subject, by switching it off in the source tree.
 
 python tools/bench_signals.py DATA_FOLDER
 """
@@ -8,10 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-from routing_suites import skill_texts
-
 from corpus import library_ids, read_prompts
-from singular.routing import threshold
+from fitting.examples import skill_texts
 from singular.search.rank import ranking, retrieval, scoring
 from singular.search.text import query
 from support.segments import name_of, segment_of
@@ -23,23 +21,15 @@ SIGNALS = {
     "name": [(scoring, "WHOLE_NAME", 0), (scoring, "NAME_UNSAID", 0)],
     "place of a term": [(query, "PLACE_DECAY", 0)],
     "spelling": [(retrieval, "MAX_CORRECTIONS", 0)],
-    "wording": [(ranking, "request_log_odds", lambda text: 0.0)],
     "passages": [(ranking, "passages", lambda lines: [])],
-    "runners-up": [(threshold, "MARGIN", 0), (threshold, "NARROWING", 0)],
 }
 
 
-def percent(hits):
-    return f"{100 * sum(hits) / len(hits):.0f}" if hits else "-"
-
-
 def rates(rows, segment):
-    results = [(set(row["gold"]), ranking.rank(row["prompt"], [segment], name_of, limit=3)) for row in rows]
-    asking = [(gold, ranked) for gold, ranked in results if gold]
-    hits = [percent([any(m.item in gold for m in ranked.matches[:top]) for gold, ranked in asking]) for top in (1, 3)]
-    shown = percent([any(m.item in gold for m in threshold.confident_matches(ranked)) for gold, ranked in asking])
-    silent = percent([not threshold.confident_matches(ranked) for gold, ranked in results if not gold])
-    return f"hit {hits[0]}/{hits[1]} shown {shown} silent {silent}"
+    """Hit@1 and Hit@3."""
+    asking = [(row["gold"], ranking.rank(row["prompt"], [segment], name_of, limit=3)) for row in rows if row["gold"]]
+    hits = [sum(any(m.item in gold for m in ranked.matches[:top]) for gold, ranked in asking) for top in (1, 3)]
+    return " / ".join(f"{100 * count / len(asking):.0f}" for count in hits)
 
 
 def main():

@@ -70,6 +70,8 @@ def _near_the_best(matches):
 def examples(data, tables):
     """The wording of each prompt is judged by a table that was fitted without it."""
     for group, row, segment in subject_trials(data):
+        if group not in GROUPS:
+            continue
         search = Search([segment], name_of)
         result = QueryResult(search, search.query(row["prompt"]))
         log_odds = request_log_odds(row["prompt"], tables[fold_of(row)])

@@ -67,6 +67,12 @@ def kind_prompts():
                 yield {"prompt": line, "lang": path.stem, "wanted": wanted, "welcome": welcome}
 
 
+def replies():
+    """Each written short reply, with its language and whether it agrees that the work be done."""
+    for lang, label, prompt in (line.split(";", 2) for line in _lines("replies.txt")):
+        yield {"prompt": prompt, "lang": lang, "is_assent": label == "assent"}
+
+
 def subject_rows(name):
     return list(map(json.loads, _lines(f"subjects/{name}.jsonl")))
 

@@ -8,10 +8,14 @@ import numpy as np
 from singular.routing.judge.verdicts import KIND, SUBJECT
 
 COMMON = {
-    "objective": "binary", "learning_rate": 0.06, "min_data_in_leaf": 20, "feature_fraction": 0.5, "lambda_l2": 5,
+    "objective": "binary", "min_data_in_leaf": 20, "feature_fraction": 0.5, "lambda_l2": 5,
     "max_bin": 63, "use_missing": False, "seed": 0, "deterministic": True, "num_threads": 1, "verbose": -1,
 }  # fmt: skip
-SIZES = {KIND: {"num_iterations": 120, "num_leaves": 8}, SUBJECT: {"num_iterations": 150, "num_leaves": 12}}
+SIZES = {
+    # Thresholds drawn by lot make a smoother model, which carries over better to other libraries.
+    KIND: {"num_iterations": 200, "num_leaves": 8, "learning_rate": 0.1, "extra_trees": True},
+    SUBJECT: {"num_iterations": 200, "num_leaves": 12, "learning_rate": 0.06},
+}
 # Real examples are few, so the trees for kinds are told which way these features must point.
 RISING = (
     "kind wanted", "kind welcome", "serves", "kind earlier", "kind led up to", "product asked for", "relevance",
@@ -21,8 +25,10 @@ DIRECTIONS = {KIND: {**dict.fromkeys(RISING, 1), "bound": -1}, SUBJECT: {}}
 # What a written prompt of each group counts for, where a real one counts 1. They tell only of subjects.
 WRITTEN = {
     "typical": 0.2, "other": 0.2, "no bodies": 0.1, "tiny": 0.4, "20 skills": 0.08, "5 skills": 0.04,
-    "skill absent": 0.04, "joined": 0.6, "long, skill absent": 0.2, "pool": 0.06,
+    "skill absent": 0.04, "joined": 0.6, "long, skill absent": 0.2, "pool": 0.06, "paths": 0.4,
 }  # fmt: skip
+# The same for those written for kinds of work: in the trees for kinds, and in those for subjects.
+WRITTEN_FOR_KINDS = {"request": (0.03, 0), "no request": (0.1, 0.1), "reply": (0.3, 0)}
 # Real conversations hold few plain requests for a subject, which must keep working.
 REQUEST_WEIGHT = 4
 
@@ -30,6 +36,8 @@ REQUEST_WEIGHT = 4
 def weight_of(trial, ground):
     if "conversation" in trial.row:
         return 1
+    if trial.group in WRITTEN_FOR_KINDS:
+        return WRITTEN_FOR_KINDS[trial.group][ground is SUBJECT]
     return WRITTEN[trial.group] * (REQUEST_WEIGHT if trial.acceptable else 1) if ground is SUBJECT else 0
 
 

@@ -62,6 +62,16 @@ def _joined(random, plain, asking):
         yield {"prompt": "\n".join(part["prompt"] for part in parts), "gold": gold, "fold": fold}
 
 
+def _with_paths(random, plain, names):
+    """Everyday prompts that name a file, whose path has the words of a skill's name."""
+    for row in random.sample(plain, 300):
+        words = random.choice(names).split("-")
+        path = f"{random.choice(['src', 'docs', '@app', '~/work'])}/{random.choice('/-_').join(words)}"
+        path += random.choice(["/README.md", "/index.ts", ".py", ".md", "/config.json"])
+        parts = random.sample([row["prompt"], path], 2)
+        yield {"prompt": " ".join(parts), "gold": [], "fold": fold_of(row)}
+
+
 def subject_trials(data, left_out=frozenset()):
     """The written requests for subjects, each as its group, its row, and the segment that is its library just then."""
     random, texts, ids = Random(0), skill_texts(data), sorted(library_ids(data))
@@ -75,6 +85,7 @@ def subject_trials(data, left_out=frozenset()):
     for group, rows, segment in (
         ("typical", asking + quiet, typical),
         ("joined", _joined(random, plain, named), typical),
+        ("paths", _with_paths(Random(1), plain, ids), typical),
         ("long, skill absent", foreign, typical),
         ("other", subject_rows("other") + quiet[::2], library_of(data, other_ids() - left_out)),
         ("no bodies", named + quiet[1::2], segment_of(bare)),

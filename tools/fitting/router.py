@@ -8,7 +8,7 @@ from fitting.judge_models import fit_judge
 from fitting.libraries import FOLDS, fold_of, library_of, subject_trials
 from fitting.regression import use
 from fitting.skill_models import fit_products, fit_purpose
-from fitting.trials import conversation_trials, written_trial
+from fitting.trials import conversation_trials, kind_trials, written_trial
 from fitting.work_model import WorkFitter
 from singular.search.kinds.purpose import PRODUCT_MODEL, PURPOSE_MODEL
 from singular.search.kinds.work import WORK_MODEL
@@ -31,7 +31,7 @@ def models_and_trials(data, rows, left_out=frozenset()):
     """The linear models' files, and the trials for the judge. No trial's prompt is known to the model that read it."""
     folds = repository_folds(rows, FOLDS)
     rows = [{**row, "fold": folds[row["repo"]]} for row in rows]
-    subjects = [{**row, "fold": fold_of(row)} for name in ("typical", "other", "none") for row in subject_rows(name)]
+    subjects = [row for name in ("typical", "other", "none") for row in subject_rows(name)]
     work = WorkFitter(data, rows, subjects)
     by_fold = [work.fit(without=fold) for fold in range(FOLDS)]
     trials = []
@@ -43,6 +43,9 @@ def models_and_trials(data, rows, left_out=frozenset()):
             use(WORK_MODEL, model)
             labelled = [row for row in rows if library in row and row["fold"] == fold]
             trials += conversation_trials(data, labelled, library, segment)
+    for fold, model in enumerate(by_fold):
+        use(WORK_MODEL, model)
+        trials += kind_trials(library_ids(data), segment, fold)
     for group, row, segment in subject_trials(data, left_out):
         use(WORK_MODEL, by_fold[fold_of(row)])
         trials.append(written_trial(group, row, segment))

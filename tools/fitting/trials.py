@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from fitting.libraries import surveyed_projects
+from fitting.examples import kind_prompts, label_of, replies
+from fitting.libraries import fold_of, surveyed_projects
 from singular.routing.judge.reading import Reading
 from singular.routing.judge.verdicts import JUDGED, candidates_of
 from singular.routing.typed_text import typed_text
@@ -36,6 +37,27 @@ def conversation_trials(data, rows, library, segment):
         wanted = {name for one in rows[number:] if one["conversation"] == conversation for name in one[library]["gold"]}
         verdicts = _candidates(reading, segment, project.stack_words)
         yield Trial(library, row, verdicts, acceptable, acceptable & wanted)
+
+
+def kind_trials(names, segment, fold):
+    """Some of this fold's written prompts for kinds of work, and each reply after a plan was asked for."""
+    general = {name: label_of(name) for name in names if not label_of(name).products}
+
+    def trial(group, row, earlier, wanted, welcome):
+        acceptable = {name for name, label in general.items() if (wanted | welcome) & {*label.main, *label.other}}
+        needed = {name for name, label in general.items() if wanted & {*label.main}}
+        return Trial(group, row, _candidates(Reading(row["prompt"], earlier, ()), segment), acceptable, needed)
+
+    for number, row in enumerate(kind_prompts()):
+        is_request = row["wanted"] or row["welcome"]
+        if fold_of(row) == fold and (number % 3 == 0 or not is_request):
+            group = "request" if is_request else "no request"
+            yield trial(group, row, {} if number % 5 else None, row["wanted"], row["welcome"])
+    for number, row in enumerate(replies()):
+        if fold_of(row) == fold:
+            yield trial(
+                "reply", row, {"plan": 0.7 + number % 4 / 10}, {"execute"} if row["is_assent"] else set(), set()
+            )
 
 
 def written_trial(group, row, segment):

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from corpus import LIBRARIES, library_ids
-from fitting.examples import kind_prompts, label_of
+from fitting.examples import kind_prompts, label_of, replies
+from fitting.libraries import fold_of
 from fitting.regression import association, design_matrix, logistic, packed
 from singular.search.kinds import KINDS
 from singular.search.kinds.work import NEEDS, SUBJECT, work_features
@@ -20,7 +21,9 @@ WRITTEN_WEIGHT, FOREIGN_WEIGHT = 0.35, 0.55
 PADDED_SHARE = 0.3
 # The data's name for each of `FORMS` but the last.
 FORM_INTENTS = {"reply": "reply", "edit": "edit", "question": "explain"}
-UNLABELLED = np.nan
+# Written replies are few, and nothing else tells what an assent is.
+REPLY_WEIGHT, LONGEST_ASSENT = 3, 60
+UNLABELLED, IN_EVERY_FOLD = np.nan, -1
 
 
 def needs_met_by(names):
@@ -49,12 +52,15 @@ def real_labels(data, row):
                 votes = [True] if need in met["typical"] else [need in intents] if intents else []
             labels.append(np.mean(votes) if votes else UNLABELLED)
     forms = [intent in intents if intents else UNLABELLED for intent in FORM_INTENTS.values()]
-    return [*labels, *forms, row["lang"] != "en"]
+    assent = 0 if (intents and "reply" not in intents) or len(row["prompt"]) > LONGEST_ASSENT else UNLABELLED
+    return [*labels, *forms, row["lang"] != "en", assent]
 
 
-def written_labels(wanted, welcome, known, lang="en"):
+def written_labels(wanted, welcome, known, lang="en", assent=None):
     labels = [need in needs if need in known else UNLABELLED for needs in (wanted, wanted | welcome) for need in NEEDS]
-    return labels + [UNLABELLED] * len(FORM_INTENTS) + [lang != "en"]
+    if assent is None:
+        assent = 0 if wanted - {"execute"} else UNLABELLED
+    return labels + [UNLABELLED] * len(FORM_INTENTS) + [lang != "en", assent]
 
 
 def written_kinds():
@@ -69,30 +75,37 @@ def written_kinds():
             parts += random.sample(plain[row["lang"]], random.randint(1, 3))
             random.shuffle(parts)
         known = KINDS if row["wanted"] or row["welcome"] else NEEDS
-        yield " ".join(parts), written_labels(row["wanted"], row["welcome"], known, row["lang"]), row["lang"]
+        yield (
+            " ".join(parts),
+            written_labels(row["wanted"], row["welcome"], known, row["lang"]),
+            row["lang"],
+            fold_of(row),
+        )
+    for row in replies():
+        yield row["prompt"], written_labels(set(), set(), (), row["lang"], row["is_assent"]), "replies", IN_EVERY_FOLD
 
 
 class WorkFitter:
     """Holds all the examples, so that a model can be fitted without any one fold.
 
-    `real` are rows of conversations, and `subjects` written requests for subjects. Each row has a `fold`.
+    `real` are rows of conversations, each with a `fold`, and `subjects` written requests for subjects.
     """
 
     def __init__(self, data, real, subjects):
-        rows = [(row["prompt"], real_labels(data, row), "") for row in real]
+        rows = [(row["prompt"], real_labels(data, row), "", row["fold"]) for row in real]
         rows += [
-            (row["prompt"], written_labels(needs_met_by(row["gold"]), set(), NEEDS), "subjects") for row in subjects
+            (row["prompt"], written_labels(needs_met_by(row["gold"]), set(), NEEDS), "subjects", fold_of(row))
+            for row in subjects
         ]
-        folds = [row["fold"] for row in real + subjects]
         rows += written_kinds()
-        self.folds = np.array(folds + [-1] * (len(rows) - len(folds)))
-        prompts, labels, sources = zip(*rows)
+        prompts, labels, sources, folds = zip(*rows)
+        self.folds = np.array(folds)
         matrix, self.columns = design_matrix(map(work_features, prompts))
         # Written prompts ask for work far more often. These columns, which are not shipped, take up that difference.
         offsets = [[source == other for other in sorted(set(sources) - {""})] + [source != ""] for source in sources]
         self.matrix = sparse.hstack([matrix, 0.4 * np.array(offsets)], format="csr", dtype=np.float32)
         self.labels = np.nan_to_num(labels)
-        by_source = {"": 1.0, "en": WRITTEN_WEIGHT, "subjects": WRITTEN_WEIGHT}
+        by_source = {"": 1.0, "en": WRITTEN_WEIGHT, "subjects": WRITTEN_WEIGHT, "replies": REPLY_WEIGHT}
         self.weights = ~np.isnan(labels) * np.array([[by_source.get(source, FOREIGN_WEIGHT)] for source in sources])
 
     def fit(self, without=None):
@@ -103,6 +116,6 @@ class WorkFitter:
         spread[len(self.columns) :] = 2
         # The wording of a plain request for a subject is itself evidence, and only the written prompts have many.
         spread[len(self.columns) :, NEEDS.index(SUBJECT)] = 0.001
-        # Those columns would tell the language.
-        spread[len(self.columns) :, -1] = 0.001
+        # Those columns would tell the language, and an assent.
+        spread[len(self.columns) :, -2:] = 0.001
         return packed(self.columns, logistic(matrix, labels, weights, PENALTY / spread**2), matrix, SLOTS)

@@ -77,5 +77,5 @@ def why_none_fits(verdicts: list[Verdict[Skill]], ranking: Ranking[Skill]) -> st
     if not best.ground:
         return "no skill is close to the prompt's subject, or does its kind of work"
     if best.confidence >= best.bar:
-        return "the likeliest skill would do no harm, but is unlikely to be needed"
+        return "the likeliest skill is only related, and unlikely to be needed"
     return f"confidence in the likeliest skill is {int(best.confidence * 100) / 100:.2f}, and {best.bar:.2f} is needed"

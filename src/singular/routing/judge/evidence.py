@@ -29,9 +29,9 @@ class Evidence:
         self._reading, self._ranking = reading, ranking
         self._said = set(stems(reading.prose.text))
         self._of_prompt = {
-            **reading.work.forms,
+            **{form: odds for form, odds in reading.work.forms.items() if form != "reply"},
+            "assent": reading.work.is_assent,
             "first turn": reading.is_first,
-            "length": log(min(len(reading.prompt), 2000) + 10),
             "prose": reading.prose.share,
             "any kind welcome": max(reading.welcome.values()),
         }
@@ -67,7 +67,7 @@ class Evidence:
         """That the skill is welcome because the prompt is about its subject."""
         best, *others = [one.fit for one in self._ranking.matches[:4] if one.fit]
         rival = next((other for other in others if not other.resembles(best)), None)
-        name = fit.name_weights
+        name, reading = fit.name_weights, self._reading
         return {
             **self.for_kind(match, fit, standing, kind),
             **self._query_features(),
@@ -77,10 +77,11 @@ class Evidence:
             "ahead of its rival": fit.score - rival.score if rival else _NO_RIVAL,
             "best term": max(fit.terms.values(), default=0.0),
             "typed terms": sum([part for term, part in fit.terms.items() if term in self._said]),
+            "product only mentioned": not fit.products.keys().isdisjoint(fit.terms) and not reading.prose.asks_for(fit),
             "in summary": fit.in_summary,
             "name length": len(name),
             "best name term said": max([name[term] for term in self._said.intersection(name)], default=0.0),
-            "name in project": sum([weight for term, weight in name.items() if term in self._reading.products]),
+            "name in project": sum([weight for term, weight in name.items() if term in reading.products]),
             "serves any kind": max(fit.kinds.values(), default=0.0),
         }
 
@@ -89,6 +90,9 @@ class Evidence:
             reading, query = self._reading, self._ranking.query
             passage = Work(query.text) if self._ranking.is_passage else reading.work
             self._of_query = {
+                # These two would count against a "yes, do it" that inherits a kind, so only subjects have them.
+                "reply": reading.work.forms["reply"],
+                "length": log(min(len(reading.prompt), 2000) + 10),
                 "subject wanted": reading.work.wanted[SUBJECT],
                 "subject welcome": reading.work.welcome[SUBJECT],
                 "passage": self._ranking.is_passage,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import log
+
 from singular.routing.judge.veto import Prose
 from singular.search.kinds import KINDS
 from singular.search.kinds.linear_model import probability
@@ -13,9 +15,9 @@ if TYPE_CHECKING:
 
 MAX_KINDS = 3
 MIN_WELCOME = 0.08
-# What is left of a kind's score after each turn, and how much of that a bare reply inherits.
-FADING, INHERITED = 0.6, 0.3
-# The work that usually comes just before a kind: a "yes" to a plan asks for it to be carried out.
+# What is left of a kind's score after each turn.
+FADING = 0.6
+# The work that usually comes just before a kind.
 COMES_AFTER = {"plan": "design", "execute": "plan", "review-reply": "review", "pr": "commit"}
 
 
@@ -29,11 +31,19 @@ class Reading:
         self.prompt, self.products = prompt, products
         self.is_first, self.earlier = earlier is None, earlier or {}
         self.work, self.prose = Work(prompt), Prose(prompt)
+        if self.work.is_assent:
+            self._inherit()
         self.welcome = {kind: probability(self.work.welcome[kind]) for kind in KINDS}
-        inherited = INHERITED * probability(self.work.forms["reply"])
-        likely = {kind: self.welcome[kind] + inherited * sum(self.before(kind)) for kind in KINDS}
-        self.kinds = [kind for kind in sorted(likely, key=likely.__getitem__)[::-1] if likely[kind] >= MIN_WELCOME]
-        del self.kinds[MAX_KINDS:]
+        likeliest = sorted(KINDS, key=self.welcome.__getitem__, reverse=True)[:MAX_KINDS]
+        self.kinds = [kind for kind in likeliest if self.welcome[kind] >= MIN_WELCOME]
+
+    def _inherit(self) -> None:
+        """Read "yes, do it" as asking for the work that came before, or for a plan to be carried out."""
+        kind = max(KINDS, key=lambda kind: self.earlier.get(kind, 0.0))
+        if chance := min(self.earlier.get(kind, 0.0), 0.99):
+            kind = "execute" if kind == "plan" else kind
+            for scores in (self.work.wanted, self.work.welcome):
+                scores[kind] = max(scores[kind], log(chance / (1 - chance)))
 
     def before(self, kind: str) -> tuple[float, float]:
         """How strongly earlier turns asked for this kind, and for the one that leads to it."""

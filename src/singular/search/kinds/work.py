@@ -22,13 +22,17 @@ _PLAIN = bytes.maketrans(_DIGITS_AND_MARKS, b"0" * 9 + b" " * (len(_DIGITS_AND_M
 
 
 class Work:
-    """Log odds for each of `NEEDS` that a skill is clearly `wanted`, and that one is at least `welcome`."""
+    """Log odds for each of `NEEDS` that a skill is clearly `wanted`, and that one is at least `welcome`.
+
+    `is_assent` says that the prompt only agrees to what was proposed, as "yes, do it" does.
+    """
 
     def __init__(self, prompt: str) -> None:
         log_odds = WORK_MODEL.log_odds(work_features(prompt))
         self.wanted = dict(zip(NEEDS, log_odds))
         self.welcome = dict(zip(NEEDS, log_odds[len(NEEDS) :]))
         self.forms = dict(zip(FORMS, log_odds[2 * len(NEEDS) :]))
+        self.is_assent = log_odds[-1] > 0
 
 
 def work_features(prompt: str) -> Features:
