@@ -11,10 +11,11 @@ COMMON = {
     "objective": "binary", "min_data_in_leaf": 20, "feature_fraction": 0.5, "lambda_l2": 5,
     "max_bin": 63, "use_missing": False, "seed": 0, "deterministic": True, "num_threads": 1, "verbose": -1,
 }  # fmt: skip
+# Twice as many trees gain under a point of reach, and cost the hook a millisecond.
 SIZES = {
     # Thresholds drawn by lot make a smoother model, which carries over better to other libraries.
-    KIND: {"num_iterations": 200, "num_leaves": 8, "learning_rate": 0.1, "extra_trees": True},
-    SUBJECT: {"num_iterations": 200, "num_leaves": 12, "learning_rate": 0.06},
+    KIND: {"num_iterations": 100, "num_leaves": 8, "learning_rate": 0.2, "extra_trees": True},
+    SUBJECT: {"num_iterations": 90, "num_leaves": 12, "learning_rate": 0.13},
 }
 # Real examples are few, so the trees for kinds are told which way these features must point.
 RISING = (

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping
 
 MAX_KINDS = 3
-MIN_WELCOME = 0.08
+# A kind is searched for, and remembered, from this chance up.
+MIN_WELCOME = 0.12
 # What is left of a kind's score after each turn.
 FADING = 0.6
 # The work that usually comes just before a kind.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from singular.routing.judge.evidence import Evidence
+from singular.routing.judge.reading import MIN_WELCOME, Reading
 from singular.routing.judge.trees import Trees
 from singular.routing.judge.veto import ABSENT, standing_of
 
@@ -10,7 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Generic, TypeVar
 
-    from singular.routing.judge.reading import Reading
     from singular.search.rank.ranking import Match, Ranking
     from singular.search.rank.scoring import Fit
 
@@ -21,8 +21,8 @@ else:
 
 # A verdict must not depend on how many matches are listed, so each ranking holds at least this many.
 JUDGED = 4
-_JUDGED_ON_SUBJECT = 3
-_MIN_RELEVANCE = 0.002
+# The relevance that the first three matches need to be judged on their subject. Below it, almost none would fit.
+_MIN_RELEVANCE = (0.003, 0.03, 0.06)
 
 
 class Ground:
@@ -37,8 +37,8 @@ class Ground:
         self.needed = Trees(f"routing/judge/{name}_needed.bin")
 
 
-KIND = Ground("kind", {"quiet": 0.62, "normal": 0.52, "eager": 0.38})
-SUBJECT = Ground("subject", {"quiet": 0.75, "normal": 0.6, "eager": 0.38})
+KIND = Ground("kind", {"quiet": 0.62, "normal": 0.51, "eager": 0.38})
+SUBJECT = Ground("subject", {"quiet": 0.78, "normal": 0.58, "eager": 0.38})
 # Prompts in other languages give weaker evidence, and at the same bar would get half as many hints.
 FOREIGN_ALLOWANCE = {"quiet": 0.0, "normal": 0.1, "eager": 0.1}
 
@@ -84,14 +84,15 @@ def candidates_of(reading: Reading, ranking: Ranking[T]) -> list[Verdict[T]]:
     for place, match in [*enumerate(ranking.matches[:JUDGED]), *serving]:
         if (fit := match.fit) and fit.candidate not in verdicts:
             verdict = verdicts[fit.candidate] = Verdict(match, fit, reading)
-            on_kind = verdict.kind in ranking.serving
-            on_subject = 0 <= place < _JUDGED_ON_SUBJECT and match.relevance > _MIN_RELEVANCE
+            kind = verdict.kind
+            on_kind = kind in ranking.serving and fit.kinds[kind] * reading.welcome[kind] >= MIN_WELCOME
+            on_subject = 0 <= place < len(_MIN_RELEVANCE) and match.relevance > _MIN_RELEVANCE[place]
             if (on_kind or on_subject) and verdict.standing != ABSENT and not fit.is_ruled_out:
                 evidence = evidence or Evidence(reading, ranking)
                 if on_kind:
-                    verdict.evidence[KIND] = evidence.for_kind(match, fit, verdict.standing, verdict.kind)
+                    verdict.evidence[KIND] = evidence.for_kind(match, fit, verdict.standing, kind)
                 if on_subject:
-                    verdict.evidence[SUBJECT] = evidence.for_subject(match, fit, verdict.standing, verdict.kind)
+                    verdict.evidence[SUBJECT] = evidence.for_subject(match, fit, verdict.standing, kind)
     return list(verdicts.values())
 
 
