@@ -20,12 +20,13 @@ IMPORTS = {
     "skills": "",
     "search": "",
     "search.text": "",
-    "search.index": "search.text",
-    "search.rank": "search.text search.index",
+    "search.kinds": "search.text",
+    "search.index": "search.text search.kinds",
+    "search.rank": "search.text search.kinds search.index",
     "hosts": "config skills",
     "hosts.claude": "config skills hosts",
     "hosts.codex": "config skills hosts",
-    "library.project": "config skills",
+    "library.project": "config skills search.kinds",
     "library": "config skills search.text search.index search.rank hosts hosts.claude library.project",
     "trust": "config skills",
     "remote": "config search.index trust",
@@ -37,9 +38,10 @@ IMPORTS = {
     ),
     "remote.actions": "config state skills hosts library trust remote remote.sources remote.installed remote.catalogue",
     "lint": "skills search.text trust remote.installed",
+    "routing.judge": "state skills search.text search.kinds search.rank",
     "routing": (
-        "config state skills search.index search.rank hosts library trust remote remote.installed remote.catalogue "
-        "remote.actions"
+        "config state skills search.kinds search.index search.rank hosts library trust remote remote.installed "
+        "remote.catalogue remote.actions routing.judge"
     ),
     "serving.invoke": "config skills library",
     "serving": "config state skills search.index search.rank hosts library serving.invoke",
@@ -60,7 +62,7 @@ IMPORTS = {
         "commands.framework"
     ),
     "commands.library": "config skills hosts.claude library serving commands.framework",
-    "commands.authors": "skills lint routing commands.framework",
+    "commands.authors": "state skills lint routing commands.framework",
     "commands.setup": "config hosts hosts.claude library setup setup.doctor commands.framework",
     "hooks": (
         "config state hosts library.project library remote remote.installed remote.catalogue remote.actions routing "

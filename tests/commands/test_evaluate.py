@@ -27,6 +27,7 @@ def test_rates_and_misses_are_reported_with_their_causes(library):
     counts = {rate: (result["count"], result["of"]) for rate, result in report["rates"].items()}
     assert counts == {
         "passed": (2, 5), "shown": (1, 3), "silent": (1, 2), "precision": (1, 2), "hit1": (1, 3), "hit3": (1, 3),
+        "reached": (1, 3), "precise": (1, 3),
     }  # fmt: skip
     assert report["kinds"]["named"]["shown"]["percent"] == 50
     assert {miss["id"]: miss["why"].partition(" (")[0] for miss in report["misses"]} == {
@@ -36,6 +37,25 @@ def test_rates_and_misses_are_reported_with_their_causes(library):
     }
     text = library.run("eval", "-", stdin=LINES).stdout
     assert "5 prompts, 3 misses" in text and "wanted silence: showed tide-table" in text
+
+
+def test_conversations_are_replayed_and_scored_by_the_three_measures(library):
+    kiln = "build a firing program for my pottery kiln"
+    rows = [
+        {"conversation": "a", "prompt": TIDES, "gold": [], "ok": ["Tide-Table"]},
+        {"conversation": 0, "prompt": TIDES, "gold": []},
+        {"conversation": "a", "prompt": "and for tomorrow?", "gold": ["tide-table"]},
+        {"conversation": 0, "prompt": TIDES, "gold": ["tide-table"]},
+        {"conversation": "a", "prompt": kiln, "gold": ["kiln"]},
+    ]
+    report = library.json("eval", "-", stdin=json.dumps(rows))
+    counts = {rate: (report["rates"][rate]["count"], report["rates"][rate]["of"]) for rate in report["rates"]}
+    assert (counts["reached"], counts["shown"], counts["precise"]) == ((2, 3), (1, 3), (2, 3))
+    assert (report["conversations"], report["wrongPer20"], report["hintsPer20"]) == (2, 4, 12)
+    assert [miss["id"] for miss in report["misses"]] == [2, 4] and "named earlier" in report["misses"][1]["why"]
+    text = library.run("eval", "-", "--fail-under", "precise=70", stdin=json.dumps(rows), code=1).stdout
+    assert "5 prompts in 2 conversations" in text and "Wrong hints per 20" in text and "precise is 66.7%" in text
+    assert not (library.state / "cache" / "sessions").exists()
 
 
 @pytest.mark.parametrize(
@@ -79,9 +99,10 @@ def test_files_as_people_save_them_give_the_same_report(library):
         ('[{"gold": []}]', 'entry 1, has no "prompt"'),
         ('{"prompt": "a"}', 'neither "gold"'),
         ('{"prompt": "a", "gold": [1]}', "not a list of skill names"),
+        ('{"prompt": "a", "gold": [], "ok": {}}', 'an "ok" that is not a list'),
         (LINES.encode("utf-16"), "not UTF-8"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_is_refused_with_the_cause(library, content, cause):
     assert cause in library.run("eval", write(library.project / "bad.json", content), code=1).stderr

@@ -9,7 +9,7 @@ def findings(box, *args, code=None):
 
 
 def test_the_examples_are_clean(box):
-    assert box.run("lint", EXAMPLES, "--strict").stdout == "10 skills: 0 errors, 0 warnings.\n"
+    assert box.run("lint", EXAMPLES, "--strict").stdout.endswith("\n10 skills: 0 errors, 0 warnings.\n")
 
 
 @pytest.mark.parametrize(

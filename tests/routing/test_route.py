@@ -94,8 +94,10 @@ def test_the_history_holds_what_happened_in_order(world):
     box.hook("SessionStart", source="compact")
     box.prompt("/tide-table")
     assert events_of(box) == [
+        ("prompt", "", ""),
         ("suggested", KILN, ""),
         ("subagent", "tide-table", root),
+        ("prompt", "", ""),
         ("stack", "", ""),
         ("hint", "tide-table", root),
         ("used", "tide-table", ""),
@@ -112,4 +114,4 @@ def test_a_torn_line_in_the_history_costs_only_itself(box):
     (path,) = (box.state / "cache" / "sessions").iterdir()
     path.write_bytes(path.read_bytes() + b"\nskill:from-an-older-release\nhint:cut\t/ro")
     box.hook("PostToolUse", tool_name="Skill", tool_input={"skill": "other"})
-    assert [event[:2] for event in events_of(box)] == [("hint", "tide-table"), ("used", "other")]
+    assert [event[:2] for event in events_of(box)] == [("prompt", ""), ("hint", "tide-table"), ("used", "other")]

@@ -4,13 +4,15 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from singular.routing.threshold import confident_matches, why_unsure
 
+from singular.routing.judge.choice import fitting_of, why_none_fits
+from singular.routing.judge.reading import Reading
+from singular.routing.judge.verdicts import JUDGED, judge
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.search.rank.ranking import rank
 from support.segments import name_of, segment_of
 
-PROMPTS = Path(__file__).resolve().parents[2] / "tools" / "routing_prompts"
+PROMPTS = Path(__file__).resolve().parents[2] / "tools" / "training" / "subjects"
 TIDES = SkillText("tide-table", "Computes tide tables for a harbour")
 ASK_TIDES = "work out tomorrow's tide table for the harbour"
 CHATTER = ["looks good", "rename foo to bar in utils.c", "delete the blank line at the top", "no, the other one"]
@@ -24,14 +26,19 @@ def fillers(count):
     return [SkillText(f"filler-{n}", f"Handles routine chore number {n} for the team") for n in range(count)]
 
 
+def judged(prompt, library, sensitivity="normal"):
+    reading = Reading(prompt, None, ())
+    ranking = rank(prompt, [library], name_of, kinds=reading.kinds, limit=JUDGED)
+    return judge(reading, ranking, sensitivity), ranking
+
+
 def shown(prompt, library, **options):
     library = segment_of(library) if isinstance(library, list) else library
-    return [match.item for match in confident_matches(rank(prompt, [library], name_of, **options))]
+    return [verdict.item for verdict in fitting_of(judged(prompt, library, **options)[0])]
 
 
 def summary(ranking):
-    confident = confident_matches(ranking)
-    return [(m.item, round(m.score, 6), round(m.confidence, 6), m in confident) for m in ranking.matches]
+    return [(match.item, round(match.score, 6), round(match.relevance, 6)) for match in ranking.matches]
 
 
 TINY = [SkillText(row["id"], row["description"]) for row in rows("tiny-skills")]
@@ -56,8 +63,8 @@ def test_one_generic_word_is_not_enough(others, description):
 @sizes
 def test_a_word_does_not_match_inside_another(others):
     library = segment_of([*fillers(others), SkillText("key", "Rotates a key"), SkillText("log", "Reads a log")])
-    ranking = rank("restyle the keyboard dialog", [library], name_of)
-    assert (ranking.matches, why_unsure(ranking)) == ([], "no skill shares a word with the prompt")
+    verdicts, ranking = judged("restyle the keyboard dialog", library)
+    assert (ranking.matches, why_none_fits(verdicts, ranking)) == ([], "no skill shares a word with the prompt")
 
 
 @sizes
@@ -155,9 +162,9 @@ def test_a_larger_limit_only_adds_matches():
 
 @given(st.text(st.characters(exclude_categories=())) | st.lists(st.sampled_from(["tide", "```", "\n", " ", "7", ". "])))
 def test_any_prompt_gets_a_hint_or_a_reason(prompt):
-    ranking = rank("".join(prompt), [LIBRARY], name_of)
-    assert confident_matches(ranking) or why_unsure(ranking)
-    assert all(0 <= match.confidence <= 1 for match in ranking.matches)
+    verdicts, ranking = judged("".join(prompt), LIBRARY)
+    assert fitting_of(verdicts) or why_none_fits(verdicts, ranking)
+    assert all(0 <= verdict.confidence <= 1 for verdict in verdicts)
 
 
 @given(st.lists(st.text(st.characters(exclude_categories=())), min_size=5, max_size=5))

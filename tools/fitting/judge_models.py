@@ -20,7 +20,7 @@ SIZES = {
 # Real examples are few, so the trees for kinds are told which way these features must point.
 RISING = (
     "kind wanted", "kind welcome", "serves", "kind earlier", "kind led up to", "product asked for", "relevance",
-    "topic", "terms", "name said", "serves over rivals", "its kinds welcome",
+    "topic", "terms", "name said", "serves over rivals", "its kinds welcome", "second report",
 )  # fmt: skip
 DIRECTIONS = {KIND: {**dict.fromkeys(RISING, 1), "bound": -1}, SUBJECT: {}}
 # What a written prompt of each group counts for, where a real one counts 1. They tell only of subjects.
@@ -29,7 +29,7 @@ WRITTEN = {
     "skill absent": 0.04, "joined": 0.6, "long, skill absent": 0.2, "pool": 0.06, "paths": 0.4,
 }  # fmt: skip
 # The same for those written for kinds of work: in the trees for kinds, and in those for subjects.
-WRITTEN_FOR_KINDS = {"request": (0.03, 0), "no request": (0.1, 0.1), "reply": (0.3, 0)}
+WRITTEN_FOR_KINDS = {"request": (0.03, 0), "no request": (0.1, 0.1), "second report": (0.1, 0), "reply": (0.3, 0)}
 # Real conversations hold few plain requests for a subject, which must keep working.
 REQUEST_WEIGHT = 4
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fitting.examples import kind_prompts, label_of, replies
 from fitting.libraries import fold_of, surveyed_projects
-from singular.routing.judge.reading import Reading
+from singular.routing.judge.reading import FAILURE_TOLD, Reading
 from singular.routing.judge.verdicts import JUDGED, candidates_of
 from singular.routing.typed_text import typed_text
 from singular.search.rank.ranking import rank
@@ -40,7 +40,7 @@ def conversation_trials(data, rows, library, segment):
 
 
 def kind_trials(names, segment, fold):
-    """Some of this fold's written prompts for kinds of work, and each reply after a plan was asked for."""
+    """Some of this fold's written prompts for kinds of work, failures told twice, and replies to a plan."""
     general = {name: label_of(name) for name in names if not label_of(name).products}
 
     def trial(group, row, earlier, wanted, welcome):
@@ -53,6 +53,9 @@ def kind_trials(names, segment, fold):
         if fold_of(row) == fold and (number % 3 == 0 or not is_request):
             group = "request" if is_request else "no request"
             yield trial(group, row, {} if number % 5 else None, row["wanted"], row["welcome"])
+            memory = Reading(row["prompt"], None, ()).memory()
+            if "diagnose" in row["wanted"] | row["welcome"] and memory.get("diagnose", 0) >= FAILURE_TOLD:
+                yield trial("second report", row, memory, {"diagnose"}, set())
     for number, row in enumerate(replies()):
         if fold_of(row) == fold:
             yield trial(

@@ -16,7 +16,7 @@ SETTINGS: dict[str, tuple[object, str | tuple[str, ...], str]] = {
     "sensitivity": ("normal", ("quiet", "normal", "eager"), "How sure the router must be to give a hint."),
     "mutedSkills": ([], "strings", "Names or globs never hinted, though still listed and served."),
     "subagentRouting": (True, "flag", "Append a hint to the task of each subagent."),
-    "stackDetection": (True, "flag", "Tell the model the project's stack, and use it in ranking."),
+    "stackDetection": (True, "flag", "Tell the model the project's stack, and let it rank and veto skills."),
     "allowlist": (
         ["anthropics", "vercel-labs", "microsoft", "multica-ai"],
         "strings",

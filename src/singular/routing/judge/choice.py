@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # A skill does a kind of work if it serves it with this chance.
 SERVES = 0.5
-# How far over its bar a second name for one prompt must be.
+# How far over its bar any but the best skill must be, even once the best has been named.
 FURTHER_MARGIN = 0.3
 # A skill that was named and not used is named once more at this confidence, if the odds have also grown this much.
 AGAIN_CONFIDENCE, AGAIN_ODDS = 0.9, 4.5
@@ -51,8 +51,8 @@ def _specialist_for(general: Verdict[T], verdicts: list[Verdict[T]], language: s
 
 
 def to_name(fitting: list[Verdict[Skill]], history: History) -> list[Verdict[Skill]]:
-    new = [verdict for verdict in fitting if _is_news(verdict, history)]
-    return new[:1] + [verdict for verdict in new[1:] if verdict.margin >= FURTHER_MARGIN]
+    sure = fitting[:1] + [verdict for verdict in fitting[1:] if verdict.margin >= FURTHER_MARGIN]
+    return [verdict for verdict in sure if _is_news(verdict, history)]
 
 
 def _is_news(verdict: Verdict[Skill], history: History) -> bool:

@@ -50,6 +50,7 @@ class Evidence:
             "kind welcome": reading.work.welcome.get(kind, _UNHEARD_OF),
             "its kinds welcome": sum([chance * reading.welcome[one] for one, chance in fit.kinds.items()]),
             "kind earlier": earlier,
+            "second report": kind == "diagnose" and reading.is_second_report,
             "kind led up to": led_up_to,
             "serves": serves,
             "serves over rivals": serves - max([rival.kinds.get(kind, 0.0) for rival in general], default=0.0),

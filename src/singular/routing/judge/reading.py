@@ -18,6 +18,8 @@ MAX_KINDS = 3
 MIN_WELCOME = 0.12
 # What is left of a kind's score after each turn.
 FADING = 0.6
+# A prompt tells of a failure if a skill for diagnosing is welcome with this chance.
+FAILURE_TOLD = 0.45
 # The work that usually comes just before a kind.
 COMES_AFTER = {"plan": "design", "execute": "plan", "review-reply": "review", "pr": "commit"}
 
@@ -35,6 +37,7 @@ class Reading:
         if self.work.is_assent:
             self._inherit()
         self.welcome = {kind: probability(self.work.welcome[kind]) for kind in KINDS}
+        self.is_second_report = min(self.welcome["diagnose"], self.earlier.get("diagnose", 0.0)) >= FAILURE_TOLD
         likeliest = sorted(KINDS, key=self.welcome.__getitem__, reverse=True)[:MAX_KINDS]
         self.kinds = [kind for kind in likeliest if self.welcome[kind] >= MIN_WELCOME]
 
