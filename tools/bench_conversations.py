@@ -45,7 +45,7 @@ def replay(data, plugin, library, rows, sensitivity):
         for skill in read_skills(data):
             if skill["id"] in library_ids(data, library):
                 write(box.skills / skill["id"] / "SKILL.md", skill["text"])
-        environment = Context(scratch, in_host=True, variables=box.environment()).environment
+        environment = Context(str(box.project), in_host=True, variables=box.environment()).environment
         for row in rows:
             if row["repo"] not in projects:
                 project = projects[row["repo"]] = box.root / f"project{len(projects)}"
