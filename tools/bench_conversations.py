@@ -37,6 +37,11 @@ def plugin_with(files, folder):
     return folder
 
 
+def hints_of(environment, row):
+    events = History(environment, row["conversation"]).events
+    return [(event.subject, event.scores["confidence"]) for event in events if event.kind == "hint"]
+
+
 def replay(data, plugin, library, rows, sensitivity):
     """Each row's `Outcome`, from the hook in a skeleton of its repository."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -53,10 +58,9 @@ def replay(data, plugin, library, rows, sensitivity):
                 for path, text in read_projects(data)[row["repo"]].items():
                     write(project / path, text.encode(errors="replace"))
                 box.run("route", "index", cwd=project)
-            before = len(History(environment, row["conversation"]).events)
+            before = len(hints_of(environment, row))
             box.prompt(row["prompt"], session=row["conversation"], cwd=projects[row["repo"]])
-            events = History(environment, row["conversation"]).events[before:]
-            hints = {event.subject: event.scores["confidence"] for event in events if event.kind == "hint"}
+            hints = dict(hints_of(environment, row)[before:])
             yield Outcome(row["conversation"], row["lang"], row[library]["gold"], row[library]["ok"], hints)
         box.close()
 

@@ -4,7 +4,7 @@
 
 Weights come from all the skills. Vectors come from latent semantic analysis of the skills that no benchmark
 prompt asks for and no benchmark library holds, so the benchmarks measure them on unseen skills.
-After a change, raise FORMAT in search/index/segment.py and run tools/fit_confidence.py.
+After a change, raise FORMAT in search/index/segment.py and run tools/fit_relevance.py and tools/fit_router.py.
 """
 
 import argparse

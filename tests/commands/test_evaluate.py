@@ -58,6 +58,18 @@ def test_conversations_are_replayed_and_scored_by_the_three_measures(library):
     assert not (library.state / "cache" / "sessions").exists()
 
 
+def test_ok_and_conversation_as_people_write_them(library):
+    expected = library.json("eval", "-", stdin=LINES)
+    unrelated = [{**row, "ok": True, "conversation": [{"role": "user"}]} for row in ROWS]
+    assert library.json("eval", "-", stdin=json.dumps(unrelated)) == expected
+    assert library.json("eval", "-", stdin=json.dumps({"prompt": TIDES, "ok": "tide-table"}))["misses"] == []
+    assert (
+        '"ok": tide-tabel' in library.run("eval", "-", stdin=json.dumps({"prompt": TIDES, "ok": ["tide-tabel"]})).stderr
+    )
+    used = [{"conversation": "a", "prompt": prompt, "gold": []} for prompt in ("/tide-table", TIDES)]
+    assert library.json("eval", "-", stdin=json.dumps(used))["misses"] == []
+
+
 @pytest.mark.parametrize(
     ("threshold", "code"), [("40", 0), ("41%", 1), ("silent=50", 0), ("Hit@1=34", 1), ("0.8", 2), ("speed=5", 2)]
 )
@@ -99,10 +111,9 @@ def test_files_as_people_save_them_give_the_same_report(library):
         ('[{"gold": []}]', 'entry 1, has no "prompt"'),
         ('{"prompt": "a"}', 'neither "gold"'),
         ('{"prompt": "a", "gold": [1]}', "not a list of skill names"),
-        ('{"prompt": "a", "gold": [], "ok": {}}', 'an "ok" that is not a list'),
         (LINES.encode("utf-16"), "not UTF-8"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_file_is_refused_with_the_cause(library, content, cause):
     assert cause in library.run("eval", write(library.project / "bad.json", content), code=1).stderr

@@ -85,11 +85,22 @@ def test_a_conversation_keeps_no_word_of_its_prompts(box):
 
 @pytest.mark.parametrize(
     ("project", "skill"),
-    [({"pyproject.toml": ""}, "five-whys-deep"), (GO_PROJECT, "gopher-autopsy"), ({}, "five-whys-deep")],
-    ids=["python", "go", "empty"],
+    [
+        ({"pyproject.toml": ""}, "five-whys-deep"),
+        (GO_PROJECT, "gopher-autopsy"),
+        ({}, "five-whys-deep"),
+        ({"api/go.mod": "", "ml/requirements.txt": ""}, "five-whys-deep"),
+    ],
+    ids=["python", "go", "empty", "mixed"],
 )
 def test_the_project_chooses_between_a_general_skill_and_a_bound_one(box, project, skill):
     assert turns(furnish(box, project), FAILURE, FAILURE) == [[skill], []]
+    assert turns(box, "still broken, find the root cause", FAILURE) == [[skill], []]
+
+
+def test_no_bound_skill_is_named_for_work_that_a_general_one_is_doing(box):
+    furnish(box, GO_PROJECT).hook("PostToolUse", tool_name="Skill", tool_input={"skill": "five-whys-deep"})
+    assert named(box, FAILURE, "s1") == []
 
 
 def test_a_bound_skill_needs_its_stack_in_the_project_or_plainly_asked_for(box):
@@ -101,6 +112,8 @@ def test_a_bound_skill_needs_its_stack_in_the_project_or_plainly_asked_for(box):
         "what does this print?\n```\nterraform module variables outputs providers\n```": [],
         "write reusable modules with typed variables, outputs and pinned providers": [],
         "write a terraform module for the bucket": ["terraform-bricks"],
+        "[infra] write a reusable Terraform module (v2)": ["terraform-bricks"],
+        "帮我用Terraform写一个可复用的module": ["terraform-bricks"],
         "create a Linear ticket for this bug": ["linear-desk"],
         "add a REST controller to the Spring Boot service": ["bootiful-services"],
         "get rid of the N+1 queries with select_related": ["queryset-diet"],
@@ -108,9 +121,18 @@ def test_a_bound_skill_needs_its_stack_in_the_project_or_plainly_asked_for(box):
     assert {prompt: named(box, prompt) for prompt in expected} == expected
 
 
+def test_a_skills_whole_name_asks_for_it_and_a_package_shows_its_product(box):
+    box.add_skill("request-tracing", "Traces requests across services with Zipkin. Use to set up Zipkin spans.")
+    box.add_skill("gemini-batches", "Sends batches of messages with the Gemini API. Use for Gemini jobs.")
+    furnish(box, {"requirements.txt": "google-genai\n"})
+    prompts = ("add request tracing", "trace calls across services", "send the messages in batches")
+    standings = [box.json("route", prompt)["matches"][0]["standing"] for prompt in prompts]
+    assert standings == ["asked for", "absent", "in project"]
+
+
 def test_an_unknown_project_vetoes_nothing_and_a_veto_leaves_the_ranking(box):
     prompt = "write reusable modules with typed variables, outputs and pinned providers"
-    assert named(furnish(box, {"notes.txt": ""}), prompt) == ["terraform-bricks"]
+    assert named(furnish(box, {"notes.txt": "", "setup.sh": ""}), prompt) == ["terraform-bricks"]
     details = furnish(box, GO_PROJECT).json("route", prompt)
     assert details["shown"] == [] and "is for Terraform, which the project does not use" in details["silence"]
     assert (details["ranked"][0], details["matches"][0]["standing"]) == ("terraform-bricks", "absent")

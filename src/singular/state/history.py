@@ -62,7 +62,10 @@ class HistoryEvent:
 
 
 class History:
-    """The events of one conversation, oldest first. With no session id it starts empty, and nothing is stored."""
+    """The events of one conversation, oldest first, less all but the last prompts.
+
+    With no session id it starts empty, and nothing is stored.
+    """
 
     def __init__(self, environment: Environment, session_id: str = "") -> None:
         self.key = short_key(session_id) if session_id else ""
@@ -74,7 +77,9 @@ class History:
             lines = []
             if self._path and not isinstance(error, FileNotFoundError):
                 remove_file(self._path)
-        for line in lines:
+        # Each prompt's scores take in those before it, and a long conversation has thousands.
+        last_prompts = [line for line in lines if line.startswith("prompt:")][-2:]
+        for line in [line for line in lines if not line.startswith("prompt:") or line in last_prompts]:
             kind, _, rest = line.partition(":")
             *fields, seconds = rest.split("\t")
             # Any other line was cut short by a full disk.

@@ -9,8 +9,8 @@ from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call
 from singular.commands.framework.opening import HOST, library_as_routed, request_for
 from singular.commands.framework.prompt_files import labelled_prompts, read_input
 from singular.routing.evaluate import CONVERSATION_RATES, RATES, outcome_of, report_of, skills_meant
-from singular.routing.route import route
-from singular.state.history import History
+from singular.routing.route import route, slash_command
+from singular.state.history import History, HistoryEvent
 from singular.system.errors import SingularError
 from singular.system.text import counted, one_line
 
@@ -25,6 +25,8 @@ def _evaluate(call: Call) -> Result:
     if args.skill and args.skill not in names and any(args.skill in (*case.gold, case.unwanted) for case in cases):
         next_step = "give its name as `singular skills list` shows it, or add --folder DIR"
         raise SingularError(f"no usable skill is named {args.skill}", next_step)
+    if unknown := sorted({name for case in cases for name in case.ok} - names.keys()):
+        call.console.note(one_line(f'no usable skill has these names in "ok": {", ".join(unknown)}', 300))
     outcomes = []
     conversations: dict[object, tuple[History, set[str]]] = {}
     for done, case in enumerate(cases, 1):
@@ -33,6 +35,8 @@ def _evaluate(call: Call) -> Result:
         history, right = conversations.setdefault(case.conversation or done, (History(call.context.environment), set()))
         decision = route(request_for(call, library, case.prompt, installed_only=True, history=history))
         history.add(*decision.memory, *[event for item in decision.items for event in item.events])
+        if command := slash_command(case.prompt):
+            history.add(HistoryEvent("used", command))
         outcomes.append(outcome_of(case, decision, set(names.values()), right))
         right |= outcomes[-1].newly_right
         call.console.progress("Routing", done, len(cases))
@@ -81,7 +85,9 @@ def _threshold(text: str) -> tuple[str, float]:
 
 _UNDER = f"exit 1 under this; RATE is one of {', '.join(RATES)} (default: passed)"
 _ARGUMENTS = [
-    Argument("file", metavar="FILE", help='JSON lines or a list of {"prompt", "gold"}; - is standard input'),
+    Argument(
+        "file", metavar="FILE", help='JSON lines or a list of {"prompt", "gold", "ok", "conversation"}; - is stdin'
+    ),
     Argument("--skill", metavar="NAME", help='the skill that a list of {"query", "should_trigger"} tests'),
     Argument("--fail-under", metavar="[RATE=]PERCENT", type=_threshold, action="append", help=_UNDER),
     flag("--all", f"list every miss, not the first {MISSES_LISTED}"),

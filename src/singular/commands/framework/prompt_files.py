@@ -61,10 +61,14 @@ def _labelled(entry: Any, number: int, place: str, skill: str) -> Labelled:
     prompt = entry.get("prompt", entry.get("query")) if isinstance(entry, dict) else None
     if not isinstance(prompt, str):
         raise SingularError(f'{place} has no "prompt" or "query" string', _SHAPES)
-    conversation = "" if entry.get("conversation") is None else str(entry["conversation"]).strip()
+    # A file may have fields of these two names for its own purposes, so values of other types are passed over.
+    conversation = str(entry["conversation"]).strip() if type(entry.get("conversation")) in (str, int) else ""
+    ok = _names(entry.get("ok")) or ()
     case = Labelled(entry.get("id", number), prompt, (), str(entry.get("kind") or ""), conversation=conversation)
-    if "gold" in entry:
-        return case._replace(gold=_names(entry, "gold", place), ok=_names(entry, "ok", place))
+    if "gold" in entry or (ok and "should_trigger" not in entry):
+        if (gold := _names(entry.get("gold"))) is None:
+            raise SingularError(f'{place} has a "gold" that is not a list of skill names', _SHAPES)
+        return case._replace(gold=gold, ok=ok)
     wanted = str(entry.get("should_trigger")).strip().lower()
     if wanted not in ("true", "false"):
         raise SingularError(f'{place} has neither "gold" nor a true or false "should_trigger"', _SHAPES)
@@ -73,10 +77,8 @@ def _labelled(entry: Any, number: int, place: str, skill: str) -> Labelled:
     return case._replace(gold=(skill,)) if wanted == "true" else case._replace(unwanted=skill)
 
 
-def _names(entry: dict[str, Any], key: str, place: str) -> tuple[str, ...]:
-    value = entry.get(key)
+def _names(value: object) -> tuple[str, ...] | None:
     names = [value] if isinstance(value, str) else [] if value is None else value
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        article = "an" if key == "ok" else "a"
-        raise SingularError(f'{place} has {article} "{key}" that is not a list of skill names', _SHAPES)
+        return None
     return tuple(name.strip() for name in names if name.strip())

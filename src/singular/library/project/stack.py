@@ -12,6 +12,7 @@ from singular.library.project.stack_vocabulary import (
     CONFIG_ENDINGS,
     DEPENDENCIES,
     IMPLIED,
+    INCIDENTAL,
     LANGUAGES,
     SOURCE_ENDINGS,
     VARIANTS,
@@ -42,7 +43,7 @@ class StackScan:
 
     `stack` holds only fixed labels, as the model is told of it. `products` is for routing alone: a term for every
     language, dependency and configured tool, or none at all if no language or label was recognised. `language`
-    is the main one's term.
+    is the term of the one that clearly leads, if any does.
     """
 
     def __init__(self, environment: Environment) -> None:
@@ -64,15 +65,19 @@ class StackScan:
             ordered.remove("JavaScript")
         self.stack = sorted(ordered, key=lambda label: label not in LANGUAGES)
         self.products = self._products()
-        self.language = "".join(
-            term for label in self.stack[:1] if label in LANGUAGES for term, _ in product_words(label)
-        )
+        self.language = self._main_language()
+
+    def _main_language(self) -> str:
+        languages = [label for label in self.stack if label in LANGUAGES]
+        counts = [self._counts.get(label, 0) for label in languages]
+        is_clear = len(counts) == 1 or (counts and counts[0] >= 2 * max(counts[1:]))
+        return product_words(languages[0])[0][0] if is_clear else ""
 
     def _products(self) -> list[str]:
         known = [*self._counts, *self._languages]
-        if not known:
+        if not self._counts and self._languages <= INCIDENTAL:
             return []
-        known += [other for label in known for other in IMPLIED.get(label, "").split(", ")]
+        known += [other for label in [*known, *sorted(self._tools)] for other in IMPLIED.get(label, "").split(", ")]
         # Only a name's first word counts: `expo-linear-gradient` is no sign of Linear. `three` is written Three.js.
         firsts = [found[0] for name in [*known, *sorted(self._tools)] if (found := product_words(f" {name[:100]}"))]
         terms = (term for first, word in firsts for term, _ in [(first, word), *product_words(f"{word}js")])

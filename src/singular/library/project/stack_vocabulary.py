@@ -35,13 +35,17 @@ SOURCE_ENDINGS = _by_key("""
     PHP = .php; Dart = .dart; Elixir = .ex; Lua = .lua; R = .r; Zig = .zig; Haskell = .hs; Julia = .jl; Perl = .pl;
     Bash = .sh; PowerShell = .ps1; SQL = .sql; Solidity = .sol; Godot = .gd; Unity = .unity; LaTeX = .tex;
     HTML = .html; CSS = .css; GraphQL = .graphql; Prisma = .prisma; Protobuf = .proto; CUDA = .cu""")
+# Any project may hold such files, so alone they do not make it a known one.
+INCIDENTAL = {"Bash", "PowerShell", "SQL", "HTML", "CSS", "LaTeX", "Perl"}
 # Files that are named after the tool that they configure.
 CONFIG_ENDINGS = (".conf", ".toml", ".yml", ".yaml", ".ini", ".config.js", ".config.mjs", ".config.ts")
-# What a project also has, if it has this.
+# What a project also has, if it has this label or package.
 IMPLIED = {
     "TypeScript": "JavaScript, Node", "JavaScript": "Node", "Next.js": "React, Vercel", "React Native": "iOS, Android",
     "Nuxt": "Vue", "SvelteKit": "Svelte", "Swift": "SwiftUI, iOS, Xcode", "C#": ".NET", "Supabase": "PostgreSQL, SQL",
     "PostgreSQL": "SQL", "MySQL": "SQL", "Docker Compose": "Docker", "Helm": "Kubernetes",
+    "anthropic": "Claude", "anthropic-ai": "Claude", "modelcontextprotocol": "MCP", "fastmcp": "MCP",
+    "google-genai": "Gemini", "kubectl": "Kubernetes", "sklearn": "scikit-learn", "transformers": "HuggingFace",
 }  # fmt: skip
 
 _PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py", "setup.cfg", "pipfile", "environment.yml")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from singular.routing.judge.verdicts import KIND
 from singular.routing.judge.veto import ABSENT
 
 TYPE_CHECKING = False
@@ -21,6 +22,8 @@ SERVES = 0.5
 FURTHER_MARGIN = 0.3
 # A skill that was named and not used is named once more at this confidence, if the odds have also grown this much.
 AGAIN_CONFIDENCE, AGAIN_ODDS = 0.9, 4.5
+# A veto explains a silence only if the skill had this relevance.
+_WORTH_A_MENTION = 0.2
 
 
 def fitting_of(verdicts: list[Verdict[T]], language: str = "") -> list[Verdict[T]]:
@@ -39,13 +42,15 @@ def _does_the_same(verdict: Verdict[T], better: Verdict[T]) -> bool:
 
 def _specialist_for(general: Verdict[T], verdicts: list[Verdict[T]], language: str) -> Verdict[T]:
     """The skill for the same work in the project's language, if there is one. It takes over the verdict."""
-    if general.is_on_kind and not general.fit.products:
+    is_for_the_work = KIND in general.evidence and general.fit.kinds[general.kind] >= SERVES
+    if is_for_the_work and not general.fit.products:
         for other in verdicts:
             is_bound_to_it = list(other.fit.products) == [language] and other.evidence
             if is_bound_to_it and other.kind == general.kind and other.fit.kinds[other.kind] >= SERVES:
                 if not other.fits:
                     other.ground, other.confidence = general.ground, general.confidence
                     other.bar, other.margin = general.bar, general.margin
+                other.instead_of = general
                 return other
     return general
 
@@ -56,6 +61,8 @@ def to_name(fitting: list[Verdict[Skill]], history: History) -> list[Verdict[Ski
 
 
 def _is_news(verdict: Verdict[Skill], history: History) -> bool:
+    if verdict.instead_of and history.in_context(verdict.instead_of.item.name, "used"):
+        return False
     told = history.still_known(verdict.item.name, "hint", "used")
     if len(told) != 1 or told[0].kind == "used":
         return not told
@@ -71,7 +78,7 @@ def why_none_fits(verdicts: list[Verdict[Skill]], ranking: Ranking[Skill]) -> st
     first, best = verdicts[0], max(verdicts, key=lambda verdict: verdict.margin)
     if first.fit.is_ruled_out:
         return "the best match says that it is not for this"
-    if first.standing == ABSENT and best.confidence < best.bar:
+    if first.standing == ABSENT and first.match.relevance >= _WORTH_A_MENTION and best.confidence < best.bar:
         products = " or ".join([spelling for spelling, _ in first.fit.products.values()])
         return f"the best match is for {products}, which the project does not use and the prompt does not ask for"
     if not best.ground:

@@ -37,7 +37,7 @@ class Ground:
         self.needed = Trees(f"routing/judge/{name}_needed.bin")
 
 
-KIND = Ground("kind", {"quiet": 0.66, "normal": 0.53, "eager": 0.38})
+KIND = Ground("kind", {"quiet": 0.63, "normal": 0.53, "eager": 0.38})
 SUBJECT = Ground("subject", {"quiet": 0.78, "normal": 0.6, "eager": 0.38})
 # Prompts in other languages give weaker evidence, and at the same bar would get half as many hints.
 FOREIGN_ALLOWANCE = {"quiet": 0.0, "normal": 0.1, "eager": 0.1}
@@ -55,6 +55,8 @@ class Verdict(Generic[T]):
         self.kind = max(fit.kinds, key=lambda kind: fit.kinds[kind] * reading.welcome[kind], default="")
         self.evidence: dict[Ground, dict[str, float]] = {}
         self.ground: Ground | None = None
+        # The general skill whose place this one takes.
+        self.instead_of: Verdict[T] | None = None
         self.confidence, self.bar, self.margin = 0.0, 1.0, -2.0
 
     @property

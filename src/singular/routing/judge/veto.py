@@ -6,6 +6,7 @@ from _operator import mul
 
 from singular.search.kinds.products import product_words
 from singular.search.text.query import ends_of, typed_lines
+from singular.search.text.terms import stems
 from singular.search.text.word_table import WORDS, topic
 
 TYPE_CHECKING = False
@@ -46,6 +47,10 @@ class Prose:
                     return True
         return False
 
+    def says_name(self, fit: Fit) -> bool:
+        """Whether it has every word of the skill's name. One word alone may be meant in another sense."""
+        return len(fit.name_weights) > 1 and fit.is_named and fit.name_weights.keys() <= set(stems(self.text))
+
     def _is_proper(self, word: str) -> bool:
         """Whether it has a capital that no sentence's start explains."""
         before = self.text.partition(word)[0].rstrip()
@@ -62,13 +67,15 @@ def standing_of(fit: Fit, products: Collection[str], prose: Prose) -> str:
         return GENERAL
     if any(product in products for product in fit.products):
         return IN_PROJECT
-    if prose.asks_for(fit):
+    if prose.asks_for(fit) or prose.says_name(fit):
         return ASKED_FOR
     return ABSENT if products else UNKNOWN
 
 
 def _is_log(line: str) -> bool:
-    starts_with_time = line[:2].isdigit() and (line[2:3] == ":" or line[4:5] in ("-", "/"))
+    starts_with_time = line[:2].isdigit() and ":" in (line[2:3], line[13:14])
+    if line[:1] == "[" and line[1:2].islower() and ":" not in line:
+        return False
     return starts_with_time or (line.startswith(_LOG_WORDS) and not line[-1].isalpha() and line[-1] not in ".?!")
 
 
