@@ -37,8 +37,8 @@ class Ground:
         self.needed = Trees(f"routing/judge/{name}_needed.bin")
 
 
-KIND = Ground("kind", {"quiet": 0.63, "normal": 0.53, "eager": 0.38})
-SUBJECT = Ground("subject", {"quiet": 0.78, "normal": 0.6, "eager": 0.38})
+KIND = Ground("kind", {"quiet": 0.66, "normal": 0.55, "eager": 0.38})
+SUBJECT = Ground("subject", {"quiet": 0.8, "normal": 0.62, "eager": 0.38})
 # Prompts in other languages give weaker evidence, and at the same bar would get half as many hints.
 FOREIGN_ALLOWANCE = {"quiet": 0.0, "normal": 0.1, "eager": 0.1}
 
