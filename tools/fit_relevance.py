@@ -27,8 +27,8 @@ GROUPS = {
     "typical": 1, "other": 1, "no bodies": 0.5, "tiny": 2, "20 skills": 0.4, "5 skills": 0.2, "skill absent": 0.2,
     "joined": 1, "long, skill absent": 1, "pool": 0.5,
 }  # fmt: skip
-# A ranking helped if the right skill scores within this of the first.
-NEAR_THE_BEST = 2.1
+# A ranking helped if the right skill scores within this margin of the first, which narrows as relevance rises.
+MARGIN, NARROWING = 2.8, 1.4
 
 
 class Example(NamedTuple):
@@ -62,9 +62,12 @@ def fit_request_odds(rows):
 
 
 def _near_the_best(matches):
-    return [
-        match for match in matches if match.score >= matches[0].score - NEAR_THE_BEST and not match.fit.is_ruled_out
-    ]
+    near = []
+    for match in matches:
+        is_close = match.score >= matches[0].score - MARGIN + NARROWING * matches[0].relevance
+        if is_close and not match.fit.is_ruled_out and not any(match.fit.resembles(one.fit) for one in near):
+            near.append(match)
+    return near
 
 
 def examples(data, tables):

@@ -89,8 +89,9 @@ class Load(Item):
 class Decision:
     """What a prompt is given, in order, and why.
 
-    `silence` says why there is no hint. `matches` has the skills that fit, then the rest; the likeliest
-    have `verdicts`. `candidates` are the third-party skills that fit, suggested now or earlier, and `remote_index` is
+    `silence` says why there is no hint. `matches` is by subject, with the skills that fit ahead of all but
+    a relevant first; the likeliest have `verdicts`.
+    `candidates` are the third-party skills that fit, suggested now or earlier, and `remote_index` is
     where they were looked for, if they were. `problems` are messages about loads.
     """
 

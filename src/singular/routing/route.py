@@ -10,7 +10,7 @@ import os
 from singular.config.settings import Settings
 from singular.hosts.host import Host
 from singular.routing.decision import Decision, Hint, Load, Request, StackLine
-from singular.routing.judge.choice import fitting_of, to_name, why_none_fits
+from singular.routing.judge.choice import SOME_RELEVANCE, fitting_of, to_name, why_none_fits
 from singular.routing.judge.reading import Reading
 from singular.routing.judge.verdicts import JUDGED, Verdict, judge
 from singular.routing.typed_text import typed_text
@@ -44,7 +44,8 @@ def route(request: Request) -> Decision:
     fitting = fitting_of(verdicts, library.project.language)
     decision = Decision("" if fitting else why_none_fits(verdicts, ranking), reading)
     decision.terms, decision.verdicts = list(ranking.query.weights), verdicts
-    ordered = [verdict.match for verdict in fitting] + ranking.matches + [verdict.match for verdict in verdicts]
+    leader = [match for match in ranking.matches[:1] if match.relevance >= SOME_RELEVANCE]
+    ordered = leader + [one.match for one in fitting] + ranking.matches + [one.match for one in verdicts]
     decision.matches = list({match.item.name: match for match in ordered}.values())
     # Half of what the host passes on is kept for loads.
     budget = min(settings["contextBudgetChars"], request.host.output_limit // 2)

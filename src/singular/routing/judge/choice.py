@@ -22,8 +22,8 @@ SERVES = 0.5
 FURTHER_MARGIN = 0.3
 # A skill that was named and not used is named once more at this confidence, if the odds have also grown this much.
 AGAIN_CONFIDENCE, AGAIN_ODDS = 0.9, 4.5
-# A veto explains a silence only if the skill had this relevance.
-_WORTH_A_MENTION = 0.2
+# Below this, the best match by subject is a chance one.
+SOME_RELEVANCE = 0.2
 
 
 def fitting_of(verdicts: list[Verdict[T]], language: str = "") -> list[Verdict[T]]:
@@ -78,7 +78,7 @@ def why_none_fits(verdicts: list[Verdict[Skill]], ranking: Ranking[Skill]) -> st
     first, best = verdicts[0], max(verdicts, key=lambda verdict: verdict.margin)
     if first.fit.is_ruled_out:
         return "the best match says that it is not for this"
-    if first.standing == ABSENT and first.match.relevance >= _WORTH_A_MENTION and best.confidence < best.bar:
+    if first.standing == ABSENT and first.match.relevance >= SOME_RELEVANCE and best.confidence < best.bar:
         products = " or ".join([spelling for spelling, _ in first.fit.products.values()])
         return f"the best match is for {products}, which the project does not use and the prompt does not ask for"
     if not best.ground:

@@ -38,7 +38,7 @@ class Ground:
 
 
 KIND = Ground("kind", {"quiet": 0.66, "normal": 0.55, "eager": 0.38})
-SUBJECT = Ground("subject", {"quiet": 0.8, "normal": 0.62, "eager": 0.38})
+SUBJECT = Ground("subject", {"quiet": 0.8, "normal": 0.6, "eager": 0.38})
 # Prompts in other languages give weaker evidence, and at the same bar would get half as many hints.
 FOREIGN_ALLOWANCE = {"quiet": 0.0, "normal": 0.1, "eager": 0.1}
 
