@@ -89,10 +89,9 @@ class Load(Item):
 class Decision:
     """What a prompt is given, in order, and why.
 
-    `silence` says why there is no hint. `matches` is by subject, with the skills that fit ahead of all but
-    a relevant first; the likeliest have `verdicts`.
-    `candidates` are the third-party skills that fit, suggested now or earlier, and `remote_index` is
-    where they were looked for, if they were. `problems` are messages about loads.
+    `silence` says why there is no hint. `matches` is by subject, with the skills that fit ahead of all but a relevant
+    first; the likeliest have `verdicts`. `candidates` are the third-party skills that fit, suggested now or earlier,
+    and `remote_index` is where they were looked for, if they were. `problems` are messages about loads.
     """
 
     def __init__(self, silence: str = "", reading: Reading | None = None) -> None:
