@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from singular.remote.catalogue.candidates import Candidate, Chooser
     from singular.routing.decision import Decision, Request
     from singular.routing.judge.reading import Reading
+    from singular.search.rank.scoring import Fit
 
 # A candidate that has only its name to be judged on needs this share of that name in the prompt.
 _NAME_ALONE = 0.5
@@ -62,13 +63,16 @@ def _fitting(
     confident = [verdict.match for verdict in fitting_of(judge(reading, ranking, sensitivity))]
     for match in chooser.by_popularity(ranking.matches):
         fits = match in confident
-        is_vetoed = match.fit and standing_of(match.fit, reading.products, reading.prose) == ABSENT
-        if not (match.item.description or is_vetoed):
+        if not (match.item.description or _is_vetoed(match.fit, reading)):
             overlap = _name_overlap(reading.prompt, match.item)
             fits = overlap >= _NAME_ALONE or (fits and overlap > 0)
         if fits:
             fitting.append(match.item)
     return fitting[:most]
+
+
+def _is_vetoed(fit: Fit | None, reading: Reading) -> bool:
+    return fit is not None and standing_of(fit, reading.products, reading.prose) == ABSENT
 
 
 def _suits_auto(candidate: Candidate, prompt: str) -> bool:

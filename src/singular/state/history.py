@@ -77,7 +77,7 @@ class History:
             lines = []
             if self._path and not isinstance(error, FileNotFoundError):
                 remove_file(self._path)
-        # Each prompt's scores take in those before it, and a long conversation has thousands.
+        # Each prompt's scores take in those before it, and a long conversation has thousands. The last may be torn.
         last_prompts = [line for line in lines if line.startswith("prompt:")][-2:]
         for line in [line for line in lines if not line.startswith("prompt:") or line in last_prompts]:
             kind, _, rest = line.partition(":")

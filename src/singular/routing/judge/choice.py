@@ -7,14 +7,10 @@ from singular.routing.judge.veto import ABSENT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeVar
-
     from singular.routing.judge.verdicts import Verdict
-    from singular.search.rank.ranking import Ranking
+    from singular.search.rank.ranking import Ranking, T
     from singular.skills.skill import Skill
     from singular.state.history import History
-
-    T = TypeVar("T")
 
 # A skill does a kind of work if it serves it with this chance.
 SERVES = 0.5

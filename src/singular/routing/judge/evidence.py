@@ -6,8 +6,7 @@ from math import log
 
 from singular.routing.judge.veto import IN_PROJECT
 from singular.search.kinds.work import SUBJECT, Work
-from singular.search.rank.relevance import request_log_odds, support_of
-from singular.search.text.terms import stems
+from singular.search.rank.relevance import support_of
 from singular.search.text.word_table import WORDS
 
 TYPE_CHECKING = False
@@ -27,7 +26,7 @@ class Evidence:
 
     def __init__(self, reading: Reading, ranking: Ranking[Any]) -> None:
         self._reading, self._ranking = reading, ranking
-        self._said = set(stems(reading.prose.text))
+        self._said = reading.prose.terms
         self._of_prompt = {
             **{form: odds for form, odds in reading.work.forms.items() if form != "reply"},
             "assent": reading.work.is_assent,
@@ -64,13 +63,12 @@ class Evidence:
             "name said": name_said / (sum(fit.name_weights.values()) or 1),
         }
 
-    def for_subject(self, match: Match[Any], fit: Fit, standing: str, kind: str) -> dict[str, float]:
-        """That the skill is welcome because the prompt is about its subject."""
+    def for_subject(self, fit: Fit) -> dict[str, float]:
+        """That the skill is welcome because the prompt is about its subject. It adds to `for_kind`."""
         best, *others = [one.fit for one in self._ranking.matches[:4] if one.fit]
         rival = next((other for other in others if not other.resembles(best)), None)
         name, reading = fit.name_weights, self._reading
         return {
-            **self.for_kind(match, fit, standing, kind),
             **self._query_features(),
             **support_of(fit),
             "score": fit.score,
@@ -100,7 +98,7 @@ class Evidence:
                 "passage wants subject": passage.wanted[SUBJECT],
                 "passage welcomes subject": passage.welcome[SUBJECT],
                 "passage is edit": passage.forms["edit"],
-                "wording": request_log_odds(query.text),
+                "wording": self._ranking.wording,
                 "query weight": query.mass,
                 "unknown terms": sum([not WORDS[term].known for term in query.weights]) / (len(query.weights) + 1),
                 "lines": reading.prompt.count("\n"),

@@ -6,18 +6,12 @@ from singular.routing.judge.evidence import Evidence
 from singular.routing.judge.reading import MIN_WELCOME, Reading
 from singular.routing.judge.trees import Trees
 from singular.routing.judge.veto import ABSENT, standing_of
+from singular.search.rank.ranking import Generic, T
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Generic, TypeVar
-
     from singular.search.rank.ranking import Match, Ranking
     from singular.search.rank.scoring import Fit
-
-    T = TypeVar("T")
-else:
-    T = None
-    Generic = {T: object}
 
 # A verdict must not depend on how many matches are listed, so each ranking holds at least this many.
 JUDGED = 4
@@ -32,7 +26,7 @@ class Ground:
     """
 
     def __init__(self, name: str, bars: dict[str, float]) -> None:
-        self.name, self.bars = name, bars
+        self.bars = bars
         self.acceptable = Trees(f"routing/judge/{name}_acceptable.bin")
         self.needed = Trees(f"routing/judge/{name}_needed.bin")
 
@@ -68,7 +62,6 @@ class Verdict(Generic[T]):
         return self.ground is KIND
 
     def weigh(self, sensitivity: str) -> None:
-        self.margin = -2.0
         for ground, evidence in self.evidence.items():
             confidence = ground.acceptable.chance(evidence)
             bar = ground.bars[sensitivity] - FOREIGN_ALLOWANCE[sensitivity] * (evidence["foreign"] > 0)
@@ -91,10 +84,11 @@ def candidates_of(reading: Reading, ranking: Ranking[T]) -> list[Verdict[T]]:
             on_subject = 0 <= place < len(_MIN_RELEVANCE) and match.relevance > _MIN_RELEVANCE[place]
             if (on_kind or on_subject) and verdict.standing != ABSENT and not fit.is_ruled_out:
                 evidence = evidence or Evidence(reading, ranking)
+                for_kind = evidence.for_kind(match, fit, verdict.standing, kind)
                 if on_kind:
-                    verdict.evidence[KIND] = evidence.for_kind(match, fit, verdict.standing, kind)
+                    verdict.evidence[KIND] = for_kind
                 if on_subject:
-                    verdict.evidence[SUBJECT] = evidence.for_subject(match, fit, verdict.standing, kind)
+                    verdict.evidence[SUBJECT] = for_kind | evidence.for_subject(fit)
     return list(verdicts.values())
 
 

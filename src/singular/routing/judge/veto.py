@@ -31,6 +31,13 @@ class Prose:
         self.text = " ".join([word for word in " ".join(lines).split() if word.isalpha() or not _is_path(word)])
         self.share = len(self.text) / (len(text) + 1)
         self._words: list[tuple[str, str]] | None = None
+        self._terms: set[str] | None = None
+
+    @property
+    def terms(self) -> set[str]:
+        if self._terms is None:
+            self._terms = set(stems(self.text))
+        return self._terms
 
     @property
     def words(self) -> list[tuple[str, str]]:
@@ -49,7 +56,7 @@ class Prose:
 
     def says_name(self, fit: Fit) -> bool:
         """Whether it has every word of the skill's name. One word alone may be meant in another sense."""
-        return len(fit.name_weights) > 1 and fit.is_named and fit.name_weights.keys() <= set(stems(self.text))
+        return len(fit.name_weights) > 1 and fit.is_named and fit.name_weights.keys() <= self.terms
 
     def _is_proper(self, word: str) -> bool:
         """Whether it has a capital that no sentence's start explains."""

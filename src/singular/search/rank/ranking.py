@@ -16,7 +16,8 @@ from singular.search.text.terms import stems
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
-    from typing import Generic, TypeVar
+    from typing import Generic as Generic
+    from typing import TypeVar
 
     from singular.search.index.segment import Segment
 
@@ -55,11 +56,13 @@ class Match(Generic[T]):
 class Ranking(Generic[T]):
     """The best `matches` by subject for `query`, best first, and the docs `serving` each kind of work asked for.
 
-    `is_passage` says that the query is only one passage of the prompt. `skills` is how many docs were searched.
+    `is_passage` says that the query is only one passage of the prompt. `skills` is how many docs were searched, and
+    `wording` is as in `QueryResult`.
     """
 
-    def __init__(self, matches: list[Match[T]], query: Query, skills: int, *, is_passage: bool) -> None:
-        self.matches, self.query, self.skills, self.is_passage = matches, query, skills, is_passage
+    def __init__(self, matches: list[Match[T]], result: QueryResult, skills: int, *, is_passage: bool) -> None:
+        self.matches, self.skills, self.is_passage = matches, skills, is_passage
+        self.query, self.wording = result.query, result.wording
         self.serving: dict[str, list[Match[T]]] = {}
 
 
@@ -133,15 +136,19 @@ class Search(Generic[T]):
 
 
 class QueryResult:
-    """The prompt, or one passage of it, with its best few skills and the relevance of the first."""
+    """The prompt, or one passage of it, with its best few skills and the relevance of the first.
+
+    `wording` is the query's `request_log_odds`, if there is any relevance.
+    """
 
     def __init__(self, search: Search[T], query: Query) -> None:
         self.query = query
         self.others = search.fits(query)
         self.leaders = sorted([fit for _, fit in zip(range(LEADERS), self.others)], key=_SCORE, reverse=True)
-        self.relevance = 0.0
+        self.relevance = self.wording = 0.0
         if self.leaders and not self.leaders[0].is_ruled_out:
-            self.relevance = relevance(features_of(query, self.leaders[0], request_log_odds(query.text), search.skills))
+            self.wording = request_log_odds(query.text)
+            self.relevance = relevance(features_of(query, self.leaders[0], self.wording, search.skills))
 
 
 def rank(
@@ -156,9 +163,7 @@ def rank(
     """The best `limit` docs that `admit` lets in, best first. A larger `limit` only adds matches."""
     search, text = Search(segments, admit, stack), ends_of(prompt)
     result = _best_result(search, text)
-    ranking = Ranking(
-        matches_of(search, result, limit), result.query, search.skills, is_passage=result.query.text != text
-    )
+    ranking = Ranking(matches_of(search, result, limit), result, search.skills, is_passage=result.query.text != text)
     products = [term for term, _ in product_words(", ".join(stack))] if kinds else []
     ranking.serving = {kind: search.serving(result.query, kind, products) for kind in kinds}
     return ranking
