@@ -25,16 +25,30 @@ fi
 
 event=
 if [ "$2" = read ]; then
-    # The model reads files all the time, and only those in the store are Singular's business.
+    # The model reads files all the time. Only the store is Singular's business, until a hint has named a file.
     event=$(command -p cat)
-    case $event in
-    *'"file_path"'*[/\\]store[/\\]*) ;;
-    *) exit 0 ;;
-    esac
-    case $event in
-    *singular[/\\]*store[/\\]*) ;;
-    *) [ -n "${SINGULAR_HOME:-}" ] || exit 0 ;;
-    esac
+    session=${event#*'"session_id"'}
+    session=${session#*\"}
+    mark=cache/reading/${session%%\"*}
+    if ! [ -f "${HOME:-}/.claude/singular/$mark" ] && ! [ -f "${SINGULAR_HOME:-/dev/null}/$mark" ]; then
+        case $event in
+        *'"file_path"'*[/\\]store[/\\]*) ;;
+        *) exit 0 ;;
+        esac
+        case $event in
+        *singular[/\\]*store[/\\]*) ;;
+        *) [ -n "${SINGULAR_HOME:-}" ] || exit 0 ;;
+        esac
+    fi
+elif [ "$2" = edit ]; then
+    has_path_rule() {
+        [ -f "$1" ] && command -p head -c 65536 "$1" 2>/dev/null | command -p grep -q '"path"'
+    }
+    top=${CLAUDE_PROJECT_DIR:-$PWD}
+    while ! [ -e "$top/.git" ] && [ "$top" != "${top%[/\\]*}" ]; do top=${top%[/\\]*}; done
+    has_path_rule "${HOME:-}/.claude/singular/rules.json" || has_path_rule "${SINGULAR_HOME:-/dev/null}/rules.json" ||
+        has_path_rule "$top/singular.rules.json" || has_path_rule "${CLAUDE_PROJECT_DIR:-$PWD}/singular.rules.json" ||
+        exit 0
 fi
 
 # There is no probe: a Store stub or an old Python fails before it has read the event. Exit 0 proves nothing, since an

@@ -40,8 +40,8 @@ IMPORTS = {
     "lint": "skills search.text trust remote.installed",
     "routing.judge": "state skills search.text search.kinds search.rank",
     "routing": (
-        "config state skills search.kinds search.index search.rank hosts library trust remote remote.installed "
-        "remote.catalogue remote.actions routing.judge"
+        "config state skills search.text search.kinds search.index search.rank hosts hosts.claude library trust remote "
+        "remote.installed remote.catalogue remote.actions routing.judge"
     ),
     "serving.invoke": "config skills library",
     "serving": "config state skills search.index search.rank hosts library serving.invoke",

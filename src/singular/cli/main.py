@@ -7,11 +7,14 @@ import json
 import os
 import sys
 import time
+from contextlib import suppress
 
 from singular import __version__
 from singular.commands.framework import parsing
 from singular.commands.framework.call import Console, Result
 from singular.config.context import Context
+from singular.config.environment import Environment
+from singular.config.own_command import with_working_command
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.log import LOG_NAME, crash_report
 from singular.system.text import one_line, visible
@@ -37,12 +40,14 @@ def main(words: list[str]) -> int:
         args = invocation.args
         console = TerminalConsole(quiet=args.quiet)
         context = Context(parsing.project_folder(args), in_host=False)
+        console.environment = context.environment
         if invocation.command.name != "status":
             for warning in context.environment.warnings:
                 console.note(warning)
         result = parsing.run(invocation, context, console)
         console.clear_progress()
-        return _print(result, as_json=args.json)
+        text = result.text if result.verbatim else console.typable(result.text)
+        return _print(result._replace(text=text), as_json=args.json)
     except SingularError as error:
         return _fail(console, error)
     except BrokenPipeError:
@@ -82,6 +87,7 @@ class TerminalConsole(Console):
 
     def __init__(self, *, quiet: bool = False) -> None:
         self.can_ask = sys.stdin is not None and sys.stdin.isatty()
+        self.environment: Environment | None = None
         self._quiet = quiet
         self._animated = sys.stderr.isatty() and not quiet
         self._last_drawn = time.monotonic()
@@ -89,7 +95,13 @@ class TerminalConsole(Console):
 
     def say(self, text: str) -> None:
         self.clear_progress()
-        print(visible(text), file=sys.stderr, flush=True)
+        print(visible(self.typable(text)), file=sys.stderr, flush=True)
+
+    def typable(self, text: str) -> str:
+        """`text`, with a command that works here wherever it says to run `singular`."""
+        with suppress(SingularError, OSError):
+            return with_working_command(self.environment or Environment(os.environ, os.getcwd()), text)
+        return text
 
     def note(self, text: str) -> None:
         if not self._quiet:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.config.environment import Environment
+from singular.config.rules import Rules
 from singular.config.settings import Settings
 from singular.config.settings_table import LOG_LEVELS
 from singular.system.files import Lock
@@ -31,6 +32,12 @@ class Context:
 
     def reload_settings(self) -> None:
         self.settings = Settings(self.environment, in_host=self.in_host)
+        self._rules: Rules | None = None
+
+    @property
+    def rules(self) -> Rules:
+        self._rules = self._rules or Rules(self.environment)
+        return self._rules
 
     def see_as_hooks(self) -> list[str]:
         """Switch to the settings that the hooks would use. Returns the problems of both those and the command's."""

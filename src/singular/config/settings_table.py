@@ -14,7 +14,8 @@ SETTINGS: dict[str, tuple[object, str | tuple[str, ...], str]] = {
     "maxLocalSkills": (3, "count", "Most skills hinted for one prompt."),
     "contextBudgetChars": (2000, "count", "Most characters of hints added to one prompt."),
     "sensitivity": ("normal", ("quiet", "normal", "eager"), "How sure the router must be to give a hint."),
-    "mutedSkills": ([], "strings", "Names or globs never hinted, though still listed and served."),
+    "mutedSkills": ([], "strings", "Names or globs never hinted, though listed and served; see `singular mute`."),
+    "showHints": (True, "flag", "Show you one line for each hint that the model gets."),
     "subagentRouting": (True, "flag", "Append a hint to the task of each subagent."),
     "stackDetection": (True, "flag", "Tell the model the project's stack, and let it rank and veto skills."),
     "allowlist": (

@@ -39,7 +39,8 @@ def dry_run(words: list[str]) -> int:
         return 1
     event = HookEvent()
     # The text goes in whichever field the hook reads.
-    event.prompt = event.command_line = event.task = event.read_path = event.used_skill = " ".join(args.text)
+    event.prompt = event.command_line = event.task = " ".join(args.text)
+    event.read_path = event.edit_path = event.used_skill = event.prompt
     turn = Turn(context, host, args.name, event, dry_run=True)
     turn.run()
     written = host.write_reply(args.name, event, turn.reply)

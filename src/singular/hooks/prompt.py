@@ -1,4 +1,4 @@
-"""The hooks that route a prompt or a subagent's task, record the decision, and start jobs to keep the indexes fresh."""
+"""The hooks that route a prompt, a subagent's task or an edit, record the decision, and keep the indexes fresh."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import time
 from singular.hooks.turn import Turn
 from singular.library.library import Library
 from singular.routing.decision import Decision, Request
-from singular.routing.route import HINT_START, route, slash_command, why_skipped
+from singular.routing.hints import HINT_START
+from singular.routing.route import route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
 from singular.state.history import HistoryEvent
 from singular.system.text import TAG
@@ -54,27 +55,55 @@ def on_agent_call(turn: Turn) -> None:
         turn.silence = "the call has no task, or the task has a hint already"
     elif (decision := _decide(turn, task, for_subagent=True)[1]).items:
         turn.reply.new_task = f"{task}\n\n{decision.text}"
-        turn.history.add(*[event for item in decision.items for event in item.events])
+        turn.reply.for_user += [hint.for_user for hint in decision.hints if hint.for_user]
+        events = [event for item in decision.items for event in item.events]
+        turn.history.add(decision.record("task", turn.context.environment.project_dir), *events)
 
 
-def _decide(turn: Turn, prompt: str, *, for_subagent: bool = False) -> tuple[Request, Decision]:
+def on_edit(turn: Turn) -> None:
+    """Name the skills that rules ask for on a file. No permission decision is made."""
+    path = turn.event.edit_path
+    if turn.context.settings["mode"] == "off" or not path or "\0" in path:
+        turn.silence = "the mode is off, or the call has no file"
+        return
+    request, decision = _decide(turn, "", edited=path)
+    if decision.items:
+        events = [event for item in decision.items for event in item.events]
+        if turn.event.agent_id:
+            request.history.add(*events)
+            # A subagent's reads go by the conversation's history, in which only an event with a root grants any.
+            events = [HistoryEvent("subagent", one.subject, one.root if one.kind == "rule" else "") for one in events]
+        turn.reply.for_model.append(decision.text)
+        turn.reply.for_user += [hint.for_user for hint in decision.hints if hint.for_user]
+        turn.history.add(decision.record("edit", turn.context.environment.project_dir), *events)
+
+
+def _decide(turn: Turn, prompt: str, *, for_subagent: bool = False, edited: str = "") -> tuple[Request, Decision]:
     """Route a prompt against the index as it is, and count the hints for `stats`."""
     library = Library(turn.context, turn.host)
     library.open_with_deadline(prompt)
     options = {"installed_only": turn.from_doctor, "for_subagent": for_subagent}
-    request = Request(prompt, turn.context, turn.host, library, turn.history, ranked=0, **options)
+    history = turn.listener_history() if edited else turn.history
+    request = Request(prompt, turn.context, turn.host, library, history, ranked=0, edited=edited, **options)
     decision = route(request)
+    for hint in decision.hints if turn.from_doctor else ():
+        hint.for_user = ""
     turn.silence = decision.silence
     if library.is_behind:
         turn.start_job("index", turn.host.name)
     turn.record_usage("named", decision.shown)
+    if any(hint.skill.by_file for hint in decision.hints):
+        from singular.state.reading_marks import watch_reads
+
+        watch_reads(turn.context.environment, turn.event.session_id)
     return request, decision
 
 
 def _give(turn: Turn, decision: Decision) -> None:
     for problem in decision.problems:
         turn.tell_once(problem)
-    turn.give(*decision.items, remember=decision.memory)
+    record = decision.record("prompt", turn.context.environment.project_dir)
+    turn.give(*decision.items, remember=[*decision.memory, record])
     for load in decision.loads:
         if load.log and not turn.dry_run:
             turn.context.log("info", "load", **load.log)

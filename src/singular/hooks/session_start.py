@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from singular.hooks.turn import Turn
 from singular.library.library import Library
-from singular.library.project.survey import survey_project
-from singular.routing.decision import StackLine
+from singular.library.project.survey import Project, survey_project
+from singular.routing.decision import SearchLine, StackLine
 
 _CLEAN_UP_PAUSE_SECONDS = 6 * 3600
+# More than any usual budget describes. Listing all of a large library would delay the session.
+_ENOUGH_SKILLS = 1000
 
 
 def on_session_start(turn: Turn) -> None:
@@ -30,8 +32,16 @@ def on_session_start(turn: Turn) -> None:
     library.note_edits()
     for path, problem in library.problems():
         turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")
+    if not turn.history.in_context("", "search") and _lacks_descriptions(turn, project):
+        turn.give(SearchLine())
     turn.start_job("index", turn.host.name)
     turn.start_job("tidy", pause_seconds=_CLEAN_UP_PAUSE_SECONDS)
+
+
+def _lacks_descriptions(turn: Turn, project: Project) -> bool:
+    own = Library(turn.context, turn.host, project=project, with_folders=False)
+    own.open_with_deadline()
+    return own.host_skills.hides_descriptions(own.some_usable(_ENOUGH_SKILLS), turn.event.model)
 
 
 def on_subagent_start(turn: Turn) -> None:

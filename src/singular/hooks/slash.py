@@ -9,6 +9,7 @@ import shlex
 from singular.commands.daily.help import overview
 from singular.commands.framework import parsing
 from singular.commands.framework.call import Console, Result
+from singular.config.own_command import with_working_command
 from singular.hooks.turn import Turn
 from singular.system.errors import SingularError, UsageError, describe_os_error
 
@@ -42,6 +43,7 @@ def on_slash_command(turn: Turn) -> None:
     except OSError as error:
         result = Result(f"[singular] {describe_os_error(error)}")
     text = "\n".join(filter(None, [*console.notes, result.text, "" if line else "\n" + overview(in_chat=True)]))
+    text = with_working_command(turn.context.environment, text)
     if len(text) > MAX_ANSWER_CHARS:
         text = f"{text[:MAX_ANSWER_CHARS]}\n… (run the command in a terminal for the rest)"
     turn.reply.for_user.append(text)
@@ -63,7 +65,7 @@ def _run(turn: Turn, line: str, console: Console) -> Result:
     if not invocation.command.in_chat or getattr(invocation.args, "cwd", None):
         raise SingularError("--cwd works in a terminal only", "leave it out: /singular acts on this project")
     invocation.args.text = text
-    if turn.dry_run and (command.name in ("add", "remove") or getattr(invocation.args, "mode", None)):
+    if turn.dry_run and (invocation.action.changes or getattr(invocation.args, "mode", None)):
         return Result(f"[singular] This would run `singular {shlex.join(words)}`; a dry run changes nothing.")
     result = parsing.run(invocation, turn.context, console, turn.event.session_id)
     return result._replace(text=json.dumps(result.data)) if invocation.args.json and result.data is not None else result

@@ -22,8 +22,9 @@ HOOKS = {
     "expand": ("slash", "on_slash_command"),
     "subagent": ("session_start", "on_subagent_start"),
     "agent": ("prompt", "on_agent_call"),
-    "read": ("tool_use", "on_read"),
-    "skill": ("tool_use", "on_skill_used"),
+    "read": ("file_reads", "on_read"),
+    "edit": ("prompt", "on_edit"),
+    "skill": ("skill_use", "on_skill_used"),
 }
 
 
@@ -56,6 +57,11 @@ class Turn:
             self.context.log("error", f"hook {self.hook} crashed", **crash_report(error))
             self.tell_once("internal error in a hook; `singular doctor` shows where, so that you can report it")
 
+    def listener_history(self) -> History:
+        """The history of whoever gets the reply: the conversation's, or inside a subagent, that subagent's own."""
+        session, agent = self.event.session_id, self.event.agent_id
+        return History(self.context.environment, session and f"{session} {agent}") if agent else self.history
+
     def give(self, *items: Item, remember: Sequence[HistoryEvent] = ()) -> None:
         self.reply.for_model += [item.for_model for item in items if item.for_model]
         self.reply.for_user += [item.for_user for item in items if item.for_user]
@@ -67,13 +73,17 @@ class Turn:
         if self.history.ever(key, "told"):
             return
         if self.history.add(HistoryEvent("told", key)) or self.hook == "session":
-            self.reply.for_user.append(f"{TAG} {message}")
+            from singular.config.own_command import with_working_command
+
+            self.reply.for_user.append(f"{TAG} {with_working_command(self.context.environment, message)}")
 
     def report_config_problems(self) -> None:
         for notice in () if self.from_doctor else self.context.environment.notices:
             self.tell_once(notice)
         for problem in self.context.settings.problems:
             self.tell_once(f"{problem}. Until that is fixed, only installed skills are routed.")
+        for problem in () if self.from_doctor else self.context.rules.problems:
+            self.tell_once(f"{problem}. Until that is fixed, nothing in that file counts.")
 
     def record_usage(self, event: str, names: list[str]) -> None:
         if names and not self.dry_run:

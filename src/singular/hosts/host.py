@@ -27,24 +27,27 @@ HOOK_EVENTS = (
     ("subagent", "SubagentStart"),
     ("agent", "PreToolUse"),
     ("read", "PreToolUse"),
+    ("edit", "PreToolUse"),
     ("skill", "PostToolUse"),
 )
+_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
 class HookEvent:
     """What a host tells a hook. A field that does not apply to the event keeps its default."""
 
-    session_id = cwd = ""
-    in_subagent = False
+    session_id = cwd = model = ""
+    # Set inside a subagent.
+    agent_id = ""
     # At a session's start: the host program has just started, or the model has lost its context.
     is_startup = is_context_reset = False
     prompt = ""
     # What follows a typed `/singular`.
     command_line: str | None = None
-    # Of a tool call: a subagent's task and the call's whole input, a file to be read, a skill that was used.
+    # Of a tool call: a subagent's task and the call's whole input, a file to be read or edited, a skill that was used.
     task: str | None = None
     tool_input: dict[str, Any] | None = None
-    read_path = used_skill = ""
+    read_path = edit_path = used_skill = ""
 
 
 class Reply:
@@ -75,6 +78,10 @@ class HostSkills:
         """Why the host would not use this skill, or ""."""
         return ""
 
+    def hides_descriptions(self, skills: list[Skill], model: str) -> bool:
+        """Whether the host lists any of these usable skills to the model by its name alone."""
+        return False
+
 
 class Host:
     """One agent program. An adapter sets the attributes that apply, and overrides the methods where it differs."""
@@ -97,8 +104,8 @@ class Host:
     # The host's name for the event of each hook. A host with none gets no hints, and needs nothing below.
     hook_events: tuple[tuple[str, str], ...] = ()
     output_limit = OUTPUT_LIMIT
-    # What the user types to run one of Singular's commands.
-    command = "singular"
+    # What the user types in the chat to run one of Singular's commands, if there is a way.
+    chat_command = ""
 
     @property
     def variable(self) -> str:
@@ -143,14 +150,16 @@ class Host:
 
         event = HookEvent()
         event.session_id, event.cwd, event.prompt = text("session_id"), text("cwd"), text("prompt")
-        event.in_subagent = bool(text("agent_id"))
+        event.agent_id, event.model = text("agent_id"), text("model")
         event.is_startup, event.is_context_reset = text("source") == "startup", text("source") in ("compact", "clear")
         if text("command_name") in ("singular:singular", "singular") and text("command_source") in ("plugin", ""):
             event.command_line = text("command_args")
         if tool_input := as_object(payload.get("tool_input")):
             event.tool_input = tool_input
             event.task = text("prompt", tool_input) if isinstance(tool_input.get("prompt"), str) else None
-            event.read_path = text("file_path", tool_input) if text("tool_name") == "Read" else ""
+            path = text("file_path", tool_input) or text("notebook_path", tool_input)
+            event.read_path = path if text("tool_name") == "Read" else ""
+            event.edit_path = path if text("tool_name") in _EDIT_TOOLS else ""
         # The response has the skill's own name, where the model may have written an alias.
         event.used_skill = text("commandName", as_object(payload.get("tool_response"))) or text("skill", tool_input)
         return event
@@ -171,5 +180,5 @@ class Host:
         return general
 
     def instruction(self, skill: Skill, *, for_subagent: bool) -> str:
-        """How a hint tells the model to use `skill`, with `{name}` and `{path}` to fill in."""
-        return "read {path} before you start, and follow it"
+        """How a hint tells the model to use `skill`, with `{name}`, `{path}` and `{when}` to fill in."""
+        return "read {path} before you {when}, and follow it"

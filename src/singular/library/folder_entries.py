@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 from singular.config.context import Context
+from singular.hosts import routing_hosts
 from singular.hosts.claude.settings import ClaudeSettings
 from singular.library.folder_roots import folder_path
 from singular.system.errors import UsageError
@@ -63,12 +64,25 @@ def duplicate_source_hint(context: Context, path: str) -> str:
     parts = _parts_below(path, os.path.join(environment.plugins_dir, "cache"))
     plugin = "@".join(reversed(parts[:2]))
     if not parts or ClaudeSettings(environment).enabled_plugins.get(plugin) is False:
-        return ""
+        return _listed_by_host(context, path)
     source = f'the plugin "{plugin}"' if len(parts) > 1 else f'the plugins of the marketplace "{plugin}"'
     return (
         f"Claude Code loads this folder itself, as {source}. So that its skills do not load twice, "
         "disable that with /plugin."
     )
+
+
+def _listed_by_host(context: Context, path: str) -> str:
+    real = os.path.realpath(path)
+    for host in routing_hosts():
+        for root in (root for group in host.own_skills(context.environment).roots([]) for root in group):
+            own = os.path.realpath(root.path)
+            if not root.off and os.path.isdir(own) and (is_within(real, own) or is_within(own, real)):
+                return (
+                    f"{host.title} already lists the skills in {root.path}, and Singular routes them there as they "
+                    "are. Registering them saves no context; moving them to a folder of their own does."
+                )
+    return ""
 
 
 def _parts_below(path: str, store: str) -> list[str]:

@@ -33,7 +33,8 @@ class Library:
 
     `host` is None for library folders alone. `project` saves a survey if the caller has just made one. `serving` also
     audits the host's own skills. `with_inactive` adds disabled plugins and folders, so that they can be listed.
-    `on_disk=False` skips the cache. Not safe to share between threads.
+    `with_folders=False` leaves the library folders out, and `on_disk=False` skips the cache. Not safe to
+    share between threads.
 
     `indexer(index, rebuild)` may update an index's files in another process, and returns whether it did.
     """
@@ -47,6 +48,7 @@ class Library:
         project: Project | None = None,
         serving: bool = False,
         with_inactive: bool = False,
+        with_folders: bool = True,
         on_disk: bool = True,
         indexer: Callable[[RootIndex, bool], bool] | None = None,
     ) -> None:
@@ -57,7 +59,7 @@ class Library:
         self.indexes: list[RootIndex] = []
         # Set when the index on disk is found to be older than the files.
         self.is_behind = False
-        self._scope = (extra_folders, serving, with_inactive)
+        self._scope = (extra_folders, serving, with_inactive, with_folders)
         self._on_disk = on_disk and context.settings["cache.indexEnabled"]
         self._indexer = indexer
         # With a deadline, the changes to outdated indexes are read into memory, and no file is updated.
@@ -67,14 +69,14 @@ class Library:
 
     def _find_roots(self) -> None:
         context = self.context
-        extra_folders, serving, with_inactive = self._scope
+        extra_folders, serving, with_inactive, with_folders = self._scope
         groups = self.host_skills.roots(self.project.subprojects)
-        if extra_folders or context.settings["folders"]:
+        if with_folders and (extra_folders or context.settings["folders"]):
             from singular.library.folder_roots import library_roots
 
             groups += [[root] for root in library_roots(context, extra_folders)]
         every_root = [root for group in groups for root in group]
-        self.policy = Policy(context.settings, self.host_skills, every_root, serving=serving)
+        self.policy = Policy(context, self.host_skills, every_root, serving=serving)
         groups = [group for group in groups if with_inactive or not group[0].off]
         self.roots = [root for group in groups for root in group]
         for position, root in enumerate(self.roots):
@@ -173,11 +175,15 @@ class Library:
             skills.append(entry)
         return skills
 
-    def _listing(self) -> list[Skill]:
+    def some_usable(self, most: int) -> list[Skill]:
+        """The usable skills among the first `most` of each segment."""
+        return [skill for skill in self._with_repair(lambda: self._listing(most)) if not skill.excluded]
+
+    def _listing(self, most: int | None = None) -> list[Skill]:
         by_name: dict[str, list[Skill]] = {}
         for index in self.indexes:
             for segment in index.segments:
-                for doc, record in enumerate(segment.records()):
+                for doc, record in enumerate(segment.records(most)):
                     if doc not in segment.dead:
                         skill = Skill.unpacked(record, index.roots)
                         by_name.setdefault(skill.name, []).append(skill)
@@ -196,18 +202,23 @@ class Library:
         accept: Accept | None = None,
         stack: Sequence[str] = (),
         kinds: Sequence[str] = (),
+        with_cued: bool = False,
     ) -> Ranking[Skill]:
         """The usable skills that fit `query` best or serve one of `kinds`, among those that `accept` lets through."""
-        ranking = self._with_repair(lambda: self._search(query, limit, accept, stack, kinds))
+
+        def search() -> Ranking[Skill]:
+            segments, admit = self._admission(accept)
+            return rank(query, segments, admit, stack=stack, kinds=kinds, with_cued=with_cued, limit=limit)
+
+        ranking = self._with_repair(search)
         if not self._outdated:
             return ranking
         # A candidate was edited, so its score was that of its old text.
         self._with_repair(self._read_changes)
-        return self._with_repair(lambda: self._search(query, limit, accept, stack, kinds))
+        return self._with_repair(search)
 
-    def _search(
-        self, query: str, limit: int, accept: Accept | None, stack: Sequence[str], kinds: Sequence[str]
-    ) -> Ranking[Skill]:
+    def _admission(self, accept: Accept | None) -> tuple[list[Segment], Callable[[Segment, int], Skill | None]]:
+        """The segments to search, and the function that gives a doc's skill if it may be in the result."""
         roots = {segment: index.roots for index in self.indexes for segment in index.segments}
         admitted = set()
 
@@ -222,7 +233,7 @@ class Library:
             admitted.add(skill.name)
             return skill
 
-        return rank(query, list(roots), admit, stack=stack, kinds=kinds, limit=limit)
+        return list(roots), admit
 
     def _look_up(self, name: str, unpacked: dict[tuple[Segment, int], Skill] | None = None) -> list[Skill]:
         """The skills with this name, before the policy is applied. `unpacked` holds records that were just read."""

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from singular.config.settings import Settings
+    from singular.config.context import Context
     from singular.hosts.host import HostSkills
     from singular.skills.skill import Root, Skill
 
@@ -23,8 +23,9 @@ class Policy:
     `serving`.
     """
 
-    def __init__(self, settings: Settings, host_skills: HostSkills, roots: list[Root], *, serving: bool) -> None:
-        self.settings = settings
+    def __init__(self, context: Context, host_skills: HostSkills, roots: list[Root], *, serving: bool) -> None:
+        self.settings = settings = context.settings
+        self._context = context
         self._roots = roots
         self._host_roots: dict[Root, str] = {}
         self._host_skills = host_skills
@@ -53,12 +54,18 @@ class Policy:
                 skill.excluded, skill.shadowed_by = reason, None
         return same_name
 
-    def _exclusion(self, skill: Skill) -> str:
+    def why_not_on_request(self, skill: Skill) -> str:
+        """Why the user may not load `skill` by its name, or "". Its author's switch stops only the model."""
+        if not skill.root.confirmed:
+            return "a model added its folder, and you have not confirmed it with `singular folders add`"
+        return self._exclusion(skill, on_request=True) if skill.turned_off else skill.excluded
+
+    def _exclusion(self, skill: Skill, *, on_request: bool = False) -> str:
         if skill.skipped or skill.root.off:
             return skill.skipped or skill.root.off
         if folder := _trash_folder(skill):
             return f"it is put away in the folder {folder}"
-        if skill.turned_off:
+        if skill.turned_off and not on_request:
             return "its author set disable-model-invocation"
         from_host = skill.root.origin != "library"
         if (from_host or not skill.root.confirmed) and (reason := self._host_skills.why_off(skill)):
@@ -71,8 +78,12 @@ class Policy:
             return "" if skill.name in self.settings["security.auditExceptions"] else self._audit_finding(skill)
         return ""
 
-    def is_muted(self, skill: Skill) -> bool:
-        return bool(self.settings["mutedSkills"] and _first_match(self.settings["mutedSkills"], skill))
+    def is_muted(self, skill: Skill, *, by_project: bool = True) -> bool:
+        return (by_project and skill.name in self._context.rules.project_mutes) or bool(self.muting_entry(skill))
+
+    def muting_entry(self, skill: Skill) -> str:
+        """The entry of `mutedSkills` that covers `skill`, or ""."""
+        return _first_match(self.settings["mutedSkills"], skill) if self.settings["mutedSkills"] else ""
 
     def audit(self, body: str) -> tuple[str, str]:
         """Audit a skill's text. Returns a key for the audit settings, and the finding; the index stores both."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import marshal
 import os
+import re
 import time
 from typing import Callable
 
@@ -14,6 +15,7 @@ from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, RootIndex
 from singular.search.index.segment import Segment
 from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.search.text.terms import stems
+from singular.skills.file_patterns import literal_runs
 from singular.skills.reading import ParsedSkill, format_registry, read_skill
 from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import MARSHAL_VERSION, stamp_of
@@ -42,7 +44,14 @@ def text_to_index(parsed: ParsedSkill, body_chars: int | None = None) -> SkillTe
 
 def _add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
     skill, text = parsed.skill, text_to_index(parsed, body_chars)
-    return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text)
+    cues = [*skill.phrases, *map(_cue_of, skill.file_patterns)]
+    return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text, cues)
+
+
+def _cue_of(pattern: str) -> str:
+    """The longest text that a mention of a matching file has, less the words that a wildcard may lengthen."""
+    whole_words = re.sub(r"\w*[*?][\w*?]*", "*", pattern)
+    return max(literal_runs(whole_words) or literal_runs(pattern), key=len, default="")
 
 
 class Update:

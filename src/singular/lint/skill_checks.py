@@ -11,9 +11,10 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from singular.lint.vagueness import is_vague
 from singular.remote.installed.skill_folders import read_folder
 from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
-from singular.skills.reading import read_skill_text
+from singular.skills.reading import as_text, read_skill_text
 from singular.system.errors import SingularError, describe_os_error
 from singular.trust.inspection import REFUSED, inspect_folder
 
@@ -36,8 +37,11 @@ _ADVISED_LINES = 500
 _SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _CLAUDE_KEYS = """when_to_use argument-hint arguments disable-model-invocation user-invocable disallowed-tools model
     effort context agent hooks paths shell"""
-_LIBRARY_KEYS = "tags strategy scripts skills persona allowScripts allowNetwork timeoutMs cacheable cacheTtlMs"
+_LIBRARY_KEYS = "tags triggers strategy scripts skills persona allowScripts allowNetwork timeoutMs cacheable cacheTtlMs"
 _KNOWN_KEYS = (*_SPEC_KEYS, *_CLAUDE_KEYS.split(), *_LIBRARY_KEYS.split())
+# Claude Code's own keys that only narrow or shape a skill's use. They are no mistake of the author's.
+_SETTING_KEYS = ("paths", "model", "effort", "context", "agent", "disallowed-tools")
+_HARMLESS_REFUSALS = [f"the capability key {key}" for key in _SETTING_KEYS]
 _CUT_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#](?:.|\n(?=[ \t]+[^\s#]))*?\S[ \t]{1,9}#""", re.M)
 
 
@@ -75,6 +79,8 @@ def check_skill(path: str) -> Iterator[Problem]:
             yield from problems if file.path == name else (problem._replace(level=WARNING) for problem in problems)
     for finding in inspect_folder(files):
         level, outcome = (ERROR, "would refuse it") if finding.tier == REFUSED else (WARNING, "needs --allow-scripts")
+        if finding.reason in _HARMLESS_REFUSALS:
+            level, outcome = WARNING, "does not install it, though Claude Code accepts it"
         yield Problem(level, "add", f"`add` {outcome}: {finding.reason}", finding.path, finding.line)
 
 
@@ -114,6 +120,11 @@ def _check_fields(fields: dict[str, Any], folder_name: str) -> Iterator[tuple[st
             yield ERROR, f'the name "{name}" must be lower-case letters and digits, joined by single hyphens'
         if name != unicodedata.normalize("NFKC", folder_name):
             yield ERROR, f'the name "{name}" differs from the folder, "{folder_name}", by which Claude Code calls it'
+    description, paths = as_text(fields.get("description")), fields.get("paths") or []
+    if description and is_vague(f"{description} {fields.get('when_to_use', '')}"):
+        yield WARNING, "the description is too vague to route; say what the skill does and when, in its users' words"
+    if not all(isinstance(path, str) for path in (paths if isinstance(paths, list) else [paths])):
+        yield ERROR, "paths must be a list of patterns, or one string of them with commas between"
     metadata = fields.get("metadata") or {}
     if not isinstance(metadata, dict) or not all(isinstance(value, str) for value in metadata.values()):
         yield WARNING, "metadata should map strings to strings"

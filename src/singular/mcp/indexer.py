@@ -87,7 +87,7 @@ def run_child() -> int:
     threading.Thread(target=_exit_with_server, daemon=True).start()
     context = Context(cwd, in_host=in_host)
     index = RootIndex(context, [Root(*root) for root in roots])
-    policy = Policy(context.settings, HostSkills(), [], serving=True)
+    policy = Policy(context, HostSkills(), [], serving=True)
     update_index(context, index, policy, None, rebuild=rebuild, on_disk=True)
     return 0
 

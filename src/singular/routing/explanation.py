@@ -58,6 +58,7 @@ def matches_json(decision: Decision) -> list[dict[str, Any]]:
                 "terms": {term: round(part, 2) for term, part in match.terms},
                 "work": decision.kind_of(match.item.name) or None,
                 **_purpose_json(match.fit),
+                "declared": verdict.declared or None,
                 "standing": verdict.standing,
             }
             rows.append(row)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from singular.config.settings import Settings
-from singular.hosts.host import Host
+from singular.routing import hints
 from singular.routing.decision import Decision, Hint, Load, Request, StackLine
 from singular.routing.judge.choice import SOME_RELEVANCE, fitting_of, to_name, why_none_fits
 from singular.routing.judge.reading import Reading
@@ -16,52 +16,62 @@ from singular.routing.judge.verdicts import JUDGED, Verdict, judge
 from singular.routing.typed_text import typed_text
 from singular.skills.skill import Skill
 from singular.state.history import History
-from singular.system import quick_json
-from singular.system.text import TAG, one_line, utf16_length
-
-HINT_START = f"{TAG} The skill "
-MAX_DESCRIPTION_CHARS = 200
-_MIN_DESCRIPTION_CHARS = 40
-# A description is another's text. With these replaced, it cannot leave its quotes, open a tag or pose as our line.
-_HARMLESS = str.maketrans('"[]<>［］', "'()‹›()")
 
 
 def route(request: Request) -> Decision:
-    settings, library = request.context.settings, request.library
+    settings = request.context.settings
+    # Half of what the host passes on is kept for loads.
+    budget = min(settings["contextBudgetChars"], request.host.output_limit // 2)
+    if request.edited:
+        decision = Decision("no rule names a skill for this file")
+        _add_hints(request, decision, [], budget)
+        return decision
     if skipped := why_skipped(request.prompt, settings):
         return Decision(skipped)
     # A subagent sees none of the conversation.
     history = History(request.context.environment) if request.for_subagent else request.history
-    reading = Reading(typed_text(request.prompt), history.earlier_work(), library.project.products)
-    ranking = library.search(
-        reading.prompt,
-        limit=max(request.ranked, JUDGED),
-        accept=lambda skill: skill.root.confirmed and not library.policy.is_muted(skill),
-        stack=library.project.stack_words,
-        kinds=reading.kinds,
-    )
-    verdicts = judge(reading, ranking, settings["sensitivity"])
-    fitting = fitting_of(verdicts, library.project.language)
-    decision = Decision("" if fitting else why_none_fits(verdicts, ranking), reading)
-    decision.terms, decision.verdicts = list(ranking.query.weights), verdicts
-    leader = [match for match in ranking.matches[:1] if match.relevance >= SOME_RELEVANCE]
-    ordered = leader + [one.match for one in fitting] + ranking.matches + [one.match for one in verdicts]
-    decision.matches = list({match.item.name: match for match in ordered}.values())
-    # Half of what the host passes on is kept for loads.
-    budget = min(settings["contextBudgetChars"], request.host.output_limit // 2)
-    if fitting:
-        _add_hints(request, decision, to_name(fitting, history), budget)
+    reading = Reading(typed_text(request.prompt), history.earlier_work(), request.library.project.products)
+    decision = Decision("", reading)
+    fitting = _judge(request, decision, reading)
+    _add_hints(request, decision, to_name(fitting, history), budget)
     if request.for_subagent:
         return decision
     _add_stack_line(request, decision)
     if not request.installed_only:
         pinned = dict.fromkeys(settings["pinnedSkills"])
         decision.items += [Load(entry) for entry in pinned if not request.history.in_context(entry, "pinned")]
-        if not fitting and _wants_suggestions(request):
+        if not fitting and not decision.hints and _wants_suggestions(request):
             from singular.routing.suggestions import add_suggestions
 
             add_suggestions(request, decision, reading, budget)
     return decision
+
+
+def _judge(request: Request, decision: Decision, reading: Reading) -> list[Verdict[Skill]]:
+    """The installed skills that fit, best first. `decision` gets the evidence, and the reason for a silence."""
+    library, sensitivity = request.library, request.context.settings["sensitivity"]
+
+    def accept(skill: Skill) -> bool:
+        if library.policy.is_muted(skill) and skill.name not in decision.muted:
+            decision.muted.append(skill.name)
+        return skill.root.confirmed and skill.name not in decision.muted
+
+    limit, stack = max(request.ranked, JUDGED), library.project.stack_words
+    ranking = library.search(
+        reading.prompt, limit=limit, accept=accept, stack=stack, kinds=reading.kinds, with_cued=True
+    )
+    verdicts = judge(reading, ranking, sensitivity)
+    if ranking.cued:
+        from singular.routing.declared import weigh_declarations
+
+        weigh_declarations(request.context, reading, ranking.cued, verdicts)
+    fitting = fitting_of(verdicts, library.project.language)
+    decision.silence = "it was named earlier in this session" if fitting else why_none_fits(verdicts, ranking)
+    decision.terms, decision.verdicts = list(ranking.query.weights), verdicts
+    leader = [match for match in ranking.matches[:1] if match.relevance >= SOME_RELEVANCE]
+    ordered = leader + [one.match for one in fitting] + ranking.matches + [one.match for one in verdicts]
+    decision.matches = list({match.item.name: match for match in ordered}.values())
+    return fitting
 
 
 def why_skipped(prompt: str, settings: Settings) -> str:
@@ -81,38 +91,27 @@ def slash_command(prompt: str) -> str:
 
 
 def _add_hints(request: Request, decision: Decision, new: list[Verdict[Skill]], budget: int) -> None:
-    """Name these skills, while the budget lasts."""
-    most, for_subagent = request.context.settings["maxLocalSkills"], request.for_subagent
-    for verdict in new[:most]:
-        if not (text := _hint_text(verdict.item, request.host, decision.room(budget), for_subagent=for_subagent)):
+    """Name the skills that rules ask for, then those of the `new` verdicts, while the budget lasts."""
+    settings, for_subagent = request.context.settings, request.for_subagent
+    verdicts, wanted = {verdict.item.name: verdict for verdict in new}, []
+    # Nobody typed a subagent's task.
+    if request.context.rules.rules and not for_subagent:
+        from singular.routing.rule_matching import ruled_skills
+
+        ruled, decision.passed_over = ruled_skills(request, typed_text(request.prompt))
+        wanted = [Hint(skill, rule, verdicts.pop(skill.name, None), for_subagent=False) for skill, rule in ruled]
+    wanted += [Hint(verdict.item, None, verdict, for_subagent=for_subagent) for verdict in verdicts.values()]
+    for hint in wanted[: settings["maxLocalSkills"]]:
+        hint.for_model = hints.for_model(hint, request, decision.room(budget))
+        if not hint.for_model:
             break
-        decision.items.append(Hint(verdict.item, text, verdict.confidence, for_subagent=for_subagent))
-    if not decision.items:
-        cause = "contextBudgetChars leaves no room for a hint" if new else "it was named earlier in this session"
-        decision.silence = cause if most else "maxLocalSkills is 0"
-
-
-def _hint_text(skill: Skill, host: Host, room: int, *, for_subagent: bool) -> str:
-    """The hint for one skill, with as much of its description as fits; "" if not even the instruction does."""
-    name = _quoted(skill.name)
-    action = host.instruction(skill, for_subagent=for_subagent).format(name=name, path=_quoted(skill.path))
-    line = f"{HINT_START}{name} may fit this request. If it does, {action}."
-    for limit in (MAX_DESCRIPTION_CHARS, MAX_DESCRIPTION_CHARS // 2, _MIN_DESCRIPTION_CHARS):
-        description = one_line(skill.description[: 10 * limit], limit).translate(_HARMLESS)
-        described = f'{line} Its description: "{description}"'
-        if description and utf16_length(described) <= room:
-            return described
-    return line if utf16_length(line) <= room else ""
-
-
-def _quoted(text: str) -> str:
-    """A name or path exactly, as a JSON string in which only what could mislead is escaped."""
-    escaped = (
-        quick_json.dumps(character)[1:-1] if character in '"\\' or not character.isprintable() else character
-        for character in text
-    )
-    quoted = '"' + "".join(escaped).replace("<", "\\u003c") + '"'
-    return quoted.replace("[", "\\u005b") if TAG[:-1] in quoted.lower() else quoted
+        hint.for_user = hints.for_user(hint, request) if settings["showHints"] else ""
+        decision.items.append(hint)
+    if decision.items:
+        decision.silence = ""
+    elif wanted:
+        has_room = settings["maxLocalSkills"]
+        decision.silence = "contextBudgetChars leaves no room for a hint" if has_room else "maxLocalSkills is 0"
 
 
 def _add_stack_line(request: Request, decision: Decision) -> None:

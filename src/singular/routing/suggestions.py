@@ -50,7 +50,7 @@ def add_suggestions(request: Request, decision: Decision, reading: Reading, budg
     decision.candidates = fitting
     for candidate in fitting:
         if not history.in_context(candidate.reference, "suggested", "loaded"):
-            suggestion = _suggestion(candidate, request.host.command)
+            suggestion = _suggestion(candidate, request.host.chat_command or _terminal_command(request))
             if len(suggestion.for_model) < decision.room(budget):
                 decision.items.append(suggestion)
 
@@ -84,6 +84,12 @@ def _name_overlap(prompt: str, candidate: Candidate) -> float:
     from singular.remote.catalogue.candidates import name_overlap
 
     return name_overlap(prompt, candidate.skill)
+
+
+def _terminal_command(request: Request) -> str:
+    from singular.config.own_command import working_command
+
+    return working_command(request.context.environment)
 
 
 def _suggestion(candidate: Candidate, program: str) -> Suggestion:

@@ -95,6 +95,11 @@ class Bundle:
         except UnicodeDecodeError:
             return {**described, "encoding": "base64", "content": base64.b64encode(data).decode()}
 
+    def gives(self, name: str) -> bool:
+        """Whether `read` would return this file."""
+        path = "" if self.unavailable else self._real_path(name)
+        return bool(path) and os.path.getsize(path) <= MAX_FILE_BYTES
+
     def _real_path(self, name: str) -> str:
         """The real path of a bundled file, or "" if it may not be read."""
         path = os.path.join(self._folder, name)

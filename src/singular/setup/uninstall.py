@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from singular.hosts.claude import CLAUDE
 from singular.hosts.host import Host
 from singular.library.folder_roots import folder_path
 from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister
+from singular.setup.command_link import remove_command
 from singular.setup.deployment import Deployment, SetupResult
 from singular.setup.entries import Target, server_arguments, targets_of, usual_targets
 from singular.setup.plugin_state import PLUGIN_ID, find_marketplace
+from singular.setup.slim import Slimmed
 from singular.setup.splice import SpliceError
 from singular.state.cleanup import purge
 
@@ -64,12 +67,26 @@ def _remove_entries(run: Deployment, targets: list[Target]) -> None:
 def _remove_plugin(run: Deployment, scope: str | None, *, everywhere: bool) -> None:
     leaving = [found for found in run.plugin.here if scope in (None, found.scope)]
     steps = steps_to_unregister(run.plugin, leaving, everywhere=everywhere)
+    # First, since `claude` writes the same file in a layout of its own.
+    if scope != "project" or leaving == run.plugin.registrations:
+        _undo_slim(run, everywhere=everywhere)
     run.take_steps(steps)
     if not run.dry_run and all(found.id != PLUGIN_ID for found in run.plugin.registrations):
         run.ledger.note_claude_dir(run.environment.claude_dir, registered=False)
     status = wiring.UNINSTALLED if steps else wiring.NOT_INSTALLED
     path = leaving[0].root if leaving else run.payload.folder
     run.outcomes.append(SetupResult(CLAUDE.name, status, path, "the plugin", steps))
+
+
+def _undo_slim(run: Deployment, *, everywhere: bool) -> None:
+    """Give the descriptions back to a Claude Code that will get no more hints."""
+    if not Slimmed(run.context).files:
+        return
+    with nullcontext() if run.dry_run else run.context.lock("slim"):
+        slimmed = Slimmed(run.context)
+        for path in [path for path in slimmed.files if everywhere or path == run.plugin.settings.user_file]:
+            if run.dry_run or slimmed.undo(path):
+                run.outcomes.append(SetupResult("slim", wiring.UNINSTALLED, path, "descriptions are listed again"))
 
 
 def _remove_unused_payload(run: Deployment) -> bool:
@@ -80,11 +97,8 @@ def _remove_unused_payload(run: Deployment) -> bool:
     if payload.exists and (users := _users_of_payload(run)):
         run.remarks.append(f"{payload.folder} stays, as it is still used by {', '.join(users)}.")
         return False
-    had_archive = os.path.exists(payload.archive)
+    remove_command(run.environment, payload, run.ledger)
     payload.remove()
-    link = run.environment.expand("~/.local/bin/singular")
-    if had_archive and os.path.islink(link) and os.path.realpath(link) == os.path.realpath(payload.archive):
-        run.remarks.append(f"{link} now leads nowhere; you can remove it.")
     return True
 
 

@@ -37,6 +37,8 @@ class Made(NamedTuple):
 class Ledger:
     """hosts.json: the files that hold Singular's entries, and the `claude_dirs` in which the payload is registered.
 
+    `command_folders` counts the folders that were made for the `singular` command.
+
     A file's text cannot tell whether an empty table, the file or its folder was there before the entry. An entry is
     noted before it is written and forgotten after it is removed, so a kill loses track of none.
     """
@@ -50,6 +52,7 @@ class Ledger:
             for path in self._files.keys():  # noqa: SIM118 - a list must fail here
                 self.made_for(path)
             self.claude_dirs[:] = map(os.fspath, self.claude_dirs)
+            self.command_folders = int(self._record.get("commandFolders", 0))
         except (TypeError, KeyError, ValueError, AttributeError):
             raise SingularError(f"{self._path} is not as Singular wrote it", "fix the file or remove it") from None
 
@@ -83,8 +86,13 @@ class Ledger:
             (self.claude_dirs.append if registered else self.claude_dirs.remove)(folder)
             self._save()
 
+    def note_command_folders(self, count: int) -> None:
+        if count != self.command_folders:
+            self.command_folders = self._record["commandFolders"] = count
+            self._save()
+
     def _save(self) -> None:
-        if self._files or self.claude_dirs:
+        if self._files or self.claude_dirs or self.command_folders:
             write_object(self._path, self._record)
         else:
             remove_file(self._path)
@@ -227,7 +235,7 @@ def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
             ledger.note(target, change.made)
         if change.after != change.before:
             change = _back_up(change, environment)
-            _write(change)
+            replace_text(target.path, change.before, change.after)
         if not installing:
             if not link_refusal(target, environment):
                 _remove_leftovers(change)
@@ -251,15 +259,15 @@ def _back_up(change: Change, environment: Environment) -> Change:
     return change._replace(note=f"the earlier file is kept as {backup}")
 
 
-def _write(change: Change) -> None:
-    path = change.target.path
+def replace_text(path: str, before: str | None, after: str | None) -> None:
+    """Change a host's file, unless it no longer holds `before`. None stands for no file."""
     # The host takes no lock of ours, and may be running.
-    if read_text(path) != change.before:
+    if read_text(path) != before:
         raise SingularError("another program changed it meanwhile", "try again")
-    if change.after is None:
+    if after is None:
         os.unlink(os.path.realpath(path))
     else:
-        write_atomically(path, change.after.encode("utf-8", "backslashreplace"))
+        write_atomically(path, after.encode("utf-8", "backslashreplace"))
 
 
 def _remove_leftovers(change: Change) -> None:

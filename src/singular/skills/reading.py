@@ -6,6 +6,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from singular.skills.declarations import declared
 from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
 from singular.skills.globs import name_matches
 from singular.skills.scanning import SkillFile, known_file
@@ -88,6 +89,7 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
         skill.other_name = "" if folder == skill.name.rpartition(":")[2] else folder
     when_to_use = fields.get("when_to_use")
     when_to_use = "\n".join(map(as_text, when_to_use)) if isinstance(when_to_use, list) else as_text(when_to_use)
+    skill.phrases, skill.file_patterns = declared(fields, f"{skill.description}. {when_to_use}")
     return ParsedSkill(skill, _title(skill), when_to_use, frontmatter.body)
 
 

@@ -59,6 +59,9 @@ class _StoredFields:
     plugin: str = ""
     description: str = ""
     tags: list[str]
+    # What its author declares of when it applies.
+    phrases: list[str]
+    file_patterns: list[str]
     format_id: str = "claude"
     name_source: str = "directory"
     unknown_to_host: bool = False
@@ -81,7 +84,7 @@ class Skill(_StoredFields):
 
     def __init__(self, name: str, path: str, skipped: str = "") -> None:
         self.name, self.path, self.skipped = name, path, skipped
-        self.tags, self.warnings = [], []
+        self.tags, self.phrases, self.file_patterns, self.warnings = [], [], [], []
 
     def packed(self) -> bytes:
         return marshal.dumps(tuple(getattr(self, name) for name in _StoredFields.__annotations__), MARSHAL_VERSION)

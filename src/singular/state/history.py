@@ -21,18 +21,23 @@ if TYPE_CHECKING:
     # With the subject that each kind has.
     Kind = Literal[
         "prompt",  # none: its scores are those of the kinds of work asked for so far
+        "decision",  # JSON that explains it, for `why`
         "hint",  # a skill's name, with the score "confidence"
+        "rule",  # the name of a skill that a rule of the user's named
+        "project-rule",  # the same, for a rule of the project's
+        "requested",  # the name of a library skill that the user loaded
         "subagent",  # a skill's name, in a hint to a subagent
         "used",  # a skill's name
         "suggested",  # a reference
         "loaded",  # a reference
         "pinned",  # an entry of `pinnedSkills` that was loaded or refused
         "stack",  # none: the stack line was given
+        "search",  # none: the model was told that it can search for skills
         "told",  # the key of a message to the user
         "reset",  # none: the model lost its context
     ]
 
-MAX_SESSION_BYTES = 256 * 1024
+MAX_SESSION_BYTES = 1024 * 1024
 
 
 class HistoryEvent:
@@ -62,14 +67,14 @@ class HistoryEvent:
 
 
 class History:
-    """The events of one conversation, oldest first, less all but the last prompts.
+    """The events of one conversation, oldest first, less all but the last prompts and decisions.
 
-    With no session id it starts empty, and nothing is stored.
+    With neither a session id nor its `key` it starts empty, and nothing is stored.
     """
 
-    def __init__(self, environment: Environment, session_id: str = "") -> None:
-        self.key = short_key(session_id) if session_id else ""
-        self._path = environment.cache_path("sessions", self.key) if session_id else ""
+    def __init__(self, environment: Environment, session_id: str = "", *, key: str = "") -> None:
+        self.key = short_key(session_id) if session_id else key
+        self._path = environment.cache_path("sessions", self.key) if self.key else ""
         self.events: list[HistoryEvent] = []
         try:
             lines = read_bytes(self._path, MAX_SESSION_BYTES).decode("utf-8", "replace").split("\n")
@@ -77,9 +82,11 @@ class History:
             lines = []
             if self._path and not isinstance(error, FileNotFoundError):
                 remove_file(self._path)
-        # Each prompt's scores take in those before it, and a long conversation has thousands. The last may be torn.
-        last_prompts = [line for line in lines if line.startswith("prompt:")][-2:]
-        for line in [line for line in lines if not line.startswith("prompt:") or line in last_prompts]:
+        # A long conversation has thousands of these, and only the last counts. That one may be torn, so two are read.
+        prompts = [at for at, line in enumerate(lines) if line.startswith("prompt:")]
+        decisions = [at for at, line in enumerate(lines) if line.startswith("decision:")]
+        superseded = {*prompts[:-2], *decisions[:-2]}
+        for line in [line for at, line in enumerate(lines) if line and at not in superseded]:
             kind, _, rest = line.partition(":")
             *fields, seconds = rest.split("\t")
             # Any other line was cut short by a full disk.
@@ -103,7 +110,11 @@ class History:
 
     def earlier_work(self) -> dict[str, float] | None:
         """The scores of the last prompt, or None before the first."""
-        return next((event.scores for event in reversed(self.events) if event.kind == "prompt"), None)
+        event = self.last("prompt")
+        return event.scores if event else None
+
+    def last(self, *kinds: Kind) -> HistoryEvent | None:
+        return next((event for event in reversed(self.events) if event.kind in kinds), None)
 
     def ever(self, subject: str, kind: Kind) -> bool:
         """Whether there is such an event, before or after the model lost its context."""

@@ -10,11 +10,12 @@ import os
 import re
 import stat
 import zlib
+from contextlib import suppress
 from typing import Callable, NamedTuple
 
 from singular.config.environment import Environment
 from singular.system.cache import MAX_VALUE_BYTES, is_intact
-from singular.system.files import open_regular, with_checksum
+from singular.system.files import names_in, open_regular, with_checksum
 
 KEY = "[0-9a-f]{16}"
 
@@ -24,6 +25,15 @@ def keyed_path(environment: Environment, folder: str, key: str) -> str:
     import hashlib
 
     return environment.cache_path(folder, hashlib.sha256(key.encode("utf-8", "replace")).hexdigest()[:32])
+
+
+def stored_sessions(environment: Environment) -> list[str]:
+    """The keys of the conversations' histories, the latest first."""
+    folder, times = environment.cache_path("sessions"), {}
+    for name in filter(re.compile(KEY).fullmatch, names_in(folder)):
+        with suppress(OSError):
+            times[name] = os.path.getmtime(os.path.join(folder, name))
+    return sorted(times, key=times.__getitem__, reverse=True)
 
 
 def _read(path: str, length: int) -> bytes:
@@ -53,7 +63,7 @@ def _is_survey(path: str) -> bool:
 
 
 def _is_session(path: str) -> bool:
-    return bool(re.match(rb"\n(?:stack\n|[a-z]+:)", _read(path, 20)))
+    return bool(re.match(rb"\n(?:stack\n|[a-z-]+:)", _read(path, 20)))
 
 
 def _is_index(path: str) -> bool:
@@ -98,7 +108,7 @@ class Stored(NamedTuple):
     limit: Limit | None = None
 
 
-_RECORDS = r"(?:config|pins|installed|install-journal|hosts|usage)\.json"
+_RECORDS = r"(?:config|pins|rules|installed|install-journal|hosts|slim|usage)\.json"
 _LOGS = r"singular\.log(?:\.1)?|usage\.log(?:\.folding)?"
 
 # By folder. Where an entry may serve another project, or a conversation that is still going, it has a week's grace.
@@ -106,6 +116,7 @@ LAYOUT = {
     "": Stored(rf"{_RECORDS}|{_LOGS}|python|could-not-start|\.auto-mode-warned"),
     "cache/catalogue": Stored("public|sources|state|dropped"),
     "cache/sessions": Stored(KEY, _is_session, Limit(500, 30)),
+    "cache/reading": Stored(r"[\w-]{1,100}", _is_empty, Limit(500, 30)),
     "cache/projects": Stored(KEY, _is_survey, Limit(200, 30)),
     "cache/registry": Stored(KEY * 2, _is_value, Limit(5000, 30)),
     "cache/loads": Stored(rf"(?:{KEY}){{1,2}}", _is_value, Limit(200, 7)),

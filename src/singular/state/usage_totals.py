@@ -11,10 +11,11 @@ from singular.state.usage import EVENTS_NAME, MAX_EVENTS_BYTES, USAGE_VERSION
 from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.files import read_bytes, remove_file
-from singular.system.json_files import read_versioned, write_object
+from singular.system.json_files import as_object, read_versioned, write_object
 
 COUNTS = ("named", "usedAfterHint", "usedWithoutHint")
 MAX_SKILLS = 20_000
+RECENT_HINTS = 5
 # Hints not yet followed, kept so that a use in a long session still finds its hint.
 _MAX_OPEN_HINTS = 1000
 
@@ -33,6 +34,8 @@ def _read_events(path: str) -> bytes:
 
 def _read_totals(path: str) -> dict[str, Any]:
     totals = {"since": None, "skills": {}, "hints": {}, "folded": "", **read_versioned(path, USAGE_VERSION)}
+    recent = map(as_object, totals["recent"]) if isinstance(totals.get("recent"), list) else ()
+    totals["recent"] = [hint for hint in recent if type(hint.get("name")) is str and type(hint.get("time")) is int]
     skills = totals["skills"]
     rows = skills.values() if isinstance(skills, dict) and isinstance(totals["hints"], dict) else [None]
     if not all(isinstance(row, dict) and all(type(row.get(count)) is int for count in COUNTS) for row in rows):
@@ -46,13 +49,15 @@ def _count(totals: dict[str, Any], events: bytes) -> None:
         try:
             version, when, session, event, names = json.loads(line)
             keys = [(str(name), f"{session} {name}") for name in names if version == USAGE_VERSION]
-            totals["since"] = totals["since"] or int(when)
+            when = int(when)
+            totals["since"] = totals["since"] or when
         except (ValueError, TypeError):
             continue  # A line that a full disk cut short.
         for name, key in keys:
             row = totals["skills"].setdefault(name, dict.fromkeys(COUNTS, 0))
             earlier = totals["hints"].pop(key, None)
             if event == "named":
+                totals["recent"] = [*totals["recent"], {"name": name, "time": when}][-RECENT_HINTS:]
                 row["named"] += earlier is None
             elif earlier != "used":
                 row["usedAfterHint" if earlier else "usedWithoutHint"] += 1
@@ -71,7 +76,10 @@ def _with_unfinished_fold(context: Context) -> dict[str, Any]:
 
 
 def usage_totals(context: Context) -> dict[str, Any]:
-    """All counts so far: {"since": the first event's time or None, "skills": {name: {count: number}}}."""
+    """All counts so far: {"since": the first event's time or None, "skills": {name: {count: number}}}.
+
+    Its "recent" has the name and time of the last few hints, oldest first.
+    """
     totals = _with_unfinished_fold(context)
     _count(totals, _read_events(_paths(context)[2]))
     return totals

@@ -14,10 +14,10 @@ MAX_JSON_BYTES = 16 * 1024 * 1024
 _FIX = "fix the file or move it away; Singular has left it as it is"
 
 
-def read_object(path: str) -> dict[str, Any]:
+def read_object(path: str, limit: int = MAX_JSON_BYTES) -> dict[str, Any]:
     """The object in `path`; empty if the file is missing or blank."""
     try:
-        data = read_bytes(path, MAX_JSON_BYTES)
+        data = read_bytes(path, limit)
         value = quick_json.loads(data) if data.strip(b"\xef\xbb\xbf \t\r\n") else {}
     except (FileNotFoundError, NotADirectoryError):
         return {}
@@ -56,9 +56,9 @@ def write_object(path: str, value: dict[str, Any], *, mode: int = 0o600, sort_ke
     write_atomically(path, text.encode("utf-8", "backslashreplace"), mode=mode)
 
 
-def read_versioned(path: str, version: int) -> dict[str, Any]:
+def read_versioned(path: str, version: int, limit: int = MAX_JSON_BYTES) -> dict[str, Any]:
     """Read one of Singular's records, which has a "version". A missing file is empty; a newer one is refused."""
-    record = read_object(path) or {"version": version}
+    record = read_object(path, limit) or {"version": version}
     found = record.get("version")
     if type(found) is not int or found < 1:
         raise SingularError(f'{path} has no valid "version"', _FIX)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 # Starts every line that Singular adds to a conversation.
 TAG = "[singular]"
 # Emoji and several scripts need these two between visible characters.
@@ -47,6 +49,12 @@ def one_line(text: str, limit: int = 0) -> str:
 def utf16_length(text: str) -> int:
     """The length by which hosts limit hook output: an emoji counts twice."""
     return len(text) if text.isascii() else len(text) + sum(character > "\uffff" for character in text)
+
+
+def time_ago(moment: float) -> str:
+    seconds = max(int(time.time() - moment), 0)
+    size, unit = next(pair for pair in ((86400, "day"), (3600, "hour"), (60, "minute"), (0, "")) if seconds >= pair[0])
+    return f"{counted(seconds // size, unit)} ago" if size else "just now"
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -24,6 +24,19 @@ def _entry(text: str) -> tuple[str, str, str]:
     return owner, repo.removesuffix(".git"), skill or (rest[-2] if len(rest) > 1 else "")
 
 
+def entry_fault(text: str, *, for_allowlist: bool) -> str:
+    """Why an allowlist or blockedRefs entry would match nothing, or ""."""
+    owner, repo, skill = _entry(text)
+    are_names = [_is_name(owner, "-"), _is_name(repo or "a", "-._") or (repo == "*" and not for_allowlist)]
+    if all(are_names) and not (for_allowlist and skill):
+        return ""
+    return "write an owner, or owner/repo" + ("" if for_allowlist else ", or owner/repo@skill")
+
+
+def _is_name(text: str, marks: str) -> bool:
+    return text.isascii() and "".join([character for character in text if character not in marks]).isalnum()
+
+
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from argparse import ArgumentTypeError
 from typing import Any
 
+from singular.commands.authors.evaluate_history import evaluate_history
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.opening import HOST, library_as_routed, request_for
 from singular.commands.framework.prompt_files import labelled_prompts, read_input
 from singular.routing.evaluate import CONVERSATION_RATES, RATES, outcome_of, report_of, skills_meant
 from singular.routing.route import route, slash_command
 from singular.state.history import History, HistoryEvent
-from singular.system.errors import SingularError
+from singular.system.errors import SingularError, UsageError
 from singular.system.text import counted, one_line
 
 MISSES_LISTED = 20
@@ -19,6 +20,10 @@ MISSES_LISTED = 20
 
 def _evaluate(call: Call) -> Result:
     args = call.args
+    if args.history:
+        return evaluate_history(call)
+    if args.file is None:
+        raise UsageError("give a FILE of labelled prompts, or --history", "see `singular eval --help`")
     cases = labelled_prompts(read_input(call.context, args.file), args.file, args.skill or "")
     library = library_as_routed(call, args.folder, args.host)
     names = skills_meant(library, {name for case in cases for name in (*case.gold, *case.ok, case.unwanted) if name})
@@ -86,8 +91,12 @@ def _threshold(text: str) -> tuple[str, float]:
 _UNDER = f"exit 1 under this; RATE is one of {', '.join(RATES)} (default: passed)"
 _ARGUMENTS = [
     Argument(
-        "file", metavar="FILE", help='JSON lines or a list of {"prompt", "gold", "ok", "conversation"}; - is stdin'
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help='JSON lines or a list of {"prompt", "gold", "ok", "conversation"}; - is stdin',
     ),
+    flag("--history", "replay your Claude Code transcripts, or those at FILE, and store none of their text"),
     Argument("--skill", metavar="NAME", help='the skill that a list of {"query", "should_trigger"} tests'),
     Argument("--fail-under", metavar="[RATE=]PERCENT", type=_threshold, action="append", help=_UNDER),
     flag("--all", f"list every miss, not the first {MISSES_LISTED}"),

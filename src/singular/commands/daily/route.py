@@ -22,7 +22,7 @@ def _route(call: Call) -> Result:
     args = call.args
     prompt = " ".join(args.prompt) or getattr(args, "text", "")
     if bool(prompt or args.prompt) == bool(args.batch) or (args.batch and not call.console.in_terminal):
-        raise UsageError("give either a prompt or --batch FILE", 'for example: singular route "write a postmortem"')
+        raise UsageError("give either a prompt or --batch FILE", 'try `singular route "write a postmortem"`')
     if args.batch:
         return _batch(call)
     if prompt == "-" and call.console.in_terminal:
@@ -32,7 +32,7 @@ def _route(call: Call) -> Result:
     if not args.why and not args.json and not decision.text:
         call.console.note(f"no hint: {decision.silence}")
     details = _details(decision, library)
-    for remark in [*decision.problems, *(() if args.json else details["notices"])]:
+    for remark in [*call.context.rules.problems, *decision.problems, *(() if args.json else details["notices"])]:
         call.console.note(remark.removeprefix(f"{TAG} "))
     return Result(_explained(details) if args.why else decision.text, details)
 
@@ -70,11 +70,15 @@ def _batch(call: Call) -> Result:
 
 
 def _details(decision: Decision, library: Library) -> dict[str, Any]:
+    rules = [hint.rule for hint in decision.hints if hint.rule]
     return {
         **_names(decision),
         "context": decision.text,
-        "notices": [item.for_user for item in decision.items if item.for_user],
+        "notices": [item.for_user for item in decision.items if item.for_user and item not in decision.hints],
         "silence": decision.silence or None,
+        "rules": [{"skill": rule.skill, "scope": rule.scope, "trigger": rule.trigger} for rule in rules],
+        "passedOver": decision.passed_over,
+        "muted": decision.muted,
         "terms": decision.terms,
         "stack": library.project.stack,
         "work": work_json(decision),
@@ -88,6 +92,10 @@ def _explained(details: dict[str, Any]) -> str:
         lines.append(f"{'No hint' if lines else 'Silent'}: {details['silence']}")
     lines += ["", "Terms: " + (", ".join(details["terms"][:60]) or "none")]
     lines.append("Work: " + (", ".join(f"{kind} {chance:.2f}" for kind, chance in details["work"].items()) or "none"))
+    lines += ["Rule: a {trigger} rule of the {scope}'s named {skill}".format(**rule) for rule in details["rules"]]
+    lines += [f"Rule: {name} was not named: {cause}" for name, cause in details["passedOver"].items()]
+    if details["muted"]:
+        lines.append("Muted: " + ", ".join(details["muted"]))
     if details["stack"]:
         lines.append("Stack: " + ", ".join(details["stack"]))
     rows = [
@@ -95,7 +103,7 @@ def _explained(details: dict[str, Any]) -> str:
             ("* " if match["shown"] else "- ") + match["name"],
             f"{match['score']:.1f}",
             f"{match['confidence']:.2f}",
-            purpose_words(match),
+            purpose_words(match) + (f"; its author lists this {match['declared']}" if match["declared"] else ""),
             ", ".join(f"{term} {part:.1f}" for term, part in list(match["terms"].items())[:4]),
         )
         for match in details["matches"]

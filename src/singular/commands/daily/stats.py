@@ -7,9 +7,8 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Call, Result, columns, flag
 from singular.commands.framework.opening import library_as_routed
-from singular.hosts.claude.listing_cost import WINDOWS, listing_cost
-from singular.hosts.claude.settings import ClaudeSettings
-from singular.skills.skill import Skill
+from singular.hosts.claude.listing_cost import FRACTION, NAMES_ONLY, WINDOWS, Listing
+from singular.setup.slim import listing_of
 from singular.state.usage_totals import COUNTS, usage_totals
 from singular.system.text import counted
 
@@ -17,22 +16,19 @@ _ROWS, _NAMES, _BAR_WIDTH = 15, 12, 10
 # Hinted in this many sessions and never used, a skill is probably noise.
 _IGNORED_HINTS = 5
 _CUTS: list[tuple[dict[str, Any], str]] = [
-    ({"skillListingBudgetFraction": 0.0001}, "lists names only; Singular gives the description when it fits"),
+    ({FRACTION: NAMES_ONLY}, "lists names only; Singular gives the description when it fits"),
     ({"skillListingMaxDescChars": 120}, "shortens every description"),
-    ({"skillListingBudgetFraction": 0.0001, "disableBundledSkills": True}, "also drops Claude Code's own skills"),
 ]
 
 
-def _listing(skills: list[Skill], settings: ClaudeSettings) -> dict[str, Any]:
-    listed = [skill for skill in skills if not skill.by_file]
-    now = {name: listing_cost(listed, settings, tokens) for name, tokens in WINDOWS.items()}
+def _listing(listing: Listing) -> dict[str, Any]:
     cuts = []
     for changes, effect in _CUTS:
-        after = {name: listing_cost(listed, settings, tokens, **changes).chars for name, tokens in WINDOWS.items()}
-        saves = {name: now[name].chars - after[name] for name in WINDOWS}
+        saves = {window: listing.saving(window, **changes) for window in WINDOWS}
         if max(saves.values()) > 0:
             cuts.append({"settings": changes, "effect": effect, "savesChars": saves})
-    return {"skills": len(listed), "windows": {name: cost._asdict() for name, cost in now.items()}, "cuts": cuts}
+    windows = {window: vars(listing.cost(window)) for window in WINDOWS}
+    return {"skills": len(listing.skills), "windows": windows, "cuts": cuts}
 
 
 def _bar(number: int, largest: int) -> str:
@@ -52,7 +48,7 @@ def _usage_lines(data: dict[str, Any], show_all: bool) -> list[str]:
         lines.append(f"… and {len(rows) - len(shown):,} more (--all)")
     if data["ignored"]:
         lines += ["", f"Often named, never used: {', '.join(data['ignored'][:_NAMES])}"]
-        lines.append("  To stop their hints, list them in the setting mutedSkills.")
+        lines.append("  `singular mute NAME` stops the hints for one.")
     return lines
 
 
@@ -61,11 +57,7 @@ def _listing_lines(listing: dict[str, Any]) -> list[str]:
     for window, cost in listing["windows"].items():
         lines.append(f"  {window:>4} window: {cost['chars']:,} characters, {cost['described']:,} with a description")
     if listing["cuts"]:
-        lines.append("In Claude Code's settings.json:")
-    for cut in listing["cuts"]:
-        settings = ", ".join(f'"{key}": {str(value).lower()}' for key, value in cut["settings"].items())
-        saves = ", ".join(f"{max(chars, 0):,} on {window}" for window, chars in cut["savesChars"].items())
-        lines += [f"  {settings}", f"    saves {saves}: {cut['effect']}"]
+        lines.append("`singular slim` shows what cutting that to names would save.")
     return [*lines, "Skills in a library folder (`singular folders add`) cost nothing until they are named."]
 
 
@@ -76,15 +68,14 @@ def _stats(call: Call) -> Result:
     rows = [{"name": name, **counts} for name, counts in totals["skills"].items()]
     rows.sort(key=lambda row: (-sum(row[count] for count in COUNTS), row["name"]))
     used = {row["name"] for row in rows if row["usedAfterHint"] or row["usedWithoutHint"]}
-    # The model reads a skill that is hinted by file with its Read tool, which Singular does not watch.
-    watched = {skill.name for skill in skills if not skill.by_file} - used
+    unused = {skill.name for skill in skills} - used
     data: dict[str, Any] = {
         "since": time.strftime("%Y-%m-%d", time.gmtime(totals["since"])) if totals["since"] else None,
         "skills": rows,
         "neverUsed": [skill.name for skill in skills if skill.name not in used],
-        "ignored": [row["name"] for row in rows if row["named"] >= _IGNORED_HINTS and row["name"] in watched],
+        "ignored": [row["name"] for row in rows if row["named"] >= _IGNORED_HINTS and row["name"] in unused],
         "muted": [skill.name for skill in skills if library.policy.is_muted(skill)],
-        "listing": _listing(skills, ClaudeSettings(call.context.environment)),
+        "listing": _listing(listing_of(library)),
     }
     lines = _usage_lines(data, call.args.all)
     for label, names in (("Never used", data["neverUsed"]), ("Muted", data["muted"])):
@@ -92,7 +83,7 @@ def _stats(call: Call) -> Result:
         if names:
             lines += ["", f"{label} ({len(names):,}): {', '.join(shown)}{', … (--all)' * (len(shown) < len(names))}"]
     if any(skill.by_file for skill in skills):
-        lines.append("A skill that is hinted by file counts as used only when it is fetched over MCP.")
+        lines.append("A skill that is hinted by file counts as used when Claude Code then reads it, or over MCP.")
     return Result("\n".join([*lines, "", *_listing_lines(data["listing"])]), data)
 
 

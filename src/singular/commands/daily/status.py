@@ -20,9 +20,10 @@ from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.registry import Registry
 from singular.setup.plugin_state import PluginState
 from singular.skills.plugin_layout import manifest_of
+from singular.state.usage_totals import usage_totals
 from singular.system.errors import SingularError
 from singular.system.log import LOG_NAME, last_entries
-from singular.system.text import counted, one_line
+from singular.system.text import counted, one_line, time_ago
 
 _LOG_LINES = 3
 _MAX_LISTED = 10
@@ -69,6 +70,15 @@ def _skills(call: Call) -> _Part:
         line += "; more may follow, as the index is still being built"
     stack = library.project.stack
     return {"skills": data, "stack": stack}, [line, "Stack: " + (", ".join(stack) or "none detected")]
+
+
+def _hints(context: Context) -> _Part:
+    try:
+        recent = usage_totals(context)["recent"][::-1]
+    except SingularError as error:
+        return {"recentHints": []}, [f"Problem: {error}"]
+    listed = ", ".join(f"{one_line(hint['name'])} ({time_ago(hint['time'])})" for hint in recent)
+    return {"recentHints": recent}, [f"Last hints: {listed or 'none yet'}"]
 
 
 def _third_party(context: Context) -> _Part:
@@ -140,16 +150,17 @@ def _status(call: Call) -> Result:
     plugin, plugin_line = _plugin(context)
     data: dict[str, Any] = {"version": __version__, "mode": mode, "plugin": plugin}
     lines = [f"Singular {__version__}", f"Mode: {mode} ({MEANINGS[mode]})", f"Plugin: {plugin_line}"]
-    for section_data, section_lines in (_skills(call), _third_party(context)):
+    for section_data, section_lines in (_skills(call), _hints(context), _third_party(context)):
         data.update(section_data)
         lines += section_lines
     data.update(configPath=context.settings.path, stateDir=environment.state_dir, seams=environment.test_overrides)
-    data.update(warnings=context.warnings, problems=problems, log=log)
+    warnings = context.warnings + context.rules.problems
+    data.update(warnings=warnings, problems=problems, log=log)
     lines += [f"Config: {context.settings.path}", f"Log: {environment.state_path(LOG_NAME)}"]
     lines += [f"  {one_line(entry, 160)}" for entry in log]
     if environment.test_overrides:
         lines.append("TEST OVERRIDES ACTIVE: " + ", ".join(environment.test_overrides))
-    lines += [f"Warning: {warning}" for warning in context.warnings]
+    lines += [f"Warning: {warning}" for warning in warnings]
     lines += [f"Problem: {problem}" for problem in problems]
     return Result("\n".join(lines), data, 1 if problems else 0)
 

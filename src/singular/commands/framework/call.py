@@ -36,6 +36,11 @@ class Call(NamedTuple):
     console: Console
     session_id: str = ""
 
+    @property
+    def program(self) -> str:
+        """What starts a command where this one was typed."""
+        return "singular" if self.console.in_terminal else "/singular"
+
     def path(self, given: str) -> str:
         """A path from the command line. It starts where the command was typed, whatever --cwd says."""
         return self.context.environment.expand(given, os.getcwd())
@@ -76,7 +81,7 @@ class Action(NamedTuple):
 
     The key "" is the command with no further word. `any_config` lets the action run although config.json is wrong.
     With `free_text`, `/singular` parses only that many plain words and the flags around them, and passes the rest
-    of the line untouched as `args.text`.
+    of the line untouched as `args.text`. A hook's dry run leaves out a `/singular` action that `changes` something.
     """
 
     run: Callable[[Call], Result]
@@ -84,6 +89,7 @@ class Action(NamedTuple):
     arguments: Sequence[Argument] = ()
     any_config: bool = False
     free_text: int | None = None
+    changes: bool = False
 
 
 def columns(rows: Sequence[Sequence[object]], heading: Sequence[str] = (), indent: str = "") -> str:

@@ -1,9 +1,9 @@
-"""Opening the library for a command, exactly as the prompt hook sees it."""
+"""Opening the library for a command, exactly as the prompt hook sees it, and finding a skill by a typed name."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from singular.commands.framework.call import Argument, Call
 from singular.config.host_table import DEFAULT_HOST
@@ -34,6 +34,18 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAU
     for path, problem in library.problems():
         call.console.note(f"{path}: {problem}")
     return library
+
+
+def name_meant(typed: str, names: Iterable[str]) -> str:
+    """The one of `names` that was typed, perhaps in another case, after a slash or with no plugin prefix; or ""."""
+    names, wanted = list(names), typed.strip().removeprefix("/").casefold()
+    if typed in names:
+        return typed
+    same = {name for name in names if name.casefold() == wanted}
+    same = same or {name for name in names if name.rpartition(":")[2].casefold() == wanted}
+    if len(same) > 1:
+        raise SingularError(f"{typed} may mean several skills", "give one of: " + ", ".join(sorted(same)))
+    return next(iter(same), "")
 
 
 def request_for(

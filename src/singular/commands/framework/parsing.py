@@ -74,7 +74,7 @@ def choose_command(words: Sequence[str]) -> tuple[Command, list[str]]:
         if name.lower() in (command.name, *command.aliases):
             return command, [*words[:leading], *rest]
     known = (command.name for command in COMMANDS)
-    raise UsageError(f'there is no command "{name}"', suggestion(name, known, "see `singular help`"))
+    raise UsageError(f'there is no command "{name}"', suggestion(name, known, "see `singular help --all`"))
 
 
 def parse(words: Sequence[str]) -> Invocation:

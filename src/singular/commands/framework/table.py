@@ -16,12 +16,16 @@ class Command(NamedTuple):
 
 COMMANDS = (
     Command("status", "Daily", "show the mode, the library and anything wrong", "daily.status", in_chat=True),
-    Command("help", "Daily", "show this list, or one command's flags", "daily.help", in_chat=True),
+    Command("help", "Daily", "show the commands, or one command's flags", "daily.help", in_chat=True),
     Command("mode", "Daily", "show or set the mode: off, local, suggest, auto", "daily.mode", in_chat=True),
     Command("route", "Daily", "show what the hook would add to a prompt, and why", "daily.route", in_chat=True),
     Command("stats", "Daily", "show which skills are hinted and used", "daily.stats", in_chat=True),
+    Command("why", "Steering", "explain the last hint, or silence", "steering.why", in_chat=True),
+    Command("mute", "Steering", "stop the hints for a skill", "steering.mute", in_chat=True),
+    Command("unmute", "Steering", "let a muted skill be hinted again", "steering.unmute", in_chat=True),
+    Command("rules", "Steering", "always name a skill for a phrase or a path", "steering.rules", in_chat=True),
     Command("find", "Third party", "search for third-party skills", "remote.find", in_chat=True),
-    Command("load", "Third party", "use a skill for this session, pinned and sanitized", "remote.load", in_chat=True),
+    Command("load", "Third party", "use a third-party or library skill for this session", "remote.load", in_chat=True),
     Command("add", "Third party", "install a skill, pinned and inspected", "remote.add", in_chat=True),
     Command("remove", "Third party", "remove a skill that `add` installed", "remote.remove", in_chat=True),
     Command("sources", "Teams, offline", "register private repositories, indexes and packs", "remote.sources"),
@@ -34,13 +38,16 @@ COMMANDS = (
     Command("formats", "Library", "say which files count as skills", "library.formats"),
     Command("security", "Library", "manage the blacklist and the code audit", "library.security"),
     Command("version-policy", "Library", "prefer one version of a bundle", "library.version_policy"),
-    Command("config", "Library", "show, get, set or import settings", "library.config"),
+    Command("config", "Library", "show, change or import settings", "library.config"),
     Command("serve", "Library", "run the MCP server on standard input and output", "library.serve"),
     Command("tools", "Library", "describe the MCP tools", "library.tools"),
     Command("lint", "Authors", "check skills for mistakes", "authors.lint"),
-    Command("eval", "Authors", "score routing on labelled prompts", "authors.evaluate"),
+    Command("eval", "Authors", "score routing on labelled prompts, or on your history", "authors.evaluate"),
     Command("install", "Set-up", "install the Claude Code plugin, or wire up another host", "setup.install"),
+    Command("slim", "Set-up", "cut Claude Code's skill listing to names", "setup.slim", in_chat=True),
     Command("update", "Set-up", "update the installed Singular", "setup.update", aliases=("upgrade",)),
     Command("uninstall", "Set-up", "undo `install`", "setup.uninstall"),
     Command("doctor", "Set-up", "test the installation, and say how to fix it", "setup.doctor"),
 )
+# What a bare `help` shows, in this order.
+EVERYDAY = ("status", "why", "mute", "rules", "slim", "stats", "find", "load", "add", "install", "doctor")

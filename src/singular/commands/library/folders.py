@@ -26,7 +26,7 @@ def _list(call: Call) -> Result:
     _note_override(call)
     if not all(entry.get("confirmed", True) for entry in entries):
         call.console.note("a model added the unconfirmed folders; `singular folders add PATH` confirms one")
-    nothing = f'No folder has the tag "{tag}".' if tag else "No folders. Register one: singular folders add PATH"
+    nothing = f'No folder has the tag "{tag}".' if tag else "No folders. Register one: `singular folders add PATH`"
     text = columns(rows, ("PRIORITY", "STATE", "ALIAS", "TAGS", "PATH")) if rows else nothing
     return Result(text, {"folders": entries})
 

@@ -49,4 +49,4 @@ def _add(call: Call) -> Result:
 
 _UPDATE = flag("--update", "replace the installed version with the newest")
 _SCOPE = scope_argument("for you (the default), or for this project and its singular.lock")
-ACTIONS = {"": Action(_add, arguments=[REFERENCE, YES, ALLOW_SCRIPTS, _UPDATE, FORCE, _SCOPE, CWD])}
+ACTIONS = {"": Action(_add, arguments=[REFERENCE, YES, ALLOW_SCRIPTS, _UPDATE, FORCE, _SCOPE, CWD], changes=True)}

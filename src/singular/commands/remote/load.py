@@ -1,8 +1,8 @@
-"""`singular load`: one third-party skill for this session, pinned and sanitized."""
+"""`singular load`: one skill for this session. A third-party one is pinned and sanitized."""
 
 from __future__ import annotations
 
-from singular.commands.framework.call import CWD, Action, Call, Result, flag
+from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, network_for
 from singular.remote.actions.hook_loads import HookLoad, budget_deadline
 from singular.remote.actions.loading import TYPED, load
@@ -14,6 +14,10 @@ from singular.trust.references import exact_reference, parse_reference
 
 def _load(call: Call) -> Result:
     args, context = call.args, call.context
+    if "/" not in args.reference:
+        from singular.commands.remote.load_by_name import load_by_name
+
+        return load_by_name(call)
     reference = parse_reference(args.reference)
     if any(map(exact_reference, getattr(args, "text", "").split()[:1])):
         raise UsageError("`load` takes one reference", "load one skill at a time")
@@ -35,7 +39,7 @@ ACTIONS = {
     "": Action(
         _load,
         arguments=[
-            REFERENCE,
+            Argument("reference", metavar="REF|NAME", help=f"{REFERENCE.options['help']}; or a library skill's name"),
             flag("--update", "move the pin to the newest version"),
             flag("--full", "print all of a long skill, not only what the model would get"),
             CWD,

@@ -58,7 +58,7 @@ def _described(subject: _Subject, report: Report, changes: str) -> str:
     text = f"{head}: outdated, {subject.version or 'installed'} -> {report.latest.short_version}"
     text += f"\n  NEW SCRIPTS OR CAPABILITIES:{listed(report.gained)}" if report.gained else ""
     text += f"\n  Files:{listed_differences(report.changes)}" if report.changes else ""
-    return text + (f"\n{changes}" if changes else "") + f"\n  To take it: {subject.how}"
+    return text + (f"\n{changes}" if changes else "") + f"\n  To take it: `{subject.how}`"
 
 
 def _as_json(subject: _Subject, report: Report, changes: str) -> dict[str, Any]:

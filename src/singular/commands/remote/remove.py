@@ -26,4 +26,4 @@ def _remove(call: Call) -> Result:
 _SKILL = Argument("skill", metavar="NAME|REF", help="the skill's folder name, or its reference")
 _SCOPE = scope_argument("where to look, if it is installed in both")
 _PIN = flag("--pin", "forget the reference's pin instead")
-ACTIONS = {"": Action(_remove, arguments=[_SKILL, FORCE, _SCOPE, _PIN, NEVER_ASKS, CWD])}
+ACTIONS = {"": Action(_remove, arguments=[_SKILL, FORCE, _SCOPE, _PIN, NEVER_ASKS, CWD], changes=True)}

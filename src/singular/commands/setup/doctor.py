@@ -37,11 +37,13 @@ def _findings(call: Call) -> list[CheckResult]:
     findings = list(check_machine.check_settings_file(context, context.see_as_hooks()))
     plugin = PluginState(context.environment)
     opened: list[Library] = []
+    findings += check_machine.check_rules(context)
     findings += [*check_machine.check_state(context), *check_machine.check_programs(context.environment)]
     findings += _guarded("index", _index(call, opened))
     findings += _guarded("skills", check_machine.check_skills(context))
     entries = list(_guarded("hosts", check_entries(context, plugin)))
     findings += _guarded("plugin", check_plugin(context, plugin, next(iter(opened), None), bool(entries)))
+    findings += _guarded("listing", check_machine.check_listing(context, plugin))
     return [*findings, *entries, *_guarded("sandbox", check_machine.check_sandbox(context))]
 
 

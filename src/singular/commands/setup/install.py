@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import shlex
-import sys
-
 from singular.commands.framework.call import Action, Argument, Call, Result, flag
 from singular.commands.setup.host_changes import HOST_ARGUMENTS, named_hosts, report
 from singular.commands.setup.uninstall import run_uninstall
-from singular.config.processes import locate_program
+from singular.setup import slim
+from singular.setup.command_link import provide_command
 from singular.setup.deployment import NAME_A_HOST, Deployment
 from singular.setup.install import install_entries, install_plugin
+from singular.setup.wiring import Ledger
 from singular.system.errors import UsageError
 
 
@@ -29,17 +28,13 @@ def _install(call: Call) -> Result:
         install_entries(run, hosts, scope, args.entry, args.binary_path)
     else:
         install_plugin(run, scope)
-    if run.payload.exists and not run.failed and not locate_program(run.environment, "singular"):
-        run.remarks.append(_how_to_get_the_command(run.payload.archive))
+    if run.payload.exists and not run.failed and not run.dry_run:
+        with run.locked():
+            remark = provide_command(run.environment, run.payload, Ledger(run.environment))
+        run.remarks += filter(None, [remark])
+    if not (named or args.all or run.dry_run):
+        run.remarks += filter(None, [slim.advice(call.context)])
     return report(call, run)
-
-
-def _how_to_get_the_command(archive: str) -> str:
-    if sys.platform == "win32":
-        command = f'function singular {{ py -3 "{archive}" @args }}'
-        return f"For a `singular` command, add this to your PowerShell profile:\n  {command}"
-    command = f"mkdir -p ~/.local/bin && ln -s {shlex.quote(archive)} ~/.local/bin/singular"
-    return f"For a `singular` command, link it into a folder on your PATH:\n  {command}"
 
 
 _SUMMARY = "With no host named, install the Claude Code plugin. With hosts, add Singular to their files."

@@ -20,7 +20,7 @@ class Claude(Host):
     folder, config_file, project_file = "", ".claude.json", ".mcp.json"
     advice = "Claude Code has the MCP tools only. A bare `singular install` adds a hint on every prompt."
     hook_events = HOOK_EVENTS
-    command = "/singular"
+    chat_command = "/singular"
 
     def own_skills(self, environment: Environment) -> ClaudeSkills:
         return ClaudeSkills(environment)
@@ -32,7 +32,7 @@ class Claude(Host):
         if skill.by_file:
             return super().instruction(skill, for_subagent=for_subagent)
         fallback = " (if you have no such tool, read {path})" if for_subagent else ""
-        return "call the Skill tool with skill {name} before you start" + fallback
+        return "call the Skill tool with skill {name} before you {when}" + fallback
 
 
 HOST = CLAUDE = Claude()
@@ -48,6 +48,12 @@ class ClaudeSkills(HostSkills):
 
     def why_off(self, skill: Skill) -> str:
         return self.settings.why_off(skill)
+
+    def hides_descriptions(self, skills: list[Skill], model: str) -> bool:
+        from singular.hosts.claude.listing_cost import Listing
+
+        listing = Listing(skills, self.settings, self._environment)
+        return listing.cost(listing.window_of(model)).described < len(listing.skills)
 
     def roots(self, subprojects: list[str]) -> list[list[Root]]:
         environment = self._environment

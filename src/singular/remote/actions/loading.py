@@ -36,7 +36,7 @@ def is_muted(context: Context, record: SkillVersion) -> bool:
     """Whether the skill is muted under any of its names, some of which the catalogue may not have known."""
     from singular.remote.catalogue.candidates import silenced
 
-    return bool(silenced(context.settings, record.parsed.repository, record.names, unasked=True))
+    return bool(silenced(context, record.parsed.repository, record.names, unasked=True))
 
 
 def may_load_unasked(context: Context, record: SkillVersion) -> bool:

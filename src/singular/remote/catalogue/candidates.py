@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
     from singular.config.context import Context
-    from singular.config.settings import Settings
     from singular.library.library import Library
     from singular.search.index.segment import Segment
     from singular.search.rank.ranking import Match, Ranking
@@ -77,18 +76,21 @@ class Candidate:
         return candidate
 
 
-def silenced(settings: Settings, repository: str, names: Iterable[str], *, unasked: bool) -> Rejection | None:
-    """Reject a third-party skill that `blacklist` covers, or that `mutedSkills` covers if it comes `unasked`.
+def silenced(context: Context, repository: str, names: Iterable[str], *, unasked: bool) -> Rejection | None:
+    """Reject a third-party skill that `blacklist` covers, or that is muted if it comes `unasked`.
 
     Letter case is ignored, as references ignore it. An entry with a `/` may mean its path or its reference.
     """
+    settings, spellings = context.settings, {name.lower() for name in names}
+    mutes = context.rules.project_mutes if unasked else ()
+    if any(name in mutes or f"{repository}@{name}" in mutes for name in spellings):
+        return "muted", "muted in this project"
     entries = [("blacklist", "blacklist", entry) for entry in settings["blacklist"]]
     entries += [("muted", "mutedSkills", entry) for entry in settings["mutedSkills"] if unasked]
     if not entries:
         return None
     from singular.skills.globs import name_matches, path_matches
 
-    spellings = {name.lower() for name in names}
     paths = [repository, *(path for name in spellings for path in (f"{repository}@{name}", f"{name}/skill.md"))]
     for gate, key, entry in entries:
         pattern = entry.strip().lower()
@@ -142,7 +144,7 @@ class Chooser:
             return rejection
         # Kept out of `_own_rejection`, or muting a skill would have its forks suggested in its place.
         names = [*candidate.names, candidate.folder]
-        if rejection := silenced(self._context.settings, candidate.repository, names, unasked=self._unasked):
+        if rejection := silenced(self._context, candidate.repository, names, unasked=self._unasked):
             return rejection
         original = self.original(candidate.folder)
         if original and (original.reference, original.source) != (candidate.reference, candidate.source):

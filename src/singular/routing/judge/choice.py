@@ -39,7 +39,7 @@ def _does_the_same(verdict: Verdict[T], better: Verdict[T]) -> bool:
 def _specialist_for(general: Verdict[T], verdicts: list[Verdict[T]], language: str) -> Verdict[T]:
     """The skill for the same work in the project's language, if there is one. It takes over the verdict."""
     is_for_the_work = KIND in general.evidence and general.fit.kinds[general.kind] >= SERVES
-    if is_for_the_work and not general.fit.products:
+    if is_for_the_work and not general.fit.products and not general.declared:
         for other in verdicts:
             is_bound_to_it = list(other.fit.products) == [language] and other.evidence
             if is_bound_to_it and other.kind == general.kind and other.fit.kinds[other.kind] >= SERVES:
@@ -59,8 +59,8 @@ def to_name(fitting: list[Verdict[Skill]], history: History) -> list[Verdict[Ski
 def _is_news(verdict: Verdict[Skill], history: History) -> bool:
     if verdict.instead_of and history.in_context(verdict.instead_of.item.name, "used"):
         return False
-    told = history.still_known(verdict.item.name, "hint", "used")
-    if len(told) != 1 or told[0].kind == "used":
+    told = history.still_known(verdict.item.name, "hint", "used", "rule", "project-rule")
+    if len(told) != 1 or told[0].kind != "hint":
         return not told
     now, before = verdict.confidence, told[0].scores.get("confidence", 1.0)
     return now >= AGAIN_CONFIDENCE and now * (1 - before) >= AGAIN_ODDS * before * (1 - now)

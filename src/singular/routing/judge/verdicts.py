@@ -51,6 +51,8 @@ class Verdict(Generic[T]):
         self.ground: Ground | None = None
         # The general skill whose place this one takes.
         self.instead_of: Verdict[T] | None = None
+        # "phrase" or "path", if the prompt has one that the skill's author declared.
+        self.declared = ""
         self.confidence, self.bar, self.margin = 0.0, 1.0, -2.0
 
     @property
@@ -60,6 +62,11 @@ class Verdict(Generic[T]):
     @property
     def is_on_kind(self) -> bool:
         return self.ground is KIND
+
+    @property
+    def basis(self) -> str:
+        """What its confidence rests on: a declared "phrase" or "path", a kind of work, or its "subject"."""
+        return self.declared or (self.kind if self.is_on_kind else "subject")
 
     def weigh(self, sensitivity: str) -> None:
         for ground, evidence in self.evidence.items():

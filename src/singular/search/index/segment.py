@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 # Raise it whenever the layout, the terms, the profile, words.bin, purpose.bin or products.bin change.
-FORMAT = 6
+FORMAT = 7
 MAGIC = b"SNGL"
 # The magic, then FORMAT, docs, buckets, file size and a checksum of all that, four bytes each.
 HEADER_SIZE = 24
@@ -26,6 +26,8 @@ HEADER_SIZE = 24
 KEY_PREFIX = "\0"
 # So do the lists of the skills that serve a kind of work: this, the kind, and for a bound skill " " and a product.
 KIND_PREFIX = "\1"
+# The key of the cues: the hashes of phrases that bring a doc up whatever its score, then the doc of each.
+CUES_KEY = "\2"
 # The newest version that shares no references, so that equal input gives equal bytes.
 MARSHAL_VERSION = 2
 # A term's byte in `Profile.strengths`: its strength in steps, and a flag if it is in the name or summary.
@@ -87,8 +89,8 @@ class Segment:
             raise IndexError(doc)
         return self._piece(1 + doc)
 
-    def records(self) -> list[bytes]:
-        return self._pieces(1, self.count)
+    def records(self, most: int | None = None) -> list[bytes]:
+        return self._pieces(1, min(self.count, most or self.count))
 
     def records_unchecked(self) -> tuple[bytes, list[int]]:
         """The raw bytes of all records, and where each ends, for a substring search."""
@@ -100,6 +102,10 @@ class Segment:
     def keyed(self, key: str) -> list[int]:
         """The docs added under `key`, in order, dead ones included."""
         return memoryview(self.postings(KEY_PREFIX + key)).cast("I").tolist()
+
+    def cues(self) -> tuple[list[int], list[int]]:
+        numbers = memoryview(self.postings(CUES_KEY)).cast("I")
+        return numbers[: len(numbers) // 2].tolist(), numbers[len(numbers) // 2 :].tolist()
 
     def profile(self, doc: int) -> bytes:
         return self._piece(1 + self.count + doc)

@@ -8,10 +8,21 @@ from _struct import pack
 from zlib import crc32
 
 from singular.search.index.profile import SkillText, describe
-from singular.search.index.segment import FORMAT, HEADER_SIZE, KEY_PREFIX, MAGIC, MARSHAL_VERSION, Segment, bucket_of
+from singular.search.index.segment import (
+    CUES_KEY,
+    FORMAT,
+    HEADER_SIZE,
+    KEY_PREFIX,
+    MAGIC,
+    MARSHAL_VERSION,
+    Segment,
+    bucket_of,
+)
+from singular.search.text.phrases import phrase_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import BinaryIO
 
 __all__ = ["SegmentWriter", "SkillText"]
@@ -19,6 +30,8 @@ __all__ = ["SegmentWriter", "SkillText"]
 # A term in more docs than this says little, so only its strongest postings are kept.
 MAX_POSTINGS = 1024
 TERMS_PER_BUCKET = 6
+# A cue that more docs than this share singles out none of them, and is dropped.
+MAX_DOCS_PER_CUE = 4
 
 
 def _numbers(*values: int) -> bytes:
@@ -30,8 +43,9 @@ class SegmentWriter:
         self._records: list[bytes] = []
         self._profiles: list[bytes] = []
         self._postings: dict[str, bytearray] = {}
+        self._cues: dict[int, list[int]] = {}
 
-    def add(self, record: bytes, key: str, text: SkillText | None) -> int:
+    def add(self, record: bytes, key: str, text: SkillText | None, cues: Iterable[str] = ()) -> int:
         """Store `record` and return its doc number. With no `text` it is never ranked."""
         doc = len(self._records)
         strengths, profile = describe(text) if text else ({}, b"")
@@ -43,6 +57,8 @@ class SegmentWriter:
                 postings[term] += packed[strength]
             else:
                 postings[term] = bytearray(packed[strength])
+        for cue in set(map(phrase_hash, cues)) if text else ():
+            self._cues.setdefault(cue, []).append(doc)
         self._records.append(record)
         self._profiles.append(profile)
         return doc
@@ -70,6 +86,10 @@ class SegmentWriter:
         for term, postings in self._postings.items():
             kept = bytes(postings) if len(postings) == 4 or term[0] == KEY_PREFIX else _heaviest(postings)
             buckets[bucket_of(term, count)][term] = kept
+        cues = sorted([(cue, doc) for cue, docs in self._cues.items() if len(docs) <= MAX_DOCS_PER_CUE for doc in docs])
+        if cues:
+            hashes, docs = zip(*cues)
+            buckets[bucket_of(CUES_KEY, count)][CUES_KEY] = pack(f"{2 * len(cues)}I", *hashes, *docs)
         return [marshal.dumps(bucket, MARSHAL_VERSION) for bucket in buckets]
 
 

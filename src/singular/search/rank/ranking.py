@@ -36,6 +36,7 @@ MULTI_PASSAGE_PENALTY = 0.72
 RELEVANT = 0.36
 # How many of the skills that serve a kind of work are compared.
 PER_KIND = 3
+MAX_CUED = 5
 # A prompt counts in full if this much of it is not code.
 TYPED_SHARE = 0.6
 _NAME, _SCORE = attrgetter("name"), attrgetter("score")
@@ -57,13 +58,14 @@ class Ranking(Generic[T]):
     """The best `matches` by subject for `query`, best first, and the docs `serving` each kind of work asked for.
 
     `is_passage` says that the query is only one passage of the prompt. `skills` is how many docs were searched, and
-    `wording` is as in `QueryResult`.
+    `wording` is as in `QueryResult`. `cued` are the docs that have a cue in the prompt.
     """
 
     def __init__(self, matches: list[Match[T]], result: QueryResult, skills: int, *, is_passage: bool) -> None:
         self.matches, self.skills, self.is_passage = matches, skills, is_passage
         self.query, self.wording = result.query, result.wording
         self.serving: dict[str, list[Match[T]]] = {}
+        self.cued: list[Match[T]] = []
 
 
 class Search(Generic[T]):
@@ -98,10 +100,19 @@ class Search(Generic[T]):
             admitted = (one for one in self.retriever.serving(key, SHORTLIST) if self.item(one) is not None)
             for _, candidate in zip(range(most), admitted):
                 if candidate not in matches and (item := self.item(candidate)) is not None:
-                    fit = self.fit(query, candidate)
-                    fit.compare_topics(query, self._for_topic)
-                    matches[candidate] = Match(item, fit.score, fit=fit)
+                    matches[candidate] = self._match(query, candidate, item)
         return list(matches.values())
+
+    def cued(self, query: Query, text: str) -> list[Match[T]]:
+        """The admitted docs that have a cue in `text`, those with the longest cue first."""
+        items = ((one, self.item(one)) for one in self.retriever.cued(text)[:SHORTLIST])
+        admitted = ((one, item) for one, item in items if item is not None)
+        return [self._match(query, *found) for _, found in zip(range(MAX_CUED), admitted)]
+
+    def _match(self, query: Query, candidate: int, item: T) -> Match[T]:
+        fit = self.fit(query, candidate)
+        fit.compare_topics(query, self._for_topic)
+        return Match(item, fit.score, fit=fit)
 
     def fits(self, query: Query) -> Iterator[Fit]:
         """The admitted docs of the shortlist, best first. One that is turned away gives its place to the next."""
@@ -158,6 +169,7 @@ def rank(
     *,
     stack: Sequence[str] = (),
     kinds: Sequence[str] = (),
+    with_cued: bool = False,
     limit: int = 10,
 ) -> Ranking[T]:
     """The best `limit` docs that `admit` lets in, best first. A larger `limit` only adds matches."""
@@ -166,6 +178,7 @@ def rank(
     ranking = Ranking(matches_of(search, result, limit), result, search.skills, is_passage=result.query.text != text)
     products = [term for term, _ in product_words(", ".join(stack))] if kinds else []
     ranking.serving = {kind: search.serving(result.query, kind, products) for kind in kinds}
+    ranking.cued = search.cued(result.query, text) if with_cued else []
     return ranking
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from singular.search.index.segment import KIND_PREFIX
+from singular.search.text.phrases import phrase_hashes
 from singular.search.text.terms import stems
 from singular.search.text.word_table import WORDS, corrected
 
@@ -66,6 +67,21 @@ class Retriever:
             live = [posting for posting in postings[: most + len(dead)] if posting & DOC_MASK not in dead]
             found += [(posting >> 24, posting & DOC_MASK | place << 24) for posting in live]
         return [candidate for _, candidate in sorted(found, reverse=True)[:most]]
+
+    def cued(self, text: str) -> list[int]:
+        """The docs that have a cue in `text`, those with the longest cue first."""
+        cues = [segment.cues() for segment in self.segments]
+        if not any(hashes for hashes, _ in cues):
+            return []
+        found, runs = [], phrase_hashes(text)
+        for place, (hashes, docs) in enumerate(cues):
+            known = set(hashes)
+            for length, run in enumerate(runs if known else ()):
+                for cue in known.intersection(run):
+                    first = hashes.index(cue)
+                    live = set(docs[first : first + hashes.count(cue)]) - self.segments[place].dead
+                    found += [(-length, place << 24 | doc) for doc in live]
+        return list(dict.fromkeys([candidate for _, candidate in sorted(found)]))
 
     def _lists(self, term: str) -> list[memoryview]:
         if term not in self._postings:

@@ -18,7 +18,9 @@ from singular.remote.installed.installs import read_installs
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.transport.git_process import OLDEST_GIT, PARTIAL_FETCH_GIT, is_older, or_newer
 from singular.serving.invoke.sandbox import describe_enforcement
+from singular.setup import slim
 from singular.setup.doctor import FAIL, OK, WARN, CheckResult
+from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, reported_version
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import remove_file, write_atomically
@@ -54,6 +56,20 @@ def check_settings_file(context: Context, problems: list[str]) -> Iterator[Check
         yield CheckResult("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)
     if names := " ".join(environment.test_overrides):
         yield CheckResult("seams", WARN, f"test overrides are active: {names}", f"outside tests, run `unset {names}`")
+
+
+def check_rules(context: Context) -> Iterator[CheckResult]:
+    for problem in context.rules.problems:
+        yield CheckResult("rules", FAIL, problem, "correct it there; until then, nothing in that file counts")
+
+
+def check_listing(context: Context, plugin: PluginState) -> Iterator[CheckResult]:
+    if any(map(plugin.is_enabled, plugin.here)):
+        if advice := slim.advice(context):
+            yield CheckResult("listing", OK, advice)
+    elif plugin.settings.user_file in slim.Slimmed(context).files:
+        message = "Claude Code lists your skills by name alone, and gets no hints here"
+        yield CheckResult("listing", WARN, message, "run `singular slim --undo`")
 
 
 def check_state(context: Context) -> Iterator[CheckResult]:

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any, NoReturn
 
-from singular.setup.splice import KeyPath, SpliceError
+from singular.setup.splice import KeyPath, SpliceError, value_at
 from singular.setup.splice.text import DOUBLE_QUOTED, Brackets, line_start, newline_of
 from singular.system.json_files import json_error_cause
 
@@ -103,6 +103,17 @@ def _locate(text: str, container: Brackets, key: str | int) -> tuple[int, int]:
 def _indent_at(text: str, offset: int) -> str:
     line = text[line_start(text, offset) : offset]
     return line.removesuffix(line.lstrip(" \t"))
+
+
+def with_literal(text: str, key: str, literal: str) -> tuple[str, str]:
+    """Valid JSON with `literal` as the text of a top-level key's value, and the text that was there."""
+    container = _container(text, ())
+    item, start = _locate(text, container, key)
+    end = next(span.end for span in container.items if span.start == item)
+    edited = text[:start] + literal + text[end:]
+    if value_at(JSON, edited, ()).keys() != value_at(JSON, text, ()).keys():
+        raise SpliceError(f'"{key}" cannot be changed without changing something else')
+    return edited, text[start:end]
 
 
 JSON = JsonText()

@@ -1,0 +1,81 @@
+"""`singular slim`: what Claude Code's skill listing costs, and cutting it to names."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from singular.commands.framework.call import CWD, Action, Call, Result, columns, flag
+from singular.commands.framework.opening import library_as_routed
+from singular.hosts.claude.listing_cost import FRACTION, NAMES_ONLY, WINDOWS, Listing
+from singular.hosts.claude.settings import ClaudeSettings
+from singular.setup.plugin_state import PluginState
+from singular.setup.slim import Slimmed, listing_of, overridden_by, saving
+from singular.system.text import counted
+
+_TRADE = (
+    "The trade: the model then sees only the names of your skills. It can still call them all, and gets a description\n"
+    "from a hint or by searching. About half of real needs get no hint, so it may miss a skill that it finds today.\n"
+    "Claude Code's built-in skills keep their descriptions."
+)
+
+
+def _costs(listing: Listing, windows: dict[str, dict[str, int]]) -> str:
+    rows = [
+        (window, f"{row['chars']:,}", f"{row['described']:,}", f"{row['savesChars']:,}")
+        for window, row in windows.items()
+    ]
+    heading = f"Claude Code lists {counted(len(listing.skills), 'skill')} of yours in every request. As estimated:"
+    return heading + "\n" + columns(rows, ("WINDOW", "CHARACTERS", "DESCRIBED", "NAMES ONLY WOULD SAVE"), indent="  ")
+
+
+def _why_no_saving(call: Call, listing: Listing) -> str:
+    if cause := overridden_by(listing):
+        return f"{cause} decides the listing's size here."
+    if listing.settings.user_file in Slimmed(call.context).files and listing.skills:
+        return f"the listing is cut to names already. `{call.program} slim --undo` restores it."
+    return "the listing holds no description of yours."
+
+
+def _warnings(call: Call, listing: Listing) -> list[str]:
+    plugin, lines = PluginState(call.context.environment), []
+    if not saving(listing, listing.window_of()):
+        lines.append("Your model seems to have the 200k window, where there is nothing to save.")
+    is_running = call.context.in_host or any(map(plugin.is_enabled, plugin.here))
+    if not is_running or call.context.settings["mode"] == "off":
+        lines.append("Warning: Singular gives no hints in Claude Code now, so nothing would make up for the loss.")
+    return lines
+
+
+def _slim(call: Call) -> Result:
+    if call.args.undo:
+        return _undo(call)
+    listing = listing_of(library_as_routed(call))
+    windows = {window: {**vars(listing.cost(window)), "savesChars": saving(listing, window)} for window in WINDOWS}
+    path, costs = listing.settings.user_file, _costs(listing, windows)
+    data: dict[str, Any] = {"skills": len(listing.skills), "windows": windows, "file": path, "applied": False}
+    if not any(row["savesChars"] for row in windows.values()):
+        return Result(f"{costs}\nThere is nothing to save: {_why_no_saving(call, listing)}", data)
+    plan = "\n".join([costs, _TRADE, *_warnings(call, listing)])
+    change = f'"{FRACTION}": {NAMES_ONLY} in {path}'
+    shown = [] if call.console.can_ask and not call.args.yes else [plan]
+    if not (call.args.yes or call.console.confirm(plan, f"Set {change}?")):
+        return Result("\n".join([*shown, f"Nothing was changed. `{call.program} slim --yes` sets {change}."]), data)
+    with call.context.lock("slim"):
+        Slimmed(call.context).apply(path)
+    done = f"Set {change}. It holds from the next session; `{call.program} slim --undo` takes it back."
+    return Result("\n".join([*shown, done]), {**data, "applied": True})
+
+
+def _undo(call: Call) -> Result:
+    path = ClaudeSettings(call.context.environment).user_file
+    with call.context.lock("slim"):
+        slimmed = Slimmed(call.context)
+        if path not in slimmed.files:
+            return Result(f"Nothing to undo: `slim` has not changed {path}.", {"file": path, "restored": False})
+        is_restored = slimmed.undo(path)
+    text = f"Restored {path}." if is_restored else f'"{FRACTION}" in {path} has been changed since, and stays as it is.'
+    return Result(text, {"file": path, "restored": is_restored})
+
+
+_ARGUMENTS = [flag("--yes", "cut it without asking", "-y"), flag("--undo", "restore your settings"), CWD]
+ACTIONS = {"": Action(_slim, arguments=_ARGUMENTS, any_config=True, changes=True)}

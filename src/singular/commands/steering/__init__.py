@@ -1,0 +1,1 @@
+"""The commands that explain, correct and steer the hints."""
