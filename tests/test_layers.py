@@ -58,15 +58,16 @@ IMPORTS = {
         "commands.framework"
     ),
     "commands.remote": (
-        "config state search.rank trust remote remote.sources remote.installed remote.catalogue remote.actions "
-        "commands.framework"
+        "config state skills search.rank hosts trust remote remote.sources remote.installed remote.catalogue "
+        "remote.actions routing commands.framework"
     ),
-    "commands.library": "config skills hosts.claude library serving commands.framework",
-    "commands.authors": "state skills lint routing commands.framework",
-    "commands.setup": "config hosts hosts.claude library setup setup.doctor commands.framework",
+    "commands.library": "config skills hosts.claude library trust remote.sources serving commands.framework",
+    "commands.authors": "config state skills hosts.claude library.project library lint routing commands.framework",
+    "commands.steering": "config state skills search.text library routing commands.framework",
+    "commands.setup": "hosts hosts.claude library setup setup.doctor commands.framework",
     "hooks": (
-        "config state hosts library.project library remote remote.installed remote.catalogue remote.actions routing "
-        "commands.framework commands.daily"
+        "config state skills hosts library.project library remote remote.installed remote.catalogue remote.actions "
+        "routing serving commands.framework commands.daily"
     ),
     "cli": "config commands.framework",
     "mcp": "config skills hosts library serving commands.framework",

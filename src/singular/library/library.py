@@ -84,6 +84,15 @@ class Library:
         self.close()
         self.indexes = [RootIndex(context, group) for group in groups]
 
+    def as_routed(self) -> Library:
+        """A view of a serving library's indexes in which the host's own skills are not audited, as in the hooks."""
+        import copy
+
+        view = copy.copy(self)
+        view.policy = copy.copy(self.policy)
+        view.policy.serving = False
+        return view
+
     def size(self) -> int:
         """About how many skills there are."""
         return sum(segment.count - len(segment.dead) for index in self.indexes for segment in index.segments)

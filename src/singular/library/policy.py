@@ -29,7 +29,7 @@ class Policy:
         self._roots = roots
         self._host_roots: dict[Root, str] = {}
         self._host_skills = host_skills
-        self._serving = serving
+        self.serving = serving
         self._blacklist = [entry.strip() for entry in settings["blacklist"]]
         self._patterns = settings["security.auditPatterns"] if settings["security.autoAudit"] else []
         self._target = settings["security.auditTarget"]
@@ -74,7 +74,7 @@ class Policy:
             return f'blacklisted by "{entry}"'
         if not skill.root.confirmed and (reason := self._excluded_by_path(skill)):
             return reason
-        if self._patterns and (self._serving or not from_host):
+        if self._patterns and (self.serving or not from_host):
             return "" if skill.name in self.settings["security.auditExceptions"] else self._audit_finding(skill)
         return ""
 

@@ -12,6 +12,7 @@ import threading
 import time
 from typing import Callable
 
+from singular.config.own_command import with_working_command
 from singular.mcp.protocol import Response, ToolCall, tool_response
 from singular.serving.service import Answer, Service
 from singular.system.errors import SingularError, describe_os_error
@@ -102,7 +103,7 @@ class Calls:
                 return
             text, failed = json.dumps(answer, indent=2, ensure_ascii=False), False
         except SingularError as error:
-            text, failed = str(error), True
+            text, failed = with_working_command(context.environment, str(error)), True
         except OSError as error:
             text, failed = describe_os_error(error), True
         except Exception as error:

@@ -41,6 +41,11 @@ class ServedSkills:
         finally:
             gc.enable()
 
+    @cached_property
+    def as_routed(self) -> ServedSkills:
+        """With the host's own skills that the audit keeps from being served. They may be named, and no more."""
+        return ServedSkills(self.library.as_routed())
+
     @property
     def usable(self) -> list[Skill]:
         return [skill for skill in self.everything if not skill.excluded]

@@ -124,7 +124,9 @@ class Service:
         search, *filters = (arguments.get(name, "") for name in ("search", "source", "folder", "folderTag"))
         limit = int(arguments["limit"]) if "limit" in arguments else None
         is_search = bool(search.strip())
-        skills = select(self._current(SKILL_FILES if is_search else ALL_PATHS), search, *filters)
+        served = self._current(SKILL_FILES if is_search else ALL_PATHS)
+        # The plugin's host loads its own skills itself, and its list of them may have no descriptions.
+        skills = select(served.as_routed if is_search and self.context.in_host else served, search, *filters)
         return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
 
     def _find(self, arguments: Payload) -> tuple[ServedSkills, Skill]:
