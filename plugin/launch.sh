@@ -42,7 +42,8 @@ if [ "$2" = read ]; then
     fi
 elif [ "$2" = edit ]; then
     has_path_rule() {
-        [ -f "$1" ] && command -p head -c 65536 "$1" 2>/dev/null | command -p grep -q '"path"'
+        [ -f "$1" ] && command -p head -c 65536 "$1" 2>/dev/null |
+            LC_ALL=C command -p tr -d '\000 \t\r\n' | LC_ALL=C command -p grep -q '"path":'
     }
     top=${CLAUDE_PROJECT_DIR:-$PWD}
     while ! [ -e "$top/.git" ] && [ "$top" != "${top%[/\\]*}" ]; do top=${top%[/\\]*}; done

@@ -6,9 +6,17 @@ from singular.commands.framework.parsing import actions_of, parser_for
 from singular.commands.framework.table import COMMANDS
 
 
-def test_help_fits_a_screen_and_names_every_command(box):
-    lines = box.run("--help").stdout.splitlines()
-    assert len(lines) <= 30 and max(map(len, lines)) <= 100
+def test_help_shows_the_everyday_commands(box):
+    text = box.run("help").stdout
+    shown = [line.split()[0] for line in text.splitlines() if line.startswith("  ")]
+    assert 8 <= len(shown) <= 12 and {"status", "why", "mute", "rules", "slim"} <= set(shown)
+    assert "help --all" in text and box.run("--help").stdout == text
+    assert len(box.json("help")["commands"]) == len(COMMANDS)
+
+
+def test_help_for_all_fits_a_screen_and_names_every_command(box):
+    lines = box.run("help", "--all").stdout.splitlines()
+    assert len(lines) <= 36 and max(map(len, lines)) <= 100
     assert all(any(f" {command.name} " in line for line in lines) for command in COMMANDS)
 
 

@@ -1,5 +1,6 @@
 """Input far past a limit is refused by name, in a process that could not hold it."""
 
+import json
 import os
 import resource
 import subprocess
@@ -83,3 +84,11 @@ def test_an_endless_line_does_not_stop_the_server(box):
     with (box.root / "requests").open("rb") as requests:
         refusal, answer = capped(box, "serve", stdin=requests).stdout.splitlines()
     assert "limit" in refusal and '"result"' in answer
+
+
+def test_a_transcript_larger_than_memory_is_streamed(box):
+    box.add_skill(*TIDES)
+    with sparse(box.claude / "projects" / "project" / "one.jsonl", 2 * MEMORY_CAP).open("a") as file:
+        print(file=file)
+        print(json.dumps({"type": "user", "message": {"content": TIDE_PROMPT}}), file=file)
+    assert json.loads(capped(box, "eval", "--history", "--json").stdout)["promptsWithHint"] == 1

@@ -86,5 +86,53 @@ def test_the_example_configs_are_valid():
 
 
 def test_folders_can_be_set_as_plain_paths_which_start_where_they_are_typed(box):
+    for folder in (box.project / "here", box.home / "mine"):
+        folder.mkdir()
     box.run("config", "set", "folders", "here, ~/mine")
     assert box.json("config")["lists"][0]["items"] == [str(box.project / "here"), str(box.home / "mine")]
+
+
+def test_add_and_remove_change_one_item(box):
+    box.run("config", "add", "security.auditPatterns", "os\\.system{1,2}")
+    patterns = box.config()["security"]["auditPatterns"]
+    assert patterns[-1] == "os\\.system{1,2}" and "shell=True" in patterns
+    box.run("config", "add", "blacklist", "a", "b", "a")
+    assert box.json("config", "remove", "blacklist", "a") == {"setting": "blacklist", "value": ["b"], "dropped": ["a"]}
+    assert "it holds b" in box.run("config", "remove", "blacklist", "a", code=1).stderr
+    assert "not a list" in box.run("config", "add", "mode", "off", code=2).stderr
+
+
+def test_set_on_a_list_says_what_it_dropped(box):
+    assert "Dropped" not in box.run("config", "set", "mutedSkills", "a,b").stdout
+    assert "Dropped: a\n" in box.run("config", "set", "mutedSkills", "b,c").stdout
+    assert "Dropped: shell=True" in box.run("config", "set", "security.auditPatterns", "rm -rf").stdout
+
+
+@pytest.mark.parametrize("action", ["set", "add"])
+@pytest.mark.parametrize(
+    "key, value",
+    [
+        ("pinnedSkills", "not a reference"),
+        ("allowlist", "https://example.com/a b"),
+        ("blockedRefs", "a b"),
+        ("security.auditPatterns", "(unclosed"),
+        ("folders", "gone"),
+        ("sources", '{"kind": "git"}'),
+        ("mutedSkills", "a\x1bb"),
+    ],
+)
+def test_an_item_that_would_fail_later_is_refused_now(box, action, key, value):
+    assert "nothing was changed" in box.run("config", action, key, value, code=2).stderr and box.config() == {}
+
+
+def test_a_wrong_item_that_is_there_blocks_no_change_and_can_be_removed(box):
+    box.config(pinnedSkills=["not a reference"])
+    box.run("config", "add", "pinnedSkills", "acme/skills@kiln")
+    box.run("config", "remove", "pinnedSkills", "not a reference")
+    assert box.config()["pinnedSkills"] == ["acme/skills@kiln"]
+
+
+def test_a_ca_bundle_must_hold_a_certificate(box):
+    assert "not a file" in box.run("config", "set", "caBundle", "ca.pem", code=2).stderr
+    (box.project / "ca.pem").write_text("hello")
+    assert "no PEM certificate" in box.run("config", "set", "caBundle", "ca.pem", code=2).stderr

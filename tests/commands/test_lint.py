@@ -30,7 +30,7 @@ def test_the_examples_are_clean(box):
         (skill_text("kiln", "x", "```\n${CLAUDE_SKILL_DIR}/gone.sh\n```"), "error", "links", "gone.sh"),
         (skill_text("kiln", "x", '<img src="gone.png">'), "error", "links", "gone.png"),
         (skill_text("kiln", "x", "Today: !`date`"), "error", "add", "shell command"),
-        (skill_text("kiln", "x", extra="context: fork"), "error", "add", "context"),
+        (skill_text("kiln", "x", extra="context: fork"), "warning", "add", "context"),
         (skill_text("kiln", "x", extra="allowed-tools: Bash"), "warning", "add", "--allow-scripts"),
         (skill_text("kiln", "x").encode("utf-16"), "error", "spec", "UTF-16"),
     ],
@@ -65,3 +65,25 @@ def test_a_description_collides_with_another_skills_but_not_with_its_own_install
 
 def test_nothing_to_check_is_a_failure(box):
     assert "no SKILL.md" in box.run("lint", ".", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "description, is_vague",
+    [
+        ("Helps with stuff", True),
+        ("A useful helper for various tasks. Use it when you need help.", True),
+        ("TODO: replace this description", True),
+        ("Formats Terraform files.", False),
+        ("Plans kiln firings.", False),
+        ("生成陶瓷窑炉的烧制计划", False),
+    ],
+)
+def test_a_description_too_vague_to_route_gets_a_warning(box, description, is_vague):
+    box.add_skill("kiln", description, root=box.project)
+    assert [(row[0], "too vague" in row[2]) for row in findings(box, ".", code=0)] == [("warning", True)] * is_vague
+
+
+@pytest.mark.parametrize("paths, code", [('["db/**", "*.sql"]', 0), ("db/**, src/*.sql", 0), ("{a: b}", 1)])
+def test_valid_paths_are_no_error(box, paths, code):
+    box.add_skill(*KILN, extra=f"paths: {paths}", root=box.project)
+    assert ("error" in [row[0] for row in findings(box, ".", code=code)]) == bool(code)

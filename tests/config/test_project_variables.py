@@ -12,7 +12,7 @@ import pytest
 
 from singular.config.context import Context
 from singular.state.jobs import start_job
-from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES
+from support.library import KILN, KILN_PROMPT, TIDE_LINE, TIDE_PROMPT, TIDES
 from support.releases import commit_all, git
 from support.sandbox import context_of, write
 from support.server import Server, add_script_skill
@@ -42,7 +42,7 @@ def test_it_is_said_once_and_the_folder_is_left_alone(box):
     said = box.hook("SessionStart", source="startup", env=variables)["systemMessage"]
     assert "SINGULAR_HOME" in said and str(box.project / ".claude" / "settings.json") in said
     reply = box.hook("UserPromptSubmit", prompt=TIDE_PROMPT, env=variables)
-    assert "tide-table" in context_of(reply) and "systemMessage" not in reply
+    assert "tide-table" in context_of(reply) and reply["systemMessage"] == TIDE_LINE
     box.settle()
     assert os.listdir(box.root / "shop") == ["config.json"]
 

@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from support.library import KILN, KILN_PROMPT, ORDINARY, OUTAGE, TIDE_PROMPT, TIDES, install_examples, routed
+from support.library import KILN, KILN_PROMPT, ORDINARY, OUTAGE, TIDE_LINE, TIDE_PROMPT, TIDES, install_examples, routed
 from support.sandbox import PYTHON, context_of, write
 
 
@@ -123,7 +123,7 @@ def test_a_state_directory_that_cannot_be_written_does_not_stop_routing(bare):
     bare.add_skill(*TIDES)
     write(bare.state, "a file in the directory's place")
     reply = bare.hook("UserPromptSubmit", prompt=TIDE_PROMPT)
-    assert "tide-table" in context_of(reply) and "systemMessage" not in reply
+    assert "tide-table" in context_of(reply) and reply["systemMessage"] == TIDE_LINE
     assert routed(bare, TIDE_PROMPT)["shown"] == ["tide-table"]
 
 
@@ -169,7 +169,8 @@ def test_a_warm_hook_imports_nothing_slow(box):
         (["agent", TIDE_PROMPT], "updatedInput"),
         (["expand", "mode"], "Mode: suggest"),
         (["expand", "mode off"], "changes nothing"),
-        (["read", "/etc/hosts"], "not in the store"),
+        (["read", "/etc/hosts"], "no skill that was loaded or hinted"),
+        (["edit", "db/a.sql"], "no rule names a skill"),
         (["skill", "tide-table"], "only counts"),
     ],
 )

@@ -3,13 +3,7 @@ import json
 import pytest
 
 from singular.system.files import Lock
-from support.library import TIDE_PROMPT, TIDES
-
-
-def answer(box, line):
-    reply = box.slash(line)
-    assert set(reply) == {"continue", "systemMessage"} and reply["continue"] is False
-    return reply["systemMessage"]
+from support.library import TIDE_PROMPT, TIDES, slash_answer
 
 
 @pytest.mark.parametrize(
@@ -17,7 +11,8 @@ def answer(box, line):
     [
         ("", "/singular load"),
         ("STATUS", "Skills: 1"),
-        ("help", "/singular mode"),
+        ("help", "/singular why"),
+        ("help --all", "/singular mode"),
         ("mode --help", "usage: singular mode"),
         ("mode loud", "invalid choice"),
         ("statsu", "did you mean"),
@@ -28,17 +23,17 @@ def answer(box, line):
 )
 def test_commands_are_answered_with_no_model_call(box, line, expected):
     box.add_skill(*TIDES)
-    assert expected in answer(box, line)
+    assert expected in slash_answer(box, line)
 
 
 def test_mode_is_saved_and_other_keys_stay(box):
     box.config(colour=3)
-    assert json.loads(answer(box, "mode local --json"))["mode"] == "local"
+    assert json.loads(slash_answer(box, "mode local --json"))["mode"] == "local"
     assert box.config() == {"colour": 3, "version": "1.0", "mode": "local"}
 
 
 def test_arguments_never_reach_a_shell(box):
-    answer(box, "mode $(touch pwned); `touch pwned` 'unclosed")
+    slash_answer(box, "mode $(touch pwned); `touch pwned` 'unclosed")
     assert not list(box.root.rglob("pwned"))
 
 

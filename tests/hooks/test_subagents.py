@@ -15,7 +15,8 @@ def test_the_hint_is_appended_to_the_task_with_no_permission_decision(box):
     hint = box.prompt(TIDE_PROMPT).replace("before you start", f"before you start{fallback}")
     updated = {"prompt": f"{TIDE_PROMPT}\n\n{hint}", "subagent_type": "general-purpose"}
     assert call_agent(box, TIDE_PROMPT) == {
-        "hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated}
+        "hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": updated},
+        "systemMessage": "[singular] Hint to a subagent: tide-table (/singular why, /singular mute)",
     }
     assert call_agent(box, updated["prompt"]) == call_agent(box, ORDINARY) == {}
 

@@ -81,6 +81,7 @@ def test_a_skill_in_its_skills_folder_is_hinted_once_in_its_own_words(box, host,
     assert decided["shown"] == ["tide-table"] and decided["matches"][0]["path"] == str(path)
     reply = Reply()
     reply.for_model = [decided["context"]]
+    reply.for_user = ["[singular] Hint: tide-table" + " (/singular why, /singular mute)" * bool(host.chat_command)]
     assert json.loads(hook_output(box, host, "prompt", prompt=TIDE_PROMPT)) == host.write_reply(
         "prompt", HookEvent(), reply
     )

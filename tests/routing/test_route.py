@@ -93,7 +93,7 @@ def test_the_history_holds_what_happened_in_order(world):
     box.slash(f"load {GLAZE}")
     box.hook("SessionStart", source="compact")
     box.prompt("/tide-table")
-    assert events_of(box) == [
+    assert [event for event in events_of(box) if event[0] != "decision"] == [
         ("prompt", "", ""),
         ("suggested", KILN, ""),
         ("subagent", "tide-table", root),
@@ -114,4 +114,5 @@ def test_a_torn_line_in_the_history_costs_only_itself(box):
     (path,) = (box.state / "cache" / "sessions").iterdir()
     path.write_bytes(path.read_bytes() + b"\nskill:from-an-older-release\nhint:cut\t/ro")
     box.hook("PostToolUse", tool_name="Skill", tool_input={"skill": "other"})
-    assert [event[:2] for event in events_of(box)] == [("prompt", ""), ("hint", "tide-table"), ("used", "other")]
+    assert [event[0] for event in events_of(box)] == ["prompt", "decision", "hint", "used"]
+    assert [event[1] for event in events_of(box)[2:]] == ["tide-table", "other"]

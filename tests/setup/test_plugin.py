@@ -1,6 +1,7 @@
 """`install` and `uninstall` of the plugin, with a `claude` that can be made to fail."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -19,11 +20,10 @@ def test_a_lone_archive_installs_with_no_git_and_gives_a_command(box, claude):
     os.unlink(lone)
     assert claude.calls() == ["marketplace add", "install singular@singular"], done.stderr
     assert claude.registered() == (str(box.state / "plugin"), __version__)
-    advised = done.stdout.splitlines()[-1] + " && ~/.local/bin/singular --version"
-    assert (
-        subprocess.check_output(advised, shell=True, env=box.environment({"PATH": path})).decode().strip()
-        == __version__
-    )
+    advised = re.search("run Singular as `(.*)`", done.stdout)[1]
+    assert advised == "~/.local/bin/singular"
+    version = subprocess.check_output(f"{advised} --version", shell=True, env=box.environment({"PATH": path}))
+    assert version.decode().strip() == __version__
 
 
 def test_installing_again_changes_nothing_but_repairs_damage(box, claude, installed):

@@ -88,5 +88,5 @@ def test_a_bad_source_is_named_and_changes_nothing(box, claude, installed):
 
 
 def test_update_with_nothing_installed(box):
-    assert "singular install" in box.run("update", code=1).stderr
+    assert f"`python3 {box.archive} install`" in box.run("update", code=1).stderr
     assert box.json("update") == {"current": __version__, "latest": __version__, "updateAvailable": False}
