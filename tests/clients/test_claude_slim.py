@@ -28,7 +28,7 @@ def test_requests_shrink_and_a_skill_is_still_hinted_found_and_loaded(box):
     claude.ask("hello", inline=False)
     saved = without_singular - len(json.dumps(claude.requests[0]))
     assert saved >= 20_000 and abs(estimated - saved) < 0.1 * saved
-    assert descriptions(claude) == built_in != set()
+    assert descriptions(claude) == built_in - {"init", "security-review"} != set()
 
     search = {"tool": "mcp__plugin_singular_skills__skills__list", "input": {"search": "times of high water"}}
     replies = [search, {"tool": "Skill", "input": {"skill": "tide-table"}}]

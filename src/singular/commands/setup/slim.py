@@ -15,7 +15,7 @@ from singular.system.text import counted
 _TRADE = (
     "The trade: the model then sees only the names of your skills. It can still call them all, and gets a description\n"
     "from a hint or by searching. About half of real needs get no hint, so it may miss a skill that it finds today.\n"
-    "Claude Code's built-in skills keep their descriptions."
+    "Claude Code's built-in skills keep their descriptions; its commands /init and /security-review lose theirs."
 )
 
 
