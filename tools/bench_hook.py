@@ -64,10 +64,13 @@ def measure_index(box):
     return f"full index {full:.1f} s, {megabytes:.0f} MB, {on_disk:.0f} MB on disk; one changed skill {one:.2f} s"
 
 
-def measure_hook(box, prompts, runs):
+def measure_hook(box, prompts, runs, event_name="UserPromptSubmit", **fields):
     env = box.environment({"CLAUDE_PLUGIN_ROOT": box.plugin, "CLAUDE_PROJECT_DIR": box.project})
-    hook, bare = ["/bin/sh", "-c", box.hook_command("UserPromptSubmit")], [PYTHON, "-I", "-S", "-c", "pass"]
-    base = {"cwd": str(box.project), "hook_event_name": "UserPromptSubmit"}
+    hook, bare = (
+        ["/bin/sh", "-c", box.hook_command(event_name, fields.get("tool_name"))],
+        [PYTHON, "-I", "-S", "-c", "pass"],
+    )
+    base = {"cwd": str(box.project), "hook_event_name": event_name, **fields}
     events = [
         json.dumps({**base, "session_id": os.urandom(8).hex(), "prompt": prompts[run * 7 % len(prompts)]}).encode()
         for run in range(runs + 10)

@@ -159,7 +159,7 @@ class Decision:
             "suggested": [item.reference for item in self.suggestions],
             "work": {kind: round(reading.welcome[kind], 2) for kind in reading.kinds} if reading else None,
             "judged": [
-                [one.item.name, round(one.confidence, 2), round(one.bar, 2), one.fits, one.basis]
+                [one.item.name, int(one.confidence * 100) / 100, round(one.bar, 2), one.fits, one.basis]
                 for place, one in enumerate(judged)
                 if place < _EXPLAINED or one.item.name in shown
             ],

@@ -13,8 +13,8 @@ from singular.setup.slim import Slimmed, listing_of, overridden_by, saving
 from singular.system.text import counted
 
 _TRADE = (
-    "The trade: the model then sees only the names of your skills. It can still call them all, and gets a description\n"
-    "from a hint or by searching. About half of real needs get no hint, so it may miss a skill that it finds today.\n"
+    "The trade: the model sees only your skills' names, until a hint or its own search gives a description.\n"
+    "It can still call them all, but about half of real needs get no hint, so it may miss one that it finds today.\n"
     "Claude Code's built-in skills keep their descriptions; its commands /init and /security-review lose theirs."
 )
 

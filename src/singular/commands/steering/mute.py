@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.framework.opening import library_as_routed, name_meant
 from singular.commands.framework.parsing import suggestion
@@ -54,7 +56,7 @@ def _mute(call: Call) -> Result:
             config["mutedSkills"] += new
     where = f" in this project ({PROJECT_FILE})" if scope == PROJECT else ""
     text = f"{'Muted' if new else 'Already muted:'} {one_line(', '.join(new or entries))}{where}."
-    undo = f"{call.program} unmute NAME" + " --scope project" * (scope == PROJECT)
+    undo = f"{call.program} unmute {one_line(shlex.join(new or entries))}" + " --scope project" * (scope == PROJECT)
     return Result(f"{text} To undo: `{undo}`", {"scope": scope, "muted": entries, "added": new})
 
 

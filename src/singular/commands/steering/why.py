@@ -13,6 +13,7 @@ from singular.system.text import one_line, time_ago
 # In a terminal, this many of the latest conversations are searched for one in this project.
 _SESSIONS_SEARCHED = 50
 _JUDGED_KEYS = ("name", "confidence", "needed", "fits", "basis")
+_HEADING = ("SKILL", "CONFIDENCE", "NEEDED", "FOR", "")
 _OCCASIONS = {"prompt": "your last prompt", "edit": "an edit", "task": "a subagent's task"}
 _BASES = {"subject": "its subject", "phrase": "a phrase that its author lists", "path": "a path that its author lists"}
 
@@ -70,13 +71,14 @@ def _explained(details: dict[str, Any]) -> list[str]:
     rows = [
         (
             row["name"],
-            f"{row['confidence']:.2f} of {row['needed']:.2f} needed",
-            "for " + _BASES.get(row["basis"], f"{row['basis']} work"),
+            f"{row['confidence']:.2f}",
+            f"{row['needed']:.2f}",
+            _BASES.get(row["basis"], f"{row['basis']} work"),
             _outcome(row, details),
         )
         for row in details["judged"]
     ]
-    return [*map(one_line, lines), *([columns(rows, indent="  ")] if rows else [])]
+    return [*map(one_line, lines), *([columns(rows, _HEADING, indent="  ")] if rows else [])]
 
 
 def _why(call: Call) -> Result:
