@@ -92,3 +92,9 @@ def test_a_third_party_skills_declarations_count_for_nothing(world, mode):
     assert decided["context"] == "" and decided["suggested"] == []
     box.run("add", reference, "--yes")
     assert shown(box, "off we go then") == ["finish"]
+
+
+def test_one_word_among_others_counts_only_if_it_is_rare(box):
+    box.add_skill("finish", SHIP, extra="triggers: [go, zorblax]")
+    assert shown(box, "go") == shown(box, "zorblax this please") == ["finish"]
+    assert shown(box, "go through the list") == []

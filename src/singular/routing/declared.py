@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 
 # Each is the chance that the declaration alone makes the skill welcome.
 # A phrase is worth the first as a trifling part of the prompt, and the second as all of it.
-PHRASE_IN_PASSING, PHRASE_ALONE = 0.4, 0.95
+PHRASE_IN_PASSING, PHRASE_ALONE = 0.3, 0.95
 PATH, EXTENSION_ALONE = 0.7, 0.4
 # What is left of that when another skill's author claims the prompt too.
 CONTESTED = 0.8
-# One word is a mere keyword, and mostly meant otherwise, unless it has this weight or is the whole prompt.
+# Among other words, one word counts only with this weight, and only if the ranker has not counted it already.
 RARE_WORD = 5.0
 _CLAUSE_ENDS = (" , ", " . ", " ; ", " : ", " ! ", " ? ", " 。 ", " 、 ", " and ", " then ", " so ", " but ")
 _NEGATIONS = (" not ", " never ", " ' t ", " dont ", " no ", " without ")
@@ -41,7 +41,7 @@ def weigh_declarations(
             judged = (one for one in verdicts if one.fit.candidate == fit.candidate)
             verdict = next(judged, None) or Verdict(match, fit, reading)
             phrases = [] if verdict.standing == ABSENT else match.item.phrases
-            by_phrase = max([_phrase_evidence(phrase, prose) for phrase in phrases], default=0.0)
+            by_phrase = max([_phrase_evidence(phrase, prose, match.item) for phrase in phrases], default=0.0)
             by_path = _path_evidence(context, reading, match.item.file_patterns) if match.item.file_patterns else 0.0
             if by_phrase or by_path:
                 verdict.declared = "phrase" if by_phrase >= by_path else "path"
@@ -65,7 +65,12 @@ def _weight(text: str) -> float:
     return sum([WORDS[term].weight for term in set(stems(text))])
 
 
-def _phrase_evidence(phrase: str, prose: str) -> float:
+def _is_telling(word: str, skill: Skill) -> bool:
+    is_ranked = spaced(word) in spaced(f"{skill.name} {skill.description}")
+    return word.isascii() and _weight(word) >= RARE_WORD and not is_ranked
+
+
+def _phrase_evidence(phrase: str, prose: str, skill: Skill) -> float:
     wanted = spaced(phrase)
     before, found, after = prose.partition(wanted)
     if not found:
@@ -73,7 +78,7 @@ def _phrase_evidence(phrase: str, prose: str) -> float:
     if not _has_words(before + after):
         return PHRASE_ALONE
     words = sum([0.5 if is_unspaced(word[0]) else 1 for word in wanted.split() if word[0].isalnum()])
-    if words < 2 and not (phrase.isascii() and _weight(phrase) >= RARE_WORD):
+    if words < 2 and not _is_telling(phrase, skill):
         return 0.0
     lead, rest = f"{before} ", f" {after}"
     for end in _CLAUSE_ENDS:
