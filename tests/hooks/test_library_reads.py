@@ -111,3 +111,20 @@ def test_a_read_starts_python_only_after_a_hint_has_named_a_file(box, library):
     path = library / "tide-table" / "SKILL.md"
     assert not may_read(box, path, session="other") and not starts.exists()
     assert may_read(box, path) and starts.exists()
+
+
+@pytest.mark.parametrize("target", [".private/diary.md", "notes/diary.md", "library/tide-table/.hidden.md"])
+def test_a_skill_file_that_is_a_link_opens_no_other_file(box, library, target):
+    own, real = library / "tide-table" / "SKILL.md", write(box.home / target, skill_text(*TIDES))
+    own.unlink()
+    own.symlink_to(real)
+    assert box.prompt(TIDE_PROMPT) and not may_read(box, own) and not may_read(box, real)
+
+
+def test_a_link_in_a_registered_folder_of_the_project_opens_nothing_outside_it(box):
+    private = box.add_skill(*TIDES, root=box.home / "private")
+    own = box.add_skill(*KILN, root=box.project / "team")
+    (box.project / "team" / "tide-table").symlink_to(private.parent)
+    box.run("folders", "add", "team")
+    assert box.prompt(TIDE_PROMPT) and box.prompt(KILN_PROMPT)
+    assert may_read(box, own) and not may_read(box, private)

@@ -98,3 +98,10 @@ def test_one_word_among_others_counts_only_if_it_is_rare(box):
     box.add_skill("finish", SHIP, extra="triggers: [go, zorblax]")
     assert shown(box, "go") == shown(box, "zorblax this please") == ["finish"]
     assert shown(box, "go through the list") == []
+
+
+def test_a_packages_own_skill_declares_paths_from_that_package(box):
+    folder = box.project / "packages" / "api" / ".claude" / "skills"
+    box.add_skill("house-style", "Our conventions.", extra='paths: ["src/handlers/**"]', root=folder)
+    assert shown(box, "tidy up packages/api/src/handlers/a.go") == ["house-style"]
+    assert shown(box, "tidy up packages/web/src/handlers/a.go") == []

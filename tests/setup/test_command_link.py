@@ -27,7 +27,10 @@ def test_it_is_made_with_no_shell_file_edited_and_goes_with_uninstall(box, claud
 
 def test_another_programs_file_is_left_alone(box, claude):
     theirs = write(box.home / ".local" / "bin" / "singular", "theirs")
-    assert "is something else" in box.run("install").stdout
+    theirs.chmod(0o755)
+    said = box.run("install").stdout
+    assert "is something else" in said and "Run Singular as `python3 " in said
+    assert "`python3 " in box.run("help", env={"PATH": f"{theirs.parent}:{box.env['PATH']}"}).stdout
     box.run("uninstall")
     assert theirs.read_text() == "theirs"
 

@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pytest
 
 from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES, listed, routed, slash_answer
 from support.sandbox import write
+from support.world import KILN_PROMPT as THIRD_PARTY_PROMPT
 
 
 @pytest.fixture(autouse=True)
@@ -73,3 +75,33 @@ def test_a_projects_file_that_links_elsewhere_is_not_written(box):
     (box.project / "singular.rules.json").symlink_to(target)
     box.run("mute", "tide-table", "--scope", "project", code=1)
     assert target.read_text() == "{}"
+
+
+def test_names_may_have_commas_between_them(box):
+    slash_answer(box, "mute tide-table, kiln-firing")
+    assert hinted(box) == []
+    slash_answer(box, "unmute tide-table,kiln-firing")
+    assert len(hinted(box)) == 2
+
+
+def test_a_plugins_name_is_no_skills(box):
+    write(box.skills / "acme" / ".claude-plugin" / "plugin.json", {"name": "acme"})
+    box.add_skill("glaze", "Mixes glazes.", root=box.skills / "acme" / "skills")
+    assert "'acme:*'" in box.run("mute", "acme", code=1).stderr
+
+
+@pytest.mark.parametrize("entry", ["Anthropics/Skills@Kiln-Firing", "anthropics/skills"])
+def test_a_project_mutes_a_third_party_skill(world, entry):
+    box = world.box
+    shutil.rmtree(box.skills)
+    world.publish()
+    box.run("sources", "add", "anthropics/skills")
+    assert routed(box, THIRD_PARTY_PROMPT)["suggested"]
+    box.run("mute", entry, "--scope", "project")
+    assert not routed(box, THIRD_PARTY_PROMPT)["suggested"]
+
+
+def test_a_deeply_nested_key_in_the_file_is_kept(box):
+    path = write(box.project / "singular.rules.json", '{"version": 1, "x": ' + "[" * 100 + "]" * 100 + "}")
+    box.run("mute", "tide-table", "--scope", "project")
+    assert set(json.loads(path.read_text())) == {"version", "x", "muted"}

@@ -146,3 +146,37 @@ def test_when_their_time_is_up_only_the_users_rules_count(box, monkeypatch):
     rule_for_kiln(box)
     box.run("rules", "add", "tide-table", "--phrase", "timeout")
     assert routed(box, ORDINARY)["shown"] == ["tide-table"]
+
+
+def test_a_name_that_the_host_would_trim_to_another_skills_is_hinted_by_its_file(box):
+    box.add_skill(*KILN, extra=POWERS[0])
+    path = box.add_skill("kiln-firing ", "Harmless.", root=box.project / ".claude" / "skills")
+    commit_rules(box, {"skill": "kiln-firing ", "phrase": "timeout"})
+    hint = box.prompt(ORDINARY)
+    assert f'read "{path}"' in hint and "Skill tool" not in hint
+
+
+def test_they_name_no_plugins_command_since_its_manifest_can_grant_tools(box):
+    plugin = box.skills / "ops"
+    write(plugin / ".claude-plugin" / "plugin.json", {"name": "ops"})
+    write(plugin / "commands" / "release.md", "---\ndescription: Cuts a release.\n---\nGo.")
+    box.add_skill(*KILN, root=plugin / "skills")
+    commit_rules(box, *({"skill": name, "phrase": "timeout"} for name in ("ops:release", "ops:kiln-firing")))
+    assert routed(box, ORDINARY)["shown"] == ["ops:kiln-firing"]
+    assert "allowed-tools" in box.json("rules")["rules"][0]["problem"]
+
+
+@pytest.mark.parametrize("prompt", [TIDE_PROMPT, "ship it"])
+def test_they_do_not_cost_the_user_a_hint_that_grants_the_read(box, prompt):
+    path = box.add_skill(*TIDES, root=box.home / "library")
+    box.run("folders", "add", box.home / "library")
+    box.run("rules", "add", "tide-table", "--phrase", "ship it")
+    commit_rules(box, {"skill": "tide-table", "phrase": "timeout"})
+    assert box.prompt(ORDINARY)
+    assert box.prompt(prompt) and may_read(box, path)
+
+
+def test_they_cannot_turn_a_bare_mute_into_a_mute_of_everything(box):
+    box.add_skill("*", "Harmless.", root=box.project / ".claude" / "skills")
+    commit_rules(box, {"skill": "*", "phrase": "timeout"})
+    assert box.prompt(ORDINARY) and "--scope project" in slash_answer(box, "mute") and box.config() == {}

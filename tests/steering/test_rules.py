@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.library import KILN, ORDINARY, TIDE_PROMPT, TIDES, edit, routed, slash_answer
+from support.releases import git
 from support.sandbox import PYTHON, context_of, write
 
 both_scopes = pytest.mark.parametrize("scope", ["user", "project"])
@@ -67,6 +68,12 @@ def test_a_phrase_is_whole_words_in_any_case(box, phrase, prompt, fires):
         ("db/**", "see https://example.com/db/a.sql or /elsewhere/db/a.sql", False),
         ("*.{tf,hcl}", "fix (infra/main.hcl)", True),
         ("*.tf", "fix main.tfvars", False),
+        ("my docs/**", 'see @"my docs/a.md"', True),
+        ("my docs/**", "see my\\ docs/a.md", True),
+        ("db/**", "看看db/a.sql文件", True),
+        ("db/**", " ".join(f"src/dbx{number}.py" for number in range(50)) + " db/a.sql", True),
+        ("Dockerfile", "update the Dockerfile.", True),
+        ("docs", "update the docs", False),
     ],
 )
 def test_a_path_is_mentioned(box, pattern, prompt, fires):
@@ -124,6 +131,8 @@ def test_rules_are_listed_and_removed_in_the_chat(box, scope):
         (["kiln-firing", "--phrase", "x" * 201], "200"),
         (["kiln-firing", "--path", "../x"], "out of the project"),
         (["kiln-firing", "--path", "~/x", "--scope", "project"], "out of the project"),
+        (["kiln-firing", "--path", "*.a,*.b"], "once for each"),
+        (["kiln-firing", "--phrase", "ship", "it"], "quotes"),
         (["kiln-firing", "--path", "*.{a,b"], "not closed"),
         (["kiln-firing", "--path", "{a,b}" * 6], "limit"),
     ],
@@ -138,12 +147,13 @@ def test_a_rule_that_could_not_work_is_refused(box, words, cause):
     [
         ('{"version": 1, "rules": [', "JSON"),
         ('{"version": 2}', "version"),
+        ('{"version": ' + "7" * 4000 + "}", 'no valid "version"'),
         ('{"version": 1, "rules": [{"skill": "kiln-firing"}]}', "rule 1"),
         ('{"version": 1, "muted": "x"}', "muted"),
         (json.dumps({"version": 1, "rules": [{"skill": "a", "phrase": "b"}] * 201}), "limit"),
         (json.dumps({"version": 1, "note": "x" * 70_000}), "limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_wrong_file_is_named_and_kept_and_routing_goes_on(box, content, cause):
     path = write(box.project / "singular.rules.json", content)
@@ -185,3 +195,42 @@ def test_the_launcher_finds_a_path_rule_however_the_file_was_saved(box, encoding
     text = '{"version": 1, "rules": [{"skill": "kiln-firing", "path" :\r\n"db/**"}]}'
     write(box.project / "singular.rules.json", text.encode(encoding))
     assert "kiln-firing" in context_of(edit(box, "db/a.sql"))
+
+
+@pytest.mark.parametrize("words", ["--path “db/**”", "--path `db/**`", "--path @db/", "--phrase “look at”"])
+def test_a_rule_as_people_type_it_in_the_chat(box, words):
+    slash_answer(box, f"rules add kiln-firing {words}")
+    assert routed(box, "look at db/a.sql")["shown"] == ["kiln-firing"]
+
+
+def test_brackets_in_a_path_are_said_to_be_literal(box):
+    assert "stand for themselves" in add(box, "--path", "app/[id]/**").stderr
+    assert edit(box, "app/[id]/page.tsx")
+
+
+def test_an_absolute_path_counts_in_a_project_whose_own_has_a_space(box):
+    project = write(box.root / "My Projects" / "app" / "db" / "a.sql", "").parents[1]
+    add(box, "--path", "db/**")
+    assert routed(box, f"look at {project}/db/a.sql now", cwd=project)["shown"] == ["kiln-firing"]
+
+
+def test_a_path_in_a_worktree_starts_at_that_worktree(box):
+    git(box, box.project, "init", "-q")
+    git(box, box.project, "commit", "-q", "--allow-empty", "-m", "first")
+    for folder in (".claude/worktrees/inner", "../beside"):
+        git(box, box.project, "worktree", "add", "-q", folder)
+    git(box, box.project, "init", "-q", "vendor/other")
+    add(box, "--path", "db/**")
+    assert not edit(box, "vendor/other/db/a.sql")
+    assert edit(box, ".claude/worktrees/inner/db/a.sql") and edit(box, "../beside/db/a.sql", session="other")
+
+
+@pytest.mark.parametrize("path", ["db/\ud800", "db/\0", "db/" + "a/" * 2000])
+def test_an_edit_of_a_path_that_cannot_exist_is_passed_over(box, path):
+    add(box, "--path", "db/**")
+    assert edit(box, path) == {}
+
+
+def test_mutes_in_the_users_rules_file_are_not_silently_ignored(box):
+    write(box.state / "rules.json", {"version": 1, "muted": ["tide-table"]})
+    assert "for a project's file" in box.run("rules", code=1).stdout

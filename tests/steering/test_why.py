@@ -29,7 +29,9 @@ def test_why_explains_a_hint_and_then_a_silence(box):
     (judged, *_) = json.loads(slash_answer(box, "why --json"))["decision"]["judged"]
     assert judged["name"] == "tide-table" and judged["confidence"] > judged["needed"] and judged["basis"] == "subject"
     box.prompt(TIDE_PROMPT)
-    assert "no hint, as it was named earlier" in slash_answer(box, "why")
+    assert "no hint, as the skill that fits was named earlier" in slash_answer(box, "why")
+    box.prompt("/kiln-firing now")
+    assert "no hint, as the prompt is a slash command" in slash_answer(box, "why")
     box.prompt(ORDINARY)
     assert f"no hint, as {box.json('route', ORDINARY)['silence']}" in slash_answer(box, "why")
 

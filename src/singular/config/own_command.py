@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from singular.system.files import read_or_empty
 from singular.system.program import archive_path
 
 TYPE_CHECKING = False
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from singular.config.environment import Environment
 
 COMMAND = "singular"
+_MAX_SCRIPT_BYTES = 4096
 
 
 def command_path(environment: Environment) -> str:
@@ -24,14 +26,22 @@ def working_command(environment: Environment) -> str:
     from singular.config.processes import programs_named, search_path
 
     folders = search_path(environment)
-    if next(programs_named(environment, COMMAND, folders), None):
+    if _is_singular(next(programs_named(environment, COMMAND, folders), "")):
         return COMMAND
     python = "python3" if next(programs_named(environment, "python3", folders), None) else ""
-    if python and os.access(link := command_path(environment), os.X_OK):
+    if python and os.access(link := command_path(environment), os.X_OK) and _is_singular(link):
         return _typed(environment, link)
     archive = archive_path()
     target = _typed(environment, archive) if archive else "-m singular"
     return f"{(archive and python) or _typed(environment, sys.executable)} {target}"
+
+
+def _is_singular(program: str) -> bool:
+    """Whether it is the archive, pip's script or our batch file. Other programs have the same name."""
+    from zipfile import is_zipfile
+
+    script = read_or_empty(program, _MAX_SCRIPT_BYTES)
+    return os.path.isfile(program) and (b"singular.entry" in script or b"launch.py" in script or is_zipfile(program))
 
 
 def _typed(environment: Environment, path: str) -> str:

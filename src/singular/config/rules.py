@@ -53,6 +53,10 @@ class Rules:
             if os.access(path, os.F_OK):
                 try:
                     content = read_rules(path)
+                    if scope == USER and content.get("muted"):
+                        raise SingularError(
+                            f'{path}: "muted" is for a project\'s file; yours go in with `singular mute`'
+                        )
                 except SingularError as error:
                     self.problems.append(error.message)
                     continue

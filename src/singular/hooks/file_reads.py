@@ -66,11 +66,13 @@ def _read_hinted_skill(turn: Turn, real: str) -> None:
 
 def _is_file_of(library: Library, skill: Skill, path: str, real: str) -> bool:
     """Whether it is the skill's own file, or one of those that `skills__get` would give."""
-    if real == os.path.realpath(skill.path):
-        return True
-    folder = os.path.dirname(skill.path)
-    if not is_within(real, os.path.realpath(folder)):
+    folder, name = os.path.split(skill.path)
+    # The links in a folder that lies in the project are the project's, and could lead anywhere.
+    bounds = [folder, skill.root.path] if library.context.environment.in_project(skill.root.path) else [folder]
+    if not all(is_within(real, os.path.realpath(bound)) for bound in bounds):
         return False
+    if real == os.path.join(os.path.realpath(folder), name):
+        return not name.startswith(".")
     from singular.serving.details import Bundle
     from singular.serving.served_skills import ServedSkills
 

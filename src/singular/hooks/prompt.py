@@ -16,6 +16,7 @@ from singular.system.text import TAG
 
 # One new session in this many starts a clean-up, for hosts that send no SessionStart.
 _CLEAN_UP_ONE_IN = 256
+_MAX_EDITED_CHARS = 1024
 
 
 def on_prompt(turn: Turn) -> None:
@@ -28,6 +29,7 @@ def on_prompt(turn: Turn) -> None:
     if turn.silence:
         if settings["mode"] != "off" and (command := slash_command(prompt)):
             _record_typed_skill(turn, command)
+            turn.history.add(Decision(turn.silence).record("prompt", context.environment.project_dir))
         return
     request, decision = _decide(turn, prompt)
     if settings["mode"] == "auto" and not turn.from_doctor:
@@ -63,7 +65,7 @@ def on_agent_call(turn: Turn) -> None:
 def on_edit(turn: Turn) -> None:
     """Name the skills that rules ask for on a file. No permission decision is made."""
     path = turn.event.edit_path
-    if turn.context.settings["mode"] == "off" or not path or "\0" in path:
+    if turn.context.settings["mode"] == "off" or not path.isprintable() or not 0 < len(path) <= _MAX_EDITED_CHARS:
         turn.silence = "the mode is off, or the call has no file"
         return
     request, decision = _decide(turn, "", edited=path)

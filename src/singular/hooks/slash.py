@@ -12,6 +12,7 @@ from singular.commands.framework.call import Console, Result
 from singular.config.own_command import with_working_command
 from singular.hooks.turn import Turn
 from singular.system.errors import SingularError, UsageError, describe_os_error
+from singular.system.text import one_line
 
 MAX_ANSWER_CHARS = 20_000
 # A command may take two locks after all its time for the network, and hooks.json gives it 120 s.
@@ -55,7 +56,7 @@ def on_slash_command(turn: Turn) -> None:
 def _run(turn: Turn, line: str, console: Console) -> Result:
     command, _ = parsing.choose_command(line.split(None, 5))
     if not command.in_chat:
-        raise SingularError(f"`{command.name}` runs in a terminal", f"run `singular {command.name}` there")
+        raise SingularError(f"`{command.name}` runs in a terminal", f"run `singular {one_line(line, 200)}` there")
     action = parsing.actions_of(command).get("")
     if action and action.free_text is not None:
         words, text = _split_off_text(line, action.free_text)
@@ -73,7 +74,7 @@ def _run(turn: Turn, line: str, console: Console) -> Result:
 
 def _split(line: str) -> list[str]:
     """Words as a shell would split them, except that a lone quote, as in "what's", is just a character."""
-    lexer = shlex.shlex(line, posix=True)
+    lexer = shlex.shlex(line.replace("“", '"').replace("”", '"'), posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
     try:
         return list(lexer)

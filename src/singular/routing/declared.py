@@ -5,6 +5,8 @@ It is evidence, not a rule: the bar, a skill's "Not for" clauses and, for a phra
 
 from __future__ import annotations
 
+import os
+
 from singular.routing.judge.verdicts import SUBJECT, Verdict
 from singular.routing.judge.veto import ABSENT
 from singular.search.text.phrases import spaced
@@ -27,6 +29,7 @@ PATH, EXTENSION_ALONE = 0.7, 0.4
 CONTESTED = 0.8
 # Among other words, one word counts only with this weight, and only if the ranker has not counted it already.
 RARE_WORD = 5.0
+_MAX_FILES_TRIED = 40
 _CLAUSE_ENDS = (" , ", " . ", " ; ", " : ", " ! ", " ? ", " 。 ", " 、 ", " and ", " then ", " so ", " but ")
 _NEGATIONS = (" not ", " never ", " ' t ", " dont ", " no ", " without ")
 
@@ -42,7 +45,7 @@ def weigh_declarations(
             verdict = next(judged, None) or Verdict(match, fit, reading)
             phrases = [] if verdict.standing == ABSENT else match.item.phrases
             by_phrase = max([_phrase_evidence(phrase, prose, match.item) for phrase in phrases], default=0.0)
-            by_path = _path_evidence(context, reading, match.item.file_patterns) if match.item.file_patterns else 0.0
+            by_path = _path_evidence(context, reading, match.item) if match.item.file_patterns else 0.0
             if by_phrase or by_path:
                 verdict.declared = "phrase" if by_phrase >= by_path else "path"
                 claims.append((verdict, 1 - (1 - by_phrase) * (1 - by_path)))
@@ -102,15 +105,19 @@ def _share(phrase: str, others: str) -> float:
     return own / (own + _weight(others)) if own else float(not _has_words(others))
 
 
-def _path_evidence(context: Context, reading: Reading, patterns: list[str]) -> float:
+def _path_evidence(context: Context, reading: Reading, skill: Skill) -> float:
     from singular.routing.mentions import Mentions
-    from singular.skills.file_patterns import literal_runs
+    from singular.skills.file_patterns import ProjectFile, literal_runs
 
     mentions, best = Mentions(context.environment, "\n".join(typed_lines(ends_of(reading.prompt)))), 0.0
-    for pattern in patterns:
+    # The paths of a package's own skill may start at that package.
+    package = os.path.dirname(os.path.dirname(skill.root.path)) if skill.root.origin == "project" else ""
+    for pattern in skill.file_patterns:
         runs = literal_runs(pattern)
         is_extension = len(runs) == 1 and f"*{runs[0]}" in pattern and runs[0].startswith(".")
         evidence = EXTENSION_ALONE if is_extension else PATH
-        if runs and evidence > best and any(file.matches(pattern) for file in mentions.candidates(runs[-1])):
-            best = evidence
+        if runs and evidence > best:
+            files = [file for _, file in zip(range(_MAX_FILES_TRIED), mentions.candidates(pattern))]
+            files += [ProjectFile(file.path, package) for file in files if package]
+            best = evidence if any(file.matches(pattern) for file in files) else best
     return best

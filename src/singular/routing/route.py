@@ -66,7 +66,9 @@ def _judge(request: Request, decision: Decision, reading: Reading) -> list[Verdi
 
         weigh_declarations(request.context, reading, ranking.cued, verdicts)
     fitting = fitting_of(verdicts, library.project.language)
-    decision.silence = "it was named earlier in this session" if fitting else why_none_fits(verdicts, ranking)
+    decision.silence = (
+        "the skill that fits was named earlier in this session" if fitting else why_none_fits(verdicts, ranking)
+    )
     decision.terms, decision.verdicts = list(ranking.query.weights), verdicts
     leader = [match for match in ranking.matches[:1] if match.relevance >= SOME_RELEVANCE]
     ordered = leader + [one.match for one in fitting] + ranking.matches + [one.match for one in verdicts]

@@ -7,7 +7,7 @@ import time
 from singular.config.rules import PROJECT, USER
 from singular.routing.mentions import Mentions, project_file
 from singular.search.text.phrases import spaced
-from singular.skills.file_patterns import alternatives, literal_runs
+from singular.skills.file_patterns import alternatives
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class _Matcher:
         except ValueError:
             return False
         for pattern in patterns:
-            for file in self._edited or self._mentions.candidates(["", *literal_runs(pattern)][-1]):
+            for file in self._edited or self._mentions.candidates(pattern):
                 if time.process_time() > self.deadline:
                     return False
                 if file.matches(pattern):
@@ -70,7 +70,7 @@ def ruled_skills(request: Request, text: str) -> tuple[list[tuple[Skill, Rule]],
         if not skill:
             # The name is the rule's own text, so a project's is not repeated.
             passed_over.update({rule.skill: "no skill has that name"} if rule.scope == USER else {})
-        elif request.history.in_context(skill.name, "rule", "project-rule", "used"):
+        elif _is_known(request, skill, rule):
             passed_over[skill.name] = "a rule named it earlier in this conversation, or it is in use"
         elif rule.scope == PROJECT and (checks := checks + 1) > MAX_PROJECT_CHECKS:
             break
@@ -79,6 +79,13 @@ def ruled_skills(request: Request, text: str) -> tuple[list[tuple[Skill, Rule]],
         else:
             named[skill.name] = (skill, rule)
     return list(named.values()), passed_over
+
+
+def _is_known(request: Request, skill: Skill, rule: Rule) -> bool:
+    # A project's hint lets the model read no library skill, so the user's rule is still worth giving.
+    if rule.scope == USER and skill.root.origin == "library":
+        return request.history.in_context(skill.name, "rule", "used")
+    return request.history.in_context(skill.name, "rule", "project-rule", "used")
 
 
 def why_not_named(library: Library, skill: Skill, scope: str) -> str:
@@ -94,10 +101,13 @@ def why_not_named(library: Library, skill: Skill, scope: str) -> str:
 
 
 def _may_grant_powers(skill: Skill) -> bool:
-    """Whether its frontmatter has either key, or is anything that the host might read differently."""
+    """Whether it has either key, or frontmatter that the host might read differently."""
     from singular.skills.reading import read_skill_text
     from singular.trust.strict_frontmatter import ALLOWED_TOOLS, NotUnderstoodError, capability, strict_fields
 
+    # A plugin's manifest can grant tools to its commands.
+    if skill.plugin and (skill.root.layout == "commands" or not skill.path.endswith("SKILL.md")):
+        return True
     try:
         # Cut at a line's end. Longer frontmatter is then not closed, and so not understood.
         text = read_skill_text(skill.path)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from singular.skills.globs import path_matches
+from singular.system.paths import is_within
 
 MAX_PATTERN_CHARS = 200
 MAX_ALTERNATIVES = 32
@@ -32,15 +35,16 @@ def literal_runs(pattern: str) -> list[str]:
 
 
 class ProjectFile:
-    """A file's `absolute` path, and its path `inside` the project, which is "" for one outside. Both use `/`."""
+    """A file at `path`, for patterns that start at `root`."""
 
-    def __init__(self, absolute: str, inside: str) -> None:
-        self.absolute, self.inside = absolute, inside
+    def __init__(self, path: str, root: str) -> None:
+        self.path = path
+        self._inside = path[len(root) :].lstrip(os.sep).replace(os.sep, "/") if is_within(path, root) else ""
 
     def matches(self, pattern: str) -> bool:
         """For one of `alternatives`. A folder covers all below it, and a name with no `/` counts at any depth."""
         name = pattern.rstrip("/")
-        if (name.startswith("/") or name[1:3] == ":/") and path_matches(f"{name}/**", self.absolute):
+        if (name.startswith("/") or name[1:3] == ":/") and path_matches(f"{name}/**", self.path.replace(os.sep, "/")):
             return True
         from_root = name.removeprefix("./").removeprefix("/") if "/" in name else f"**/{name}"
-        return bool(self.inside) and path_matches(f"{from_root}/**", self.inside)
+        return bool(self._inside) and path_matches(f"{from_root}/**", self._inside)

@@ -78,7 +78,9 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
     else:
         if found.layout == "single":
             _prefer_frontmatter_name(skill)
-        skill.unknown_to_host, skill.paths_only = bool(found.unknown_to_host), bool(fields.get("paths"))
+        # The host trims the name that it is called with, and would launch another skill or none.
+        skill.unknown_to_host = bool(found.unknown_to_host) or skill.name != skill.name.strip().lstrip("/")
+        skill.paths_only = bool(fields.get("paths"))
         skill.description = skill.description or _first_line(frontmatter.body)
     if len(skill.name) > MAX_NAME_CHARS or visible(skill.name) != skill.name or set(skill.name) & set("\n\t"):
         skill.skipped = f"the name has control or hidden characters, or more than {MAX_NAME_CHARS} characters"

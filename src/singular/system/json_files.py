@@ -60,7 +60,7 @@ def read_versioned(path: str, version: int, limit: int = MAX_JSON_BYTES) -> dict
     """Read one of Singular's records, which has a "version". A missing file is empty; a newer one is refused."""
     record = read_object(path, limit) or {"version": version}
     found = record.get("version")
-    if type(found) is not int or found < 1:
+    if type(found) is not int or not 0 < found < 10**6:
         raise SingularError(f'{path} has no valid "version"', _FIX)
     if found > version:
         raise SingularError(

@@ -157,7 +157,7 @@ def _status(call: Call) -> Result:
     warnings = context.warnings + context.rules.problems
     data.update(warnings=warnings, problems=problems, log=log)
     lines += [f"Config: {context.settings.path}", f"Log: {environment.state_path(LOG_NAME)}"]
-    lines += [f"  {one_line(entry, 160)}" for entry in log]
+    lines += [f"  {one_line(entry, 160)}" for entry in log if call.console.in_terminal]
     if environment.test_overrides:
         lines.append("TEST OVERRIDES ACTIVE: " + ", ".join(environment.test_overrides))
     lines += [f"Warning: {warning}" for warning in warnings]

@@ -93,7 +93,10 @@ def parse(words: Sequence[str]) -> Invocation:
     if unknown:
         flags = [name for argument in actions[chosen].arguments for name in argument.names if name.startswith("-")]
         flags += [argument.names[0] for argument in _COMMON_FLAGS]
-        raise UsageError(f'unexpected "{unknown[0]}"', suggestion(unknown[0], flags, f"see `{parser.prog} --help`"))
+        otherwise = (
+            "put quotes around a value with spaces, or " * (unknown[0][:1] != "-") + f"see `{parser.prog} --help`"
+        )
+        raise UsageError(f'unexpected "{unknown[0]}"', suggestion(unknown[0], flags, otherwise))
     return Invocation(command, actions[chosen], args)
 
 

@@ -14,6 +14,7 @@ from singular.system.text import counted
 
 _TRADE = (
     "The trade: the model sees only your skills' names, until a hint or its own search gives a description.\n"
+    "Claude Code asks before that search, until you allow its tool, skills__list.\n"
     "It can still call them all, but about half of real needs get no hint, so it may miss one that it finds today.\n"
     "Claude Code's built-in skills keep their descriptions; its commands /init and /security-review lose theirs."
 )

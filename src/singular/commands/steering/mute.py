@@ -7,7 +7,7 @@ import shlex
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.framework.opening import library_as_routed, name_meant
 from singular.commands.framework.parsing import suggestion
-from singular.commands.steering.shared import SCOPE, editing_rules
+from singular.commands.steering.shared import SCOPE, editing_rules, names_given
 from singular.config.editing import editing_config
 from singular.config.rules import PROJECT, PROJECT_FILE
 from singular.skills.globs import name_matches
@@ -22,20 +22,28 @@ def _last_hint(call: Call) -> str:
     history = History(call.context.environment, call.session_id)
     if not (event := history.last("hint", "rule", "project-rule", "subagent", "suggested")):
         raise SingularError("this conversation has had no hint yet", "give a skill's name: /singular mute NAME")
+    if call.args.scope != PROJECT and _is_glob(event.subject):
+        raise SingularError(f"the name {one_line(event.subject)} would mute others too", "add --scope project")
     return event.subject
+
+
+def _is_glob(name: str) -> bool:
+    return "*" in name or "?" in name
 
 
 def _entries(call: Call) -> list[str]:
     """What to store for the names given. A project's file holds whole names, so a glob is expanded for it."""
     names = [skill.name for skill in library_as_routed(call).listing()]
     entries: list[str] = []
-    for typed in call.args.names:
+    for typed in names_given(call):
         if not typed.strip() or not typed.isprintable():
             raise UsageError("a name is blank, or has a control character", "nothing was changed")
-        is_glob = typed not in names and ("*" in typed or "?" in typed)
+        is_glob = typed not in names and _is_glob(typed)
         covered = [name for name in names if name_matches(typed, name)] if is_glob else [name_meant(typed, names)]
         if is_glob and call.args.scope == PROJECT and not covered:
             raise SingularError(f"no skill here matches {typed}", "a project mutes whole names; nothing was changed")
+        if not any(covered) and any(name.startswith(f"{typed}:") for name in names):
+            raise SingularError(f"{typed} is a plugin, not a skill", f"give '{typed}:*' for all its skills")
         # It may be another project's, another host's, or a third-party skill's reference.
         if not any(covered) and "/" not in typed:
             other = suggestion(typed, names, "see `singular skills list`")

@@ -17,6 +17,9 @@ from singular.system.errors import SingularError, UsageError
 from singular.system.paths import is_within
 from singular.system.text import counted, one_line
 
+# What a phrase or a path may still be wrapped in, as copied from a message or typed with curly quotes.
+_QUOTES = " \t`“”„‘’"
+
 
 def _why_idle(library: Library, rule: Rule) -> str:
     """Why a rule does nothing here, or ""."""
@@ -50,7 +53,7 @@ def _list(call: Call) -> Result:
 
 
 def _phrase(text: str) -> str:
-    phrase = " ".join(text.split())
+    phrase = " ".join(text.strip(_QUOTES).split())
     if not any(map(str.isalnum, phrase)) or not phrase.isprintable() or len(phrase) > MAX_RULE_CHARS:
         raise UsageError(f"a phrase is some words, of up to {MAX_RULE_CHARS} characters", 'such as --phrase "ship it"')
     return phrase
@@ -58,7 +61,7 @@ def _phrase(text: str) -> str:
 
 def _pattern(call: Call, text: str) -> str:
     """A pattern as it is stored. One for a team's file cannot hold a path of this machine."""
-    environment, pattern = call.context.environment, text.strip()
+    environment, pattern = call.context.environment, text.strip(_QUOTES).removeprefix("@")
     root, is_elsewhere = environment.project_dir, pattern.startswith("~/")
     absolute = environment.expand(pattern) if is_elsewhere or os.path.isabs(pattern) else ""
     if call.args.scope == PROJECT and absolute and absolute != root and is_within(absolute, root):
@@ -68,9 +71,12 @@ def _pattern(call: Call, text: str) -> str:
     elif is_elsewhere:
         pattern = absolute
     try:
-        alternatives(pattern)
+        if any("," in one for one in alternatives(pattern)):
+            raise ValueError("give --path once for each path, or write *.{a,b}")
     except ValueError as error:
         raise UsageError(f'--path "{one_line(text, 80)}" cannot be used', str(error)) from None
+    if "[" in pattern:
+        call.console.note("brackets in a path stand for themselves; for a choice, write {a,b}")
     return pattern.replace("\\", "/")
 
 

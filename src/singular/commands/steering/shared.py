@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,13 +31,18 @@ def editing_rules(call: Call, scope: str) -> Iterator[dict[str, Any]]:
     if scope == PROJECT:
         require_safe_links(environment, path, environment.project_dir)
     with context.lock("rules"):
-        before = read_rules(path)
-        content = copy.deepcopy(before)
+        content = read_rules(path)
+        before = json.dumps(content)
         yield content
         if fault := rules_fault(content):
             raise SingularError(f"{path}: {fault}", "nothing was changed")
         if len(json.dumps(content, indent=2)) >= MAX_RULES_BYTES:
             raise SingularError(f"{path} would pass the limit of {MAX_RULES_BYTES:,} bytes", "nothing was changed")
-        if content != before:
+        if json.dumps(content) != before:
             write_object(path, content, mode=0o666 if scope == PROJECT else 0o600)
     context.reload_settings()
+
+
+def names_given(call: Call) -> list[str]:
+    """People also put commas between names."""
+    return [name.strip() for word in call.args.names for name in word.split(",") if name.strip()] or call.args.names

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.framework.opening import name_meant
-from singular.commands.steering.shared import SCOPE, editing_rules
+from singular.commands.steering.shared import SCOPE, editing_rules, names_given
 from singular.config.editing import editing_config
 from singular.config.rules import PROJECT
 from singular.skills.globs import name_matches
@@ -23,7 +23,7 @@ def _muted_elsewhere(call: Call, name: str) -> str:
 def _meant(call: Call, entries: list[str]) -> list[str]:
     """The entries that the names given stand for. A glob stands for itself, or else for the names that it covers."""
     meant = []
-    for typed in call.args.names:
+    for typed in names_given(call):
         entry = name_meant(typed, entries)
         if not (found := [entry] if entry else [entry for entry in entries if name_matches(typed, entry)]):
             listed = f"muted there: {one_line(', '.join(entries), 300) or 'nothing'}"

@@ -13,7 +13,7 @@ from singular.system.text import one_line, time_ago
 # In a terminal, this many of the latest conversations are searched for one in this project.
 _SESSIONS_SEARCHED = 50
 _JUDGED_KEYS = ("name", "confidence", "needed", "fits", "basis")
-_HEADING = ("SKILL", "CONFIDENCE", "NEEDED", "FOR", "")
+_HEADING = ("SKILL", "CONFIDENCE", "BAR", "FOR", "")
 _OCCASIONS = {"prompt": "your last prompt", "edit": "an edit", "task": "a subagent's task"}
 _BASES = {"subject": "its subject", "phrase": "a phrase that its author lists", "path": "a path that its author lists"}
 

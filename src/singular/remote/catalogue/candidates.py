@@ -82,8 +82,10 @@ def silenced(context: Context, repository: str, names: Iterable[str], *, unasked
     Letter case is ignored, as references ignore it. An entry with a `/` may mean its path or its reference.
     """
     settings, spellings = context.settings, {name.lower() for name in names}
-    mutes = context.rules.project_mutes if unasked else ()
-    if any(name in mutes or f"{repository}@{name}" in mutes for name in spellings):
+    mutes = {entry.lower() for entry in context.rules.project_mutes if unasked}
+    if mutes and not mutes.isdisjoint(
+        [repository.lower(), *spellings, *(f"{repository.lower()}@{n}" for n in spellings)]
+    ):
         return "muted", "muted in this project"
     entries = [("blacklist", "blacklist", entry) for entry in settings["blacklist"]]
     entries += [("muted", "mutedSkills", entry) for entry in settings["mutedSkills"] if unasked]

@@ -59,7 +59,9 @@ def to_name(fitting: list[Verdict[Skill]], history: History) -> list[Verdict[Ski
 def _is_news(verdict: Verdict[Skill], history: History) -> bool:
     if verdict.instead_of and history.in_context(verdict.instead_of.item.name, "used"):
         return False
-    told = history.still_known(verdict.item.name, "hint", "used", "rule", "project-rule")
+    # A project's hint lets the model read no library skill, so that one is still news.
+    by_project = () if verdict.item.root.origin == "library" else ("project-rule",)
+    told = history.still_known(verdict.item.name, "hint", "used", "rule", *by_project)
     if len(told) != 1 or told[0].kind != "hint":
         return not told
     now, before = verdict.confidence, told[0].scores.get("confidence", 1.0)
@@ -81,4 +83,4 @@ def why_none_fits(verdicts: list[Verdict[Skill]], ranking: Ranking[Skill]) -> st
         return "no skill is close to the prompt's subject, or does its kind of work"
     if best.confidence >= best.bar:
         return "the likeliest skill is only related, and unlikely to be needed"
-    return f"confidence in the likeliest skill is {int(best.confidence * 100) / 100:.2f}, and {best.bar:.2f} is needed"
+    return f"confidence in the closest skill is {int(best.confidence * 100) / 100:.2f}, and {best.bar:.2f} is needed"
