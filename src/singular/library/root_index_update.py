@@ -14,6 +14,7 @@ from singular.library.policy import Policy
 from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, RootIndex
 from singular.search.index.segment import Segment
 from singular.search.index.segment_writer import SegmentWriter, SkillText
+from singular.search.text.phrases import cue_of_phrase
 from singular.search.text.terms import stems
 from singular.skills.file_patterns import literal_runs
 from singular.skills.reading import ParsedSkill, format_registry, read_skill
@@ -44,7 +45,8 @@ def text_to_index(parsed: ParsedSkill, body_chars: int | None = None) -> SkillTe
 
 def _add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
     skill, text = parsed.skill, text_to_index(parsed, body_chars)
-    cues = [*skill.phrases, *map(_cue_of, skill.file_patterns)]
+    summary = f"{skill.name} {skill.description}"
+    cues = [*(cue_of_phrase(phrase, summary) for phrase in skill.phrases), *map(_cue_of, skill.file_patterns)]
     return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text, cues)
 
 

@@ -9,10 +9,8 @@ import os
 
 from singular.routing.judge.verdicts import SUBJECT, Verdict
 from singular.routing.judge.veto import ABSENT
-from singular.search.text.phrases import spaced
+from singular.search.text.phrases import counts_among_others, spaced, weight_of, word_count
 from singular.search.text.query import ends_of, typed_lines
-from singular.search.text.terms import is_unspaced, stems
-from singular.search.text.word_table import WORDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +25,6 @@ PHRASE_IN_PASSING, PHRASE_ALONE = 0.3, 0.95
 PATH, EXTENSION_ALONE = 0.7, 0.4
 # What is left of that when another skill's author claims the prompt too.
 CONTESTED = 0.8
-# Among other words, one word counts only with this weight, and only if the ranker has not counted it already.
-RARE_WORD = 5.0
 _MAX_FILES_TRIED = 40
 _CLAUSE_ENDS = (" , ", " . ", " ; ", " : ", " ! ", " ? ", " 。 ", " 、 ", " and ", " then ", " so ", " but ")
 _NEGATIONS = (" not ", " never ", " ' t ", " dont ", " no ", " without ")
@@ -64,15 +60,6 @@ def weigh_declarations(
             verdicts.append(verdict)
 
 
-def _weight(text: str) -> float:
-    return sum([WORDS[term].weight for term in set(stems(text))])
-
-
-def _is_telling(word: str, skill: Skill) -> bool:
-    is_ranked = spaced(word) in spaced(f"{skill.name} {skill.description}")
-    return word.isascii() and _weight(word) >= RARE_WORD and not is_ranked
-
-
 def _phrase_evidence(phrase: str, prose: str, skill: Skill) -> float:
     wanted = spaced(phrase)
     before, found, after = prose.partition(wanted)
@@ -80,8 +67,7 @@ def _phrase_evidence(phrase: str, prose: str, skill: Skill) -> float:
         return 0.0
     if not _has_words(before + after):
         return PHRASE_ALONE
-    words = sum([0.5 if is_unspaced(word[0]) else 1 for word in wanted.split() if word[0].isalnum()])
-    if words < 2 and not _is_telling(phrase, skill):
+    if not counts_among_others(phrase, f"{skill.name} {skill.description}"):
         return 0.0
     lead, rest = f"{before} ", f" {after}"
     for end in _CLAUSE_ENDS:
@@ -91,7 +77,7 @@ def _phrase_evidence(phrase: str, prose: str, skill: Skill) -> float:
     # A request comes first or last. A clause in between may be only an item of a list.
     is_at_end = not (_has_words(before[: len(before) - len(lead.strip())]) and _has_words(after[len(rest.strip()) :]))
     share = _share(wanted, f"{before} {after}")
-    if words >= 2 and is_at_end:
+    if word_count(phrase) >= 2 and is_at_end:
         share = (share + _share(wanted, lead + rest)) / 2
     return PHRASE_IN_PASSING + (PHRASE_ALONE - PHRASE_IN_PASSING) * share
 
@@ -101,8 +87,8 @@ def _has_words(text: str) -> bool:
 
 
 def _share(phrase: str, others: str) -> float:
-    own = _weight(phrase)
-    return own / (own + _weight(others)) if own else float(not _has_words(others))
+    own = weight_of(phrase)
+    return own / (own + weight_of(others)) if own else float(not _has_words(others))
 
 
 def _path_evidence(context: Context, reading: Reading, skill: Skill) -> float:

@@ -103,9 +103,9 @@ class Segment:
         """The docs added under `key`, in order, dead ones included."""
         return memoryview(self.postings(KEY_PREFIX + key)).cast("I").tolist()
 
-    def cues(self) -> tuple[list[int], list[int]]:
+    def cues(self) -> tuple[memoryview, memoryview]:
         numbers = memoryview(self.postings(CUES_KEY)).cast("I")
-        return numbers[: len(numbers) // 2].tolist(), numbers[len(numbers) // 2 :].tolist()
+        return numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
 
     def profile(self, doc: int) -> bytes:
         return self._piece(1 + self.count + doc)

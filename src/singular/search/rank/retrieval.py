@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from singular.search.index.segment import KIND_PREFIX
-from singular.search.text.phrases import phrase_hashes
+from singular.search.text.phrases import cue_hashes
 from singular.search.text.terms import stems
 from singular.search.text.word_table import WORDS, corrected
 
@@ -70,23 +70,34 @@ class Retriever:
 
     def cued(self, text: str) -> list[int]:
         """The docs that have a cue in `text`, those with the longest cue first."""
-        cues = [segment.cues() for segment in self.segments]
-        if not any(hashes for hashes, _ in cues):
+        tables = [segment.cues() for segment in self.segments]
+        if not any(hashes for hashes, _ in tables):
             return []
-        found, runs = [], phrase_hashes(text)
-        for place, (hashes, docs) in enumerate(cues):
-            known = set(hashes)
-            for length, run in enumerate(runs if known else ()):
-                for cue in known.intersection(run):
-                    first = hashes.index(cue)
-                    live = set(docs[first : first + hashes.count(cue)]) - self.segments[place].dead
-                    found += [(-length, place << 24 | doc) for doc in live]
+        found = []
+        lengths = cue_hashes(text)
+        for place, (hashes, docs) in enumerate(tables):
+            # No list or set is made of the table, which has thousands of entries.
+            for cue in set(lengths).intersection(hashes):
+                at = _first_position(hashes, cue)
+                while at < len(hashes) and hashes[at] == cue:
+                    if docs[at] not in self.segments[place].dead:
+                        found.append((-lengths[cue], place << 24 | docs[at]))
+                    at += 1
         return list(dict.fromkeys([candidate for _, candidate in sorted(found)]))
 
     def _lists(self, term: str) -> list[memoryview]:
         if term not in self._postings:
             self._postings[term] = [memoryview(segment.postings(term)).cast("I") for segment in self.segments]
         return self._postings[term]
+
+
+def _first_position(ordered: memoryview, value: int) -> int:
+    """As `bisect_left`, whose import costs more than all these searches."""
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low
 
 
 def _floor(lists: list[memoryview], depth: int) -> int:
