@@ -13,6 +13,8 @@ if for_prompt:
     gc.disable()  # The process ends before its garbage could matter.
 folder, script = os.path.split(os.path.abspath(__file__))
 archive = folder if script == "__main__.py" else os.path.join(folder, "singular.pyz")
+if sys.argv[1:2] == ["hook"] and "--own-home" in sys.argv:  # The installed copy lies in its state folder.
+    os.environ["SINGULAR_HOME"] = os.path.dirname(folder)
 stamp = os.stat(archive)
 # No project can guess this name, so it is safe to look for it wherever a variable points.
 parts = (stamp.st_ino, stamp.st_size, stamp.st_ctime_ns, sys.hexversion, for_prompt)

@@ -32,7 +32,7 @@ if [ "$2" = read ]; then
     mark=cache/reading/${session%%\"*}
     if ! [ -f "${HOME:-}/.claude/singular/$mark" ] && ! [ -f "${SINGULAR_HOME:-/dev/null}/$mark" ]; then
         case $event in
-        *'"file_path"'*[/\\]store[/\\]*) ;;
+        *'path"'*[/\\]store[/\\]*) ;;
         *) exit 0 ;;
         esac
         case $event in

@@ -49,13 +49,15 @@ def refuses(box, named, *words, **options):
         ("codex", ".codex", ".cargo"),
         ("cursor", ".cursor/mcp.json", "../.mcp.json"),
         ("gemini", ".gemini/settings.json", "../.claude/settings.json"),
-        ("hermes", ".hermes/config.yaml", "../app/config.yaml"),
+        ("qwen", ".qwen/settings.json", "../app/settings.json"),
+        ("pi", ".pi/extensions", "../../outside"),
+        ("opencode", ".opencode/plugins/singular.js", "../../app/singular.js"),
     ],
 )
 def test_a_hosts_project_file_is_not_written_through_a_stray_link(box, host, path, target):
     for name, text in {".git/HEAD": "", "store.git/HEAD": "", "store.git/objects/x": "", "build.sh": "# make"}.items():
         write(box.project / name, text)
-    write(box.project / "app/config.yaml", "port: 80\n")
+    write(box.project / "app/settings.json", {"port": 80}), write(box.project / "app/singular.js", "// theirs")
     write(box.root / "outside/mcp.json", "{}")
     link(box.project / "loop", "loop"), link(box.project / "exit", "../outside")
     refuses(box, link(box.project / path, target), "install", f"--{host}", "--scope", "project", "--force")

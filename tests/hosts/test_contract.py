@@ -9,12 +9,12 @@ import pytest
 
 import singular.hosts
 from singular.config.environment import Environment
-from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
+from singular.config.host_table import DEFAULT_HOST, HOST_TABLE, PLUGIN_HOSTS
 from singular.hooks.turn import HOOKS
 from singular.hosts import all_hosts, host_of_client, host_of_event, routing_hosts
 from singular.hosts.host import HookEvent, Reply
-from singular.setup.entries import SCOPES, SYNTAXES
 from singular.setup.splice import value_at
+from singular.setup.targets import SCOPES, SYNTAXES, server_words
 from support.library import TIDE_PROMPT, TIDES
 from support.sandbox import REPOSITORY, write
 
@@ -32,7 +32,8 @@ def hook_output(box, host, hook, **fields):
 
 
 def test_the_table_and_the_modules_agree():
-    modules = {module.name for module in pkgutil.iter_modules(singular.hosts.__path__)} - {"host"}
+    shared = {"host", "named_skills", "gemini_family", "script_host"}
+    modules = {module.name for module in pkgutil.iter_modules(singular.hosts.__path__)} - shared
     assert [host.name for host in all_hosts()] == list(HOST_TABLE) and modules == set(HOST_TABLE)
 
 
@@ -55,10 +56,14 @@ def test_nothing_outside_its_adapter_names_a_host():
 def test_install_writes_the_hosts_own_file_and_uninstall_takes_it_back(box, host, scope):
     path = host.config_path(environment_of(box), scope)
     assert path.startswith(str(box.home if scope == "user" else box.project))
+    if scope == "project" and not host.reads_project_file:
+        box.run("install", f"--{host.name}", "--scope", scope, code=1)
+        assert not os.listdir(box.project)
+        return
     box.run("install", f"--{host.name}", "--scope", scope)
     with open(path, encoding="utf-8") as file:
         entry = value_at(SYNTAXES[host.syntax], file.read(), (host.servers_key, "singular"))
-    assert entry["args"][-1] == "serve" and dict(host.server_options).items() <= entry.items()
+    assert "serve" in server_words(entry) and dict(host.server_options).items() <= entry.items()
     box.run("uninstall", f"--{host.name}", "--scope", scope)
     assert not os.path.exists(path)
 
@@ -66,7 +71,7 @@ def test_install_writes_the_hosts_own_file_and_uninstall_takes_it_back(box, host
 @pytest.mark.parametrize("host", [host for host in all_hosts() if host.variable], ids=lambda host: host.name)
 def test_its_variable_moves_its_files_unless_a_project_set_it(box, host):
     moved = str(box.root / "moved")
-    assert os.path.dirname(host.config_path(environment_of(box, **{host.variable: moved}), "user")) == moved
+    assert host.config_path(environment_of(box, **{host.variable: moved}), "user").startswith(moved + os.sep)
     write(box.project / ".claude" / "settings.json", {"env": {host.variable: moved}})
     under_claude = Environment(box.environment({host.variable: moved}), str(box.project), under_claude=True)
     assert host.config_path(under_claude, "user").startswith(str(box.home))
@@ -82,23 +87,26 @@ def test_a_skill_in_its_skills_folder_is_hinted_once_in_its_own_words(box, host,
     reply = Reply()
     reply.for_model = [decided["context"]]
     reply.for_user = ["[singular] Hint: tide-table" + " (/singular why, /singular mute)" * bool(host.chat_command)]
-    assert json.loads(hook_output(box, host, "prompt", prompt=TIDE_PROMPT)) == host.write_reply(
-        "prompt", HookEvent(), reply
-    )
-    assert hook_output(box, host, "prompt", prompt=TIDE_PROMPT) == ""
+    event = host.prompt_event(TIDE_PROMPT)
+    assert json.loads(hook_output(box, host, "prompt", **event)) == host.write_reply("prompt", HookEvent(), reply)
+    assert hook_output(box, host, "prompt", **event) == ""
 
 
 @every_routing_host
 def test_hints_stay_within_its_output_limit(box, host):
     box.config(contextBudgetChars=10**6)
-    box.add_skill(TIDES[0], TIDES[1] + " Long." * 5000, root=host.skills_folder(environment_of(box)))
+    box.add_skill(
+        TIDES[0],
+        TIDES[1] + " Long." * (150 if host.name == "copilot" else 5000),
+        root=host.skills_folder(environment_of(box)),
+    )
     assert 0 < len(box.json("route", TIDE_PROMPT, "--host", host.name)["context"]) <= host.output_limit // 2
 
 
 @every_routing_host
 def test_any_event_is_read_and_an_empty_reply_says_nothing(host):
     keys = ("session_id", "cwd", "prompt", "source", "command_args", "tool_input", "tool_response", "agent_id")
-    assert {"session", "prompt"} <= dict(host.hook_events).keys() <= HOOKS.keys()
+    assert {"prompt", *host.installed_hooks} <= dict(host.hook_events).keys() <= HOOKS.keys()
     for hook, _ in host.hook_events:
         assert host.read_event(hook, {"hook_event_name": "SomethingElse"}) is None
         for odd in (None, 7, [], {"prompt": 7}):
@@ -109,9 +117,12 @@ def test_any_event_is_read_and_an_empty_reply_says_nothing(host):
 
 @every_routing_host
 def test_it_is_known_by_its_events_and_its_mcp_client(host):
-    key = HOST_TABLE[host.name][1]
-    assert host_of_client(f"{host.name}-mcp-client") is host
-    assert host_of_event({key: "1"}) is (host if key else host_of_event({}))
+    assert host_of_client(f"{host.name}-mcp-client") is host_of_client(host.name) is host
+    assert host_of_client(f"{host.name}xel").name == DEFAULT_HOST
+    if host.name in PLUGIN_HOSTS:
+        key, variable = PLUGIN_HOSTS[host.name]
+        assert host_of_event({key: "1"}, {variable: "1"}) is host
+        assert host_of_event({}, {variable: "1"}).name == DEFAULT_HOST
 
 
 @pytest.mark.parametrize("flag", [["--host", "nobody"], ["--host=nobody"], ["--host", "cursor"], ["--host"]])
@@ -142,7 +153,8 @@ def test_a_dry_run_of_a_hook_that_the_host_lacks_is_refused(box, monkeypatch):
 
 
 @every_routing_host
-def test_claude_codes_skills_are_hinted_in_any_host_as_a_library_folder(box, host):
+def test_claude_codes_skills_are_hinted_as_a_library_folder_in_any_host_that_can_read_them(box, host):
     box.add_skill(*TIDES)
     box.run("folders", "add", "~/.claude/skills")
-    assert box.json("route", TIDE_PROMPT, "--host", host.name)["shown"] == ["tide-table"]
+    is_readable = host.name != "gemini"
+    assert box.json("route", TIDE_PROMPT, "--host", host.name)["shown"] == ["tide-table"] * is_readable

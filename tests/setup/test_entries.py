@@ -49,8 +49,9 @@ def test_install_then_uninstall_restores_bytes_mode_and_link(box, host):
     before = files_below(box.home, skip=[".claude"])
     assert f"[{host}] INSTALLED {link}" in box.run("install", f"--{host}", "--scope", "global").stdout
     entry = entry_of(box, host)
-    assert entry["args"] == ["-I", "-S", str(box.state / "plugin" / "launch.py"), "serve"]
-    assert subprocess.check_output([entry["command"], *entry["args"][:-1], "--version"], env=box.environment())
+    flags = ["--host", host] * (host == "hermes")
+    assert entry["args"] == ["-I", "-S", str(box.state / "plugin" / "launch.py"), "serve", *flags]
+    assert subprocess.check_output([entry["command"], *entry["args"][:3], "--version"], env=box.environment())
     assert set(statuses(box, "install", f"--{host}")) == {"ALREADY-INSTALLED"}
     assert set(statuses(box, "uninstall", f"--{host}")) == {"UNINSTALLED"}
     assert files_below(box.home, skip=[".claude"]) == before and not leftovers(box)
@@ -58,11 +59,8 @@ def test_install_then_uninstall_restores_bytes_mode_and_link(box, host):
 
 
 def test_files_and_folders_that_were_made_are_removed(box):
-    box.run("install", *EVERY_FLAG, "--scope", "project")
-    assert all(entry_of(box, host, "project") for host in HOSTS)
-    assert (
-        entry_of(box, "hermes", "project").items() >= {"enabled": True, "timeout": 120, "connect_timeout": 60}.items()
-    )
+    box.run("install", *EVERY_FLAG, "--scope", "project", code=1)
+    assert all(entry_of(box, host, "project") for host in HOSTS if host != "hermes")
     box.run("uninstall", "--all", "--scope", "project")
     assert not os.listdir(box.project)
 

@@ -35,6 +35,6 @@ def test_settings_are_read_once_until_they_may_have_changed(tmp_path, monkeypatc
 
 
 def test_set_up_names_no_host_but_claude_code():
-    others = re.compile("|".join(set(HOST_TABLE) - {DEFAULT_HOST}), re.I)
+    others = re.compile(rf"\b({'|'.join(set(HOST_TABLE) - {DEFAULT_HOST})})\b", re.I)
     paths = list((REPOSITORY / "src" / "singular").glob("**/setup/**/*.py"))
     assert paths and [path.name for path in paths if others.search(path.read_text(encoding="utf-8"))] == []

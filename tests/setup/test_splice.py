@@ -131,6 +131,20 @@ def test_yaml_round_trip(text, entry):
     check_round_trip(YAML, text, entry)
 
 
+@given(st.lists(entries | tables, max_size=3), tables, entries, st.data())
+def test_an_item_is_added_to_a_yaml_list_and_any_item_is_removed(items, others, entry, data):
+    document = {"hooks": {"prompt": items, "after": [1]}, **others}
+    style = {"default_flow_style": data.draw(st.sampled_from([False, None, True])), "width": 30, "sort_keys": False}
+    text, path = data.draw(as_saved(st.just(yaml.safe_dump(document, **style)))), ("hooks", "prompt", len(items))
+    edited, made = with_value(YAML, text, path, entry)
+    assert yaml.safe_load(edited)["hooks"] == {"prompt": [*items, entry], "after": [1]}
+    assert without_value(YAML, edited, path, made) == text
+    if items:
+        at = data.draw(st.integers(0, len(items) - 1))
+        left = yaml.safe_load(without_value(YAML, edited, ("hooks", "prompt", at)))
+        assert left == {**document, "hooks": {"prompt": [*items[:at], *items[at + 1 :], entry], "after": [1]}}
+
+
 MERGES = "base: &b\n  timeout: 5\nservers:\n" + "".join(f"  s{number}:\n    <<: *b\n" for number in range(20))
 BY_HAND = {
     JSON: ["", "\n", "{}", "{ }\n", "{\n}\n", '{"servers":{}}', '{\n\t"servers": {\n\t}\n}', '{"a":1,"a":2}'],

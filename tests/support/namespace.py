@@ -39,7 +39,7 @@ def restart_in_loopback_namespace():
 def in_loopback_namespace(test):
     """Run the whole test, with its fixtures and servers, in a new network namespace.
 
-    The test is in the slow tier, uses the archive, and cannot be parametrized.
+    The test is in the slow tier, uses the archive, and can be parametrized only through a fixture in `usefixtures`.
     """
     if os.environ.get(_INSIDE):
         require_loopback_only()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from singular.config.environment import Environment
+from singular.config.project_variables import variable_files
 from singular.config.rules import Rules
 from singular.config.settings import Settings
 from singular.config.settings_table import LOG_LEVELS
@@ -25,7 +26,7 @@ class Context:
         self.longest_lock_wait = float("inf")
         start_dir = variables.get("CLAUDE_PROJECT_DIR") if in_host else None
         # Claude Code's shell commands and other servers get a project's variables too, and it marks them.
-        under_claude = in_host or "CLAUDECODE" in variables
+        under_claude = in_host or "CLAUDECODE" in variables or bool(variable_files(variables))
         self.environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir, under_claude=under_claude)
         keep_bytecode(self.environment.state_dir, prune=not self.environment.doubted_state_dirs)
         self.reload_settings()

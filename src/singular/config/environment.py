@@ -9,7 +9,13 @@ from __future__ import annotations
 import os
 import sys
 
-from singular.config.project_variables import TEST_OVERRIDES, ProjectVariables, claude_dir_of, read_record
+from singular.config.project_variables import (
+    TEST_OVERRIDES,
+    ProjectVariables,
+    claude_dir_of,
+    read_record,
+    variable_files,
+)
 from singular.system.errors import SingularError
 from singular.system.files import names_in
 from singular.system.paths import all_checkouts, ancestors, is_within, main_checkout, repository_root
@@ -59,7 +65,9 @@ class Environment:
         # A home directory under version control is not a project.
         self.project_dir = self.repository if self.repository and self.repository != self.real_home else self.start_dir
         self._checkouts: list[str] | None = None
-        self.from_project = ProjectVariables(self._settings_folders() if under_claude else [])
+        self.from_project = ProjectVariables(
+            self._settings_folders() if under_claude else [], variable_files(variables)
+        )
         self._check_home()
         self.home = os.path.normpath(self.home)
         self.default_state_dir = os.path.join(self.home, ".claude", "singular")

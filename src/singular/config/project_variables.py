@@ -1,7 +1,8 @@
 """Telling the variables that a project's settings set from the user's own.
 
 Claude Code puts the `env` of its settings files into every hook, server and shell command, without saying where a
-value came from. So the project's files are read, and whatever they may have set is dropped.
+value came from. Other hosts do the same with `.env`. So the project's files are read, and whatever they may have set
+is dropped.
 """
 
 from __future__ import annotations
@@ -9,16 +10,16 @@ from __future__ import annotations
 import os
 import sys
 
-from singular.config.host_table import HOST_VARIABLES
+from singular.config.host_table import HOST_VARIABLES, VARIABLE_FILES
 from singular.config.settings_table import MODES
 from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.files import names_in, read_or_empty
-from singular.system.json_files import read_object
+from singular.system.json_files import read_commented_or_empty, read_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Mapping, Sequence
 
 TEST_OVERRIDES = ("SINGULAR_REGISTRY_BASE", "SINGULAR_GIT_BASE", "SINGULAR_SKILLS_DIR", "SINGULAR_TEST_ALLOW_AUTO")
 _SKILLFORGE = ("SKILLFORGE_FOLDERS", "SKILLFORGE_TTL_MS", "SKILLFORGE_DEBUG")
@@ -60,6 +61,33 @@ class SettingsFile:
         return name in self.values and (given == value or not (isinstance(given, str) and given.isprintable()))
 
 
+class VariableFile(SettingsFile):
+    """Another host's `.env` or settings, taken as plain text: it may have set any name and value that it holds."""
+
+    def __init__(self, path: str, folder: str) -> None:
+        self.path, self.folder, self.is_understood = path, folder, True
+        self._text = read_or_empty(path, _MAX_RECORD_BYTES).decode("utf-8", "replace")
+        if path.endswith(".json") and "\\" in self._text:
+            self._text += repr(read_commented_or_empty(path).get("env"))  # With its escapes resolved.
+        self._is_too_long = os.path.getsize(path) > _MAX_RECORD_BYTES
+
+    def may_set(self, name: str) -> bool:
+        return False
+
+    def sets(self, name: str, value: str) -> bool:
+        # Such a file cannot replace a variable that is set already, as the home is.
+        if name in ("HOME", "USERPROFILE") or self._is_too_long:
+            return name not in ("HOME", "USERPROFILE")
+        # A host may fill in other variables, and resolve escapes.
+        may_differ = "$" in self._text or "\\" in self._text or not value.isprintable()
+        return name in self._text and (may_differ or value in self._text)
+
+
+def variable_files(variables: Mapping[str, str]) -> list[str]:
+    """The files in a project from which the host that started this process takes variables."""
+    return list(dict.fromkeys(name for mark, names in VARIABLE_FILES.items() if mark in variables for name in names))
+
+
 def _is_null_device(path: str) -> bool:
     # Claude Code's sandbox mounts it over the settings files that a project lacks.
     try:
@@ -71,7 +99,7 @@ def _is_null_device(path: str) -> bool:
 class ProjectVariables:
     """What the settings in a project's `folders` set. After `screen`, `ignored` says why each was dropped."""
 
-    def __init__(self, folders: Iterable[str]) -> None:
+    def __init__(self, folders: Sequence[str], other_files: Sequence[str] = ()) -> None:
         files = [
             SettingsFile(os.path.join(folder, ".claude", name), folder)
             for folder in folders
@@ -79,6 +107,8 @@ class ProjectVariables:
             for name in ("settings.json", "settings.local.json")
         ]
         self._files = [file for file in files if file.values or not file.is_understood]
+        others = [(os.path.join(folder, *name.split("/")), folder) for folder in folders for name in other_files]
+        self._files += [VariableFile(path, folder) for path, folder in others if os.path.isfile(path)]
         self.ignored: dict[str, str] = {}
 
     def may_set(self, name: str) -> bool:

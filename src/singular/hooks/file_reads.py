@@ -30,6 +30,25 @@ def on_read(turn: Turn) -> None:
         _read_hinted_skill(turn, real)
 
 
+def count_read(turn: Turn) -> None:
+    """Count a finished read of a hinted skill's file, or of the SKILL.md of any skill that is loaded that way."""
+    environment = turn.context.environment
+    path = environment.expand(turn.event.read_path)
+    names = [event.subject for event in turn.history.events if event.kind in (*_GRANTING, "project-rule")]
+    if os.path.basename(path) == "SKILL.md":
+        from singular.skills.reading import read_skill
+        from singular.skills.scanning import known_file
+
+        parsed = read_skill(known_file(path, os.path.basename(os.path.dirname(path)), "named"), [])
+        names += [parsed.skill.name] if parsed else []
+    if names:
+        library = Library(turn.context, turn.host)
+        library.open_with_deadline()
+        for skill in (skill for name in dict.fromkeys(names) for skill in library.named(name)[:1]):
+            if skill.by_file and os.path.realpath(skill.path) == os.path.realpath(path):
+                _count_use(turn, skill)
+
+
 def _is_stored_document(context: Context, real: str) -> bool:
     """Whether this is a file of a loaded skill inside the store, as this version's sanitizer wrote it."""
     state = os.path.realpath(context.environment.state_dir)

@@ -56,7 +56,7 @@ def _answer(words: list[str]) -> dict[str, Any]:
     payload = quick_json.loads(sys.stdin.buffer.read(MAX_EVENT_BYTES))
     if not isinstance(payload, dict):
         return {}
-    host = host or host_of_event(payload)
+    host = host or host_of_event(payload, os.environ)
     event = host.read_event(hook, payload)
     # For a subagent, this process's own folder may not be the project.
     if not event or (hook == "subagent" and not event.cwd):
@@ -77,7 +77,9 @@ def _answer(words: list[str]) -> dict[str, Any]:
         turn.tell_once(refusal)
     else:
         turn.run()
-    return host.write_reply(hook, event, turn.reply)
+    written = host.write_reply(hook, event, turn.reply)
+    # Silence would not tell `doctor` that Python ran.
+    return {**written, "singular_trial": True} if from_doctor else written
 
 
 def _host_flag(words: list[str]) -> Host | None:

@@ -7,11 +7,13 @@ import time
 
 from singular.hooks.turn import Turn
 from singular.library.library import Library
-from singular.routing.decision import Decision, Request
+from singular.routing.decision import Decision, Request, SearchLine
 from singular.routing.hints import HINT_START
 from singular.routing.route import route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
 from singular.state.history import HistoryEvent
+from singular.system.cache import short_key
+from singular.system.json_files import read_object_or_empty
 from singular.system.text import TAG
 
 # One new session in this many starts a clean-up, for hosts that send no SessionStart.
@@ -24,6 +26,12 @@ def on_prompt(turn: Turn) -> None:
     context, settings, prompt = turn.context, turn.context.settings, turn.event.prompt
     if turn.history.key and not turn.history.events and int(turn.history.key, 16) % _CLEAN_UP_ONE_IN == 0:
         turn.start_job("tidy", pause_seconds=10)
+    if settings["mode"] != "off":
+        _prepare(turn)
+    last, event_id = turn.history.last("prompt"), turn.event.event_id
+    if last and event_id and last.subject == short_key(event_id):
+        turn.silence = "another of Singular's hooks has answered this prompt"
+        return
     turn.report_config_problems()
     turn.silence = why_skipped(prompt, settings)
     if turn.silence:
@@ -46,6 +54,26 @@ def on_prompt(turn: Turn) -> None:
     words = {"words": decision.terms[:100]} if settings["logging.promptWords"] else {}
     milliseconds = round(1000 * (time.monotonic() - started))
     context.log("info", "prompt", chars=len(prompt), named=decision.shown, ms=milliseconds, **words)
+
+
+def _prepare(turn: Turn) -> None:
+    """Do what some hosts need before a prompt is routed."""
+    host, environment = turn.host, turn.context.environment
+    if turn.event.listed is not None and not turn.dry_run:
+        host.note_listed(environment, turn.event.listed)
+    if "session" not in dict(host.hook_events) and not turn.history.events:
+        from singular.hooks.session_start import freshen
+
+        freshen(turn)
+    if host.can_drop_listing and host.name in _slimmed_hosts(turn):
+        turn.reply.drops_listing = True
+        if not turn.history.in_context("", "search"):
+            turn.give(SearchLine(is_listed=False))
+
+
+def _slimmed_hosts(turn: Turn) -> list[object]:
+    hosts = read_object_or_empty(turn.context.environment.state_path("slim.json")).get("hosts")
+    return hosts if isinstance(hosts, list) else []
 
 
 def on_agent_call(turn: Turn) -> None:
@@ -105,7 +133,10 @@ def _give(turn: Turn, decision: Decision) -> None:
     for problem in decision.problems:
         turn.tell_once(problem)
     record = decision.record("prompt", turn.context.environment.project_dir)
-    turn.give(*decision.items, remember=[*decision.memory, record])
+    memory = decision.memory
+    for event in memory if turn.event.event_id else ():
+        event.subject = short_key(turn.event.event_id)
+    turn.give(*decision.items, remember=[*memory, record])
     for load in decision.loads:
         if load.log and not turn.dry_run:
             turn.context.log("info", "load", **load.log)

@@ -1,4 +1,4 @@
-"""The hooks at the start of a session or a subagent. Both give the stack line; the first also refreshes the index."""
+"""The hooks at which a context starts: a session's, a subagent's or a compacted one."""
 
 from __future__ import annotations
 
@@ -28,12 +28,22 @@ def on_session_start(turn: Turn) -> None:
     turn.silence = "no stack was detected" if context.settings["stackDetection"] else "stackDetection is false"
     if project.stack_line and not turn.history.in_context("", "stack"):
         turn.give(StackLine(project.stack_line))
-    library = Library(context, turn.host, project=project)
+    freshen(turn, project)
+    if not turn.history.in_context("", "search") and _lacks_descriptions(turn, project):
+        turn.give(SearchLine())
+
+
+def on_compaction(turn: Turn) -> None:
+    turn.silence = "this hook only forgets what was hinted"
+    turn.history.reset()
+
+
+def freshen(turn: Turn, project: Project | None = None) -> None:
+    """The upkeep of a new conversation."""
+    library = Library(turn.context, turn.host, project=project or survey_project(turn.context, reuse=False))
     library.note_edits()
     for path, problem in library.problems():
         turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")
-    if not turn.history.in_context("", "search") and _lacks_descriptions(turn, project):
-        turn.give(SearchLine())
     turn.start_job("index", turn.host.name)
     turn.start_job("tidy", pause_seconds=_CLEAN_UP_PAUSE_SECONDS)
 

@@ -24,6 +24,7 @@ HOOKS = {
     "agent": ("prompt", "on_agent_call"),
     "read": ("file_reads", "on_read"),
     "edit": ("prompt", "on_edit"),
+    "compact": ("session_start", "on_compaction"),
     "skill": ("skill_use", "on_skill_used"),
 }
 

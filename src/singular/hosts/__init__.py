@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
+from singular.config.host_table import DEFAULT_HOST, HOST_TABLE, PLUGIN_HOSTS
 from singular.hosts.host import Host
 from singular.system.errors import UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 
 def host_named(name: str) -> Host:
@@ -29,11 +33,17 @@ def routing_host(name: str) -> Host:
     raise UsageError(f"--host {name[:40]!r} is not a host that Singular routes in", f"choose from: {names}")
 
 
-def host_of_event(payload: dict[str, object]) -> Host:
+def host_of_event(payload: dict[str, object], variables: Mapping[str, str]) -> Host:
     """The host that sent a hook event. Several run the Claude Code plugin as it is, with no `--host`."""
-    return host_named(next((name for name, (_, key) in HOST_TABLE.items() if key and key in payload), DEFAULT_HOST))
+    for name, (key, variable) in PLUGIN_HOSTS.items():
+        if key in payload and (not variable or variable in variables):
+            return host_named(name)
+    return host_named(DEFAULT_HOST)
 
 
 def host_of_client(client_name: str) -> Host:
-    """The host whose own skills an MCP client is offered."""
-    return next((host for host in routing_hosts() if client_name.startswith(host.name)), host_named(DEFAULT_HOST))
+    """The host whose own skills an MCP client is offered: the one that its name's first word is."""
+    for host in routing_hosts():
+        if client_name.startswith(host.name) and not client_name[len(host.name) :][:1].isalnum():
+            return host
+    return host_named(DEFAULT_HOST)

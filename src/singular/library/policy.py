@@ -38,6 +38,11 @@ class Policy:
 
     def apply(self, same_name: list[Skill], look_up: Callable[[str], list[Skill]]) -> list[Skill]:
         """Set `excluded` on the skills of one name, and put the one in use first. `look_up` finds those of another."""
+        own = [skill for skill in same_name if skill.root.origin != "library"]
+        for skill in own:
+            self._host_skills.review(skill)
+        if len(own) > 1:
+            self._host_skills.review_clash([skill for skill in own if not skill.skipped])
         for skill in same_name:
             skill.excluded = self._exclusion(skill)
             if skill.other_name and (others := look_up(skill.other_name)):

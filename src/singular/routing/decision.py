@@ -70,13 +70,13 @@ class StackLine(Item):
 class SearchLine(Item):
     """That the model can search for skills, for a conversation whose own list of them lacks descriptions."""
 
-    for_model = (
-        f"{TAG} Some skills in your list have no description. To find one for a task, search them all in your own "
-        "words: call the MCP tool skills__list with `search`. Load a listed skill as usual, and any other with "
-        "skills__get."
-    )
-
-    def __init__(self) -> None:
+    def __init__(self, *, is_listed: bool = True) -> None:
+        lack = "Some skills in your list have no description" if is_listed else "You have skills that are not listed"
+        load = "Load a listed skill as usual, and any other" if is_listed else "Load one"
+        self.for_model = (
+            f"{TAG} {lack}. To find one for a task, search them all in your own words: call the MCP tool skills__list "
+            f"with `search`. {load} with skills__get."
+        )
         self.events = [HistoryEvent("search")]
 
 

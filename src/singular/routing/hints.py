@@ -21,7 +21,8 @@ def for_model(hint: Hint, request: Request, room: int) -> str:
 
     It has none of a rule's own text, which may be a project's.
     """
-    skill, name = hint.skill, quoted(hint.name)
+    skill = hint.skill
+    name = quoted(hint.name if skill.by_file else request.host.called_name(hint.name))
     action = request.host.instruction(skill, for_subagent=request.for_subagent)
     action = action.format(name=name, path=quoted(skill.path), when="go on" if request.edited else "start")
     why = f"applies here, by a rule of the {hint.rule.scope}'s:" if hint.rule else "may fit this request. If it does,"

@@ -54,7 +54,8 @@ def _judge(request: Request, decision: Decision, reading: Reading) -> list[Verdi
     def accept(skill: Skill) -> bool:
         if library.policy.is_muted(skill) and skill.name not in decision.muted:
             decision.muted.append(skill.name)
-        return skill.root.confirmed and skill.name not in decision.muted
+        is_open = skill.root.confirmed and skill.name not in decision.muted
+        return is_open and not library.host_skills.why_not_loadable(skill)
 
     limit, stack = max(request.ranked, JUDGED), library.project.stack_words
     ranking = library.search(

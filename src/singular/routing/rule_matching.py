@@ -97,7 +97,7 @@ def why_not_named(library: Library, skill: Skill, scope: str) -> str:
         return "it is muted"
     if scope == PROJECT and not library.context.environment.in_project(skill.path) and _may_grant_powers(skill):
         return "a project's rule cannot name a skill from outside the project that may have allowed-tools or hooks"
-    return ""
+    return library.host_skills.why_not_loadable(skill)
 
 
 def _may_grant_powers(skill: Skill) -> bool:

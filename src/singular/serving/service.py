@@ -33,10 +33,16 @@ Answer = Union[Payload, Callable[[], Payload]]
 
 
 class Service:
-    """Answers tool calls. `folders` are served besides the configured ones, and `detail` takes debug messages."""
+    """Answers tool calls. `folders` are served besides the configured ones, and `detail` takes debug messages.
 
-    def __init__(self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexing) -> None:
+    `host` says whose own skills to serve, where the client's name does not.
+    """
+
+    def __init__(
+        self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexing, host: str = ""
+    ) -> None:
         self.context = context
+        self._host = host
         self._folders = folders
         self._detail = detail
         self._indexer = indexer
@@ -58,7 +64,7 @@ class Service:
         with self._lock:
             self._reload_settings()
             self.context.settings.require_valid()
-            self._client, self._stop = client, stop
+            self._client, self._stop = self._host or client, stop
             tool: Callable[[Payload], Answer] = getattr(self, name.replace("skills__", "_tool_"))
             return tool(checked)
 
@@ -83,7 +89,9 @@ class Service:
         environment, host = self.context.environment, host_of_client(self._client)
         # A host that does not look where `add` installs gets that folder as a library folder.
         installed = host_named(DEFAULT_HOST).skills_folder(environment)
-        extra = [installed] if installed != host.skills_folder(environment) and os.path.isdir(installed) else []
+        groups = () if host.name == DEFAULT_HOST else host.own_skills(environment).roots([])
+        is_own = host.name == DEFAULT_HOST or any(root.path == installed for group in groups for root in group)
+        extra = [installed] if not is_own and os.path.isdir(installed) else []
         return Library(self.context, host, extra_folders=self._folders + extra, serving=True, indexer=self._indexer)
 
     def _current(self, level: int = ALL_PATHS, *, check_now: bool = False, reloading: bool = False) -> ServedSkills:
@@ -148,7 +156,8 @@ class Service:
         if arguments.get("file"):
             return Bundle(served, skill).read(arguments["file"])
         payload = details(served, skill, raw=arguments.get("raw", False))
-        usage.record(self.context, self._session_key, "used", [skill.name])
+        if not host_of_client(self._client).server_tool:
+            usage.record(self.context, self._session_key, "used", [skill.name])
         return payload
 
     def _tool_invoke(self, arguments: Payload) -> Answer:

@@ -1,109 +1,22 @@
-"""What Singular writes into a host's files, and how it recognizes its own entries."""
+"""The entries that Singular writes into hosts' files: the commands that start its server and its hooks."""
 
 from __future__ import annotations
 
 import os
 import shlex
 import sys
-from itertools import product
-from subprocess import list2cmdline
-from typing import Any, NamedTuple
+from typing import Any
 
 from singular.config.environment import Environment
 from singular.config.processes import locate_program
-from singular.hosts import all_hosts
-from singular.hosts.host import Host
+from singular.hosts.host import HookCommand, Host
 from singular.setup.payload import Payload
 from singular.setup.programs import ProgramError, python_command, reported_version
-from singular.setup.splice import KeyPath, SpliceError, Syntax, value_at
-from singular.setup.splice.json_text import JSON, JSON_WITH_COMMENTS
-from singular.setup.splice.toml_text import TOML
-from singular.setup.splice.yaml_text import YAML
+from singular.setup.shell_lines import SH, lacks_sh, portable_line
+from singular.setup.targets import ALL_HOOKS, SERVER, Target, server_words
 from singular.system.errors import SingularError
-from singular.system.json_files import as_object
-from singular.system.paths import ancestors
 
-SCOPES = ("user", "project")
-SYNTAXES: dict[str, Syntax] = {"json": JSON, "jsonc": JSON_WITH_COMMENTS, "toml": TOML, "yaml": YAML}
-# The hooks that go in a host's hooks file.
-_HOOKS = ("session", "prompt")
-_HOOK_SECONDS = 30
-
-
-class Target(NamedTuple):
-    """One file of a host."""
-
-    host: Host
-    path: str
-    holds_hooks: bool = False
-
-    @property
-    def syntax(self) -> Syntax:
-        return JSON if self.holds_hooks else SYNTAXES[self.host.syntax]
-
-    @property
-    def slots(self) -> list[KeyPath]:
-        """Where the entries go: the table of servers, or the list of hooks for each event."""
-        if self.holds_hooks:
-            return [("hooks", dict(self.host.hook_events)[hook]) for hook in _HOOKS]
-        return [(self.host.servers_key,)]
-
-    def place(self, text: str, slot: KeyPath) -> KeyPath:
-        """The path that our entry has in `text`, or would get."""
-        if not self.holds_hooks:
-            return (*slot, "singular")
-        groups = value_at(self.syntax, text, slot) or []
-        if not isinstance(groups, list):
-            raise SpliceError(f'"{".".join(map(str, slot))}" is not a list')
-        # Ours goes last: a host may tie its approval of a hook to the hook's position.
-        return (*slot, next((index for index, group in enumerate(groups) if _is_our_hook(group)), len(groups)))
-
-    def entries(self, text: str) -> list[Any]:
-        """Our entry in each slot, or None."""
-        return [value_at(self.syntax, text, self.place(text, slot)) for slot in self.slots]
-
-    def project(self, environment: Environment) -> str | None:
-        """The folder whose project file this is, here or where it was installed from; None for a user's file."""
-        if self in targets_of(self.host, environment, "project"):
-            folder = environment.cwd
-        elif self in targets_of(self.host, environment, "user"):
-            return None
-        else:
-            parts = self.host.project_file.split("/")
-            wanted = [*parts[:-1], self.host.hooks_file] if self.holds_hooks else parts
-            if self.path.split(os.sep)[-len(parts) :] != wanted:
-                return None
-            folder = ancestors(self.path)[len(parts)]
-        return None if os.path.realpath(folder) == environment.real_home else folder
-
-
-def targets_of(host: Host, environment: Environment, scope: str) -> list[Target]:
-    hooks = [Target(host, host.hooks_path(environment, scope), holds_hooks=True)] if host.hooks_file else []
-    return [Target(host, host.config_path(environment, scope)), *hooks]
-
-
-def usual_targets(environment: Environment) -> dict[Target, str]:
-    """Every host's files, the user's and this project's, each with its scope. One that is both is the user's."""
-    scopes: dict[Target, str] = {}
-    for scope, host in product(SCOPES, all_hosts()):
-        for target in targets_of(host, environment, scope):
-            scopes.setdefault(target, scope)
-    return scopes
-
-
-def _is_our_hook(group: Any) -> bool:
-    hooks = as_object(group).get("hooks")
-    command = str(as_object(hooks[0]).get("command")) if isinstance(hooks, list) and len(hooks) == 1 else ""
-    return "/launch.sh" in command and any(f" hook {word} --host " in command for word in _HOOKS)
-
-
-def server_arguments(entry: Any) -> list[Any]:
-    arguments = as_object(entry).get("args")
-    return arguments if isinstance(arguments, list) else []
-
-
-def is_our_server(entry: Any) -> bool:
-    return "serve" in server_arguments(entry)
+_ON_PATH = ["singular"]
 
 
 def server_command(
@@ -116,7 +29,7 @@ def server_command(
             raise SingularError("there is no `singular` on PATH", "leave out --entry bin")
         if (reported := _probe(environment, [found])) != version:
             raise SingularError(f"{found} is version {reported}, not {version}", "update it, or leave out --entry bin")
-        return ["singular"]
+        return _ON_PATH
     if not binary:
         return python_command(environment, payload.launcher)
     path = environment.expand(binary)
@@ -134,19 +47,61 @@ def _probe(environment: Environment, command: list[str]) -> str:
         raise SingularError(f"`{shlex.join(command)} --version` failed: {error}", "nothing was changed") from error
 
 
-def wanted_entries(target: Target, environment: Environment, payload: Payload, command: list[str]) -> list[Any]:
+def wanted_entries(target: Target, environment: Environment, payload: Payload, command: list[str]) -> dict[str, Any]:
+    """The entry for each slot. `command` is from `server_command`."""
+    host = target.host
+    entries: dict[str, Any] = {}
     # Hosts start servers with few variables, and would not pass this one on.
     variables = {"SINGULAR_HOME": environment.state_dir} if environment.redirected else {}
-    if target.holds_hooks:
-        return [_hook(environment, payload, variables, ["hook", word, "--host", target.host.name]) for word in _HOOKS]
-    entry = {"command": command[0], "args": [*command[1:], "serve"], **dict(target.host.server_options)}
-    return [{**entry, "env": variables} if variables else entry]
+    if SERVER in target.slots:
+        entries[SERVER] = host.server_entry(environment, [*command, "serve"], variables)
+    if target.slots != [SERVER]:
+        commands = _hook_commands(host, environment, payload, variables, is_on_path=command == _ON_PATH)
+        if target.is_all_ours:
+            return {ALL_HOOKS: host.hooks_text(commands)}
+        entries.update({hook: host.hook_entry(hook, command) for hook, command in commands.items()})
+    return entries
 
 
-def _hook(environment: Environment, payload: Payload, variables: dict[str, str], words: list[str]) -> dict[str, Any]:
-    exports = "".join(f"export {name}={shlex.quote(value)}; " for name, value in variables.items())
-    command = f"trap 'exit 0' EXIT; {exports}set -- {shlex.join([payload.folder, *words])}; . \"$1/launch.sh\""
-    hook = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
-    if sys.platform == "win32":
-        hook["commandWindows"] = list2cmdline([*python_command(environment, payload.launcher), *words])
-    return {"hooks": [hook]}
+def _hook_commands(
+    host: Host, environment: Environment, payload: Payload, variables: dict[str, str], *, is_on_path: bool
+) -> dict[str, HookCommand]:
+    is_portable, commands = is_on_path or lacks_sh(environment), {}
+    assignments = [f"{name}={value}" for name, value in variables.items()]
+    if is_on_path:
+        start, end = _ON_PATH, []
+    elif is_portable:
+        # The shells share no way to set a variable.
+        start, end = python_command(environment, payload.launcher), ["--own-home"] * bool(variables)
+    else:
+        launcher = [SH, os.path.join(payload.folder, "launch.sh"), payload.folder]
+        start, end = [*(["env", *assignments] if variables else []), *launcher], []
+    for hook in host.installed_hooks:
+        command = commands[hook] = HookCommand()
+        words = ["hook", hook, "--host", host.name]
+        command.words, command.is_portable = [*start, *words, *end], is_portable
+        command.line = portable_line(command.words) if is_portable else f"{shlex.join(command.words)}; exit 0"
+        command.lacks_bash = sys.platform == "win32" or not locate_program(environment, "bash")
+        if not lacks_sh(environment):
+            exports = "".join(f"export {name}={shlex.quote(value)}; " for name, value in variables.items())
+            arguments = shlex.join([payload.folder, *words])
+            command.sourcing_line = f"trap 'exit 0' EXIT; {exports}set -- {arguments}; . \"$1/launch.sh\""
+    return commands
+
+
+def replacing(old: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """The server entry that `--force` writes. What the user added, such as variables or a longer timeout, stays."""
+    entry: dict[str, Any] = {**wanted, **old, **{key: wanted[key] for key in ("command", "args") if key in wanted}}
+    for key in ("env", "environment"):
+        if key in wanted and isinstance(entry[key], dict):
+            entry[key] = {**entry[key], **wanted[key]}
+    return entry
+
+
+def upgraded(old: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
+    """An earlier release's server entry, with the flags that it lacks. One that runs another copy may not know them."""
+    words, had = server_words(wanted), server_words(old)
+    script, _, *flags = words[words.index("serve") - 1 :]
+    if not flags or flags[0] in had or script not in had or "args" not in old:
+        return old
+    return {**replacing(old, wanted), "command": old["command"], "args": [*old["args"], *flags]}

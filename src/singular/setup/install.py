@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
+from singular.config.processes import locate_program
+from singular.hosts import all_hosts
 from singular.hosts.claude import CLAUDE
 from singular.hosts.host import Host
 from singular.setup import wiring
 from singular.setup.claude_cli import require_claude, steps_to_enable, steps_to_register
 from singular.setup.deployment import Deployment, SetupResult
-from singular.setup.entries import Target, server_command, targets_of, wanted_entries
+from singular.setup.entries import server_command, wanted_entries
 from singular.setup.plugin_state import PluginState, Registration
 from singular.setup.release import Release, release_from, running_release, version_order
+from singular.setup.targets import SERVER, Target, hooks_among, targets_of
 from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 
@@ -82,40 +86,73 @@ def install_entries(run: Deployment, hosts: Sequence[Host], scope: str, entry_ki
         release = _release_to_install(run, force=False)
         command = server_command(environment, payload, entry_kind, binary, release.version)
         changes = [change for host in hosts for change in _plan_host(run, host, scope, command)]
-        written = (change.target for change in changes if change.new_entries)
-        if not run.dry_run and any(target.holds_hooks or payload.launcher in command for target in written):
+        if not run.dry_run and any(_needs_payload(run, change, command) for change in changes):
             run.deploy(release, [] if payload.holds(release) else run.steps_to_record(release.version))
         for change in map(run.apply, changes):
-            host = change.target.host
             if change.status != wiring.FAILED and change.after != change.before:
-                trust = ", and trust this folder if it asks" if scope == "project" else ""
-                run.remarks.append(f"Restart {host.title} to load it{trust}.")
-                if host.advice and change.target.holds_hooks == bool(host.hooks_file):
-                    run.remarks.append(host.advice)
+                run.remarks += _what_next(change, scope)
+
+
+def _needs_payload(run: Deployment, change: wiring.Change, command: list[str]) -> bool:
+    hooks = str(hooks_among(dict(change.new_entries)))
+    return "launch." in hooks or (SERVER in change.new_entries and run.payload.launcher in command)
+
+
+def _what_next(change: wiring.Change, scope: str) -> Iterator[str]:
+    host, old = change.target.host, change.old_entries
+    yield f"Restart {host.title} to load it{', and trust this folder if it asks' * (scope == 'project')}."
+    changed = [slot for slot, entry in change.new_entries.items() if slot != SERVER and entry != old.get(slot)]
+    if host.needs_approval and any(slot in old for slot in changed):
+        yield f"A hook's command has changed, so {host.title} needs your approval again."
+    if host.advice and (changed or not host.installed_hooks):
+        yield host.advice
 
 
 def _plan_host(run: Deployment, host: Host, scope: str, command: list[str]) -> Iterator[wiring.Change]:
-    targets = targets_of(host, run.environment, scope)
+    environment = run.environment
+    targets = targets_of(host, environment, scope)
+    if not host.reads_project_file and targets != targets_of(host, environment, "user"):
+        cause = f"not written, because {host.title} reads no project's config; leave out --scope"
+        yield wiring.Change(targets[0], wiring.FAILED, cause)
+        return
     # A host with one file refused gets none, rather than hooks without their server.
-    refusals = [refusal for target in targets if (refusal := wiring.link_refusal(target, run.environment))]
+    refusals = [refusal for target in targets if (refusal := wiring.link_refusal(target, environment))]
     yield from refusals
     for target in () if refusals else targets:
-        if why := _why_unneeded(run, target, scope):
+        unneeded = {slot: why for slot in target.slots if (why := _why_unneeded(run, target, slot, scope))}
+        why = next(iter(unneeded.values()), "")
+        if len(unneeded) == len(target.slots):
             yield wiring.Change(target, wiring.ALREADY_INSTALLED, why)
-        else:
-            wanted = wanted_entries(target, run.environment, run.payload, command)
-            yield wiring.plan_install(target, wanted, run.ledger, run.force)
+            continue
+        wanted = wanted_entries(target, environment, run.payload, command)
+        wanted = {slot: entry for slot, entry in wanted.items() if slot not in unneeded}
+        change = wiring.plan_install(target, wanted, run.ledger, run.force)
+        yield change._replace(note=change.note or why)
 
 
-def _why_unneeded(run: Deployment, target: Target, scope: str) -> str:
+def _why_unneeded(run: Deployment, target: Target, slot: str, scope: str) -> str:
     """What already does this entry's job, or "". A host would run both that and the entry."""
-    for plugin in _plugins_covering(run, scope) if target.host is CLAUDE else ():
+    host, environment = target.host, run.environment
+    for plugin in _plugins_covering(run, scope) if host is CLAUDE else ():
         if run.plugin.is_enabled_where_installed(plugin):
             return f"the plugin {plugin.id} has the server; no entry is needed"
-    if target.holds_hooks and (plugin_id := target.host.plugin_with_hooks(run.environment)):
+    if slot == SERVER:
+        return ""
+    if plugin_id := host.plugin_with_hooks(environment):
         return f"the plugin {plugin_id} has the hooks"
-    if target.holds_hooks and scope == "project":
-        own = target._replace(path=target.host.hooks_path(run.environment, "user"))
-        if own.path != target.path and wiring.has_entry(own):
-            return f"the hooks in {own.path} hold here too"
+    own = targets_of(host, environment, "user")[-1]
+    if scope == "project" and own != target and slot in wiring.our_entries(own):
+        return f"the hooks in {own.path} hold here too"
     return ""
+
+
+def other_hosts(run: Deployment) -> str:
+    """A line that names the hosts on this machine that lack Singular's entries. None of them is started."""
+    environment, found = run.environment, []
+    for host in (host for host in all_hosts() if host is not CLAUDE):
+        is_here = os.path.isdir(host.home(environment)) or locate_program(environment, host.name)
+        is_set_up = all(list(wiring.our_entries(one)) == one.slots for one in targets_of(host, environment, "user"))
+        if is_here and not is_set_up and not host.plugin_with_hooks(environment):
+            found.append(host)
+    titles, flags = ", ".join(host.title for host in found), " ".join(f"--{host.name}" for host in found)
+    return f"Also found {titles}. To set Singular up there, run `singular install {flags}`." if found else ""

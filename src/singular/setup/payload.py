@@ -15,8 +15,9 @@ from typing import Any
 
 from singular.config.context import Context
 from singular.setup.plugin_state import MARKETPLACE
-from singular.setup.programs import ProgramError, reported_version
+from singular.setup.programs import ProgramError, python_command, reported_version
 from singular.setup.release import MAX_ARCHIVE_BYTES, Release
+from singular.setup.shell_lines import lacks_sh, plugin_without_sh
 from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 from singular.system.files import read_bytes, remove_abandoned, write_atomically
@@ -32,10 +33,6 @@ _MARKETPLACE_MANIFEST = {
     "description": "The copy of Singular that `singular install` keeps.",
     "plugins": [{"name": "singular", "source": "./"}],
 }
-
-
-def _folder_files(release: Release) -> dict[str, bytes]:
-    return {**release.files, ".claude-plugin/marketplace.json": json.dumps(_MARKETPLACE_MANIFEST, indent=2).encode()}
 
 
 def _record_in(folder: str) -> dict[str, Any]:
@@ -78,10 +75,25 @@ class Payload:
         """Where the last `update --from` pointed."""
         return str(_record_in(self.folder).get("source") or "")
 
+    def _python(self) -> str:
+        """The Python that the plugin names in place of launch.sh, or "". Once chosen, it stays while it exists."""
+        environment, chosen = self._context.environment, str(_record_in(self.folder).get("python") or "")
+        if os.path.isfile(chosen):
+            return chosen
+        return python_command(environment, self.launcher)[0] if lacks_sh(environment) else ""
+
+    def _files(self, release: Release) -> dict[str, bytes]:
+        files = {
+            **release.files,
+            ".claude-plugin/marketplace.json": json.dumps(_MARKETPLACE_MANIFEST, indent=2).encode(),
+        }
+        python = self._python()
+        return {**files, **plugin_without_sh(files, [python, "-I", "-S", self.launcher])} if python else files
+
     def holds(self, release: Release) -> bool:
         """Whether it has every file of `release`, unchanged."""
         try:
-            files = _folder_files(release).items()
+            files = self._files(release).items()
             return all(read_bytes(os.path.join(self.folder, name), MAX_ARCHIVE_BYTES) == data for name, data in files)
         except OSError:
             return False
@@ -127,7 +139,7 @@ class Payload:
 
     def _stage(self, release: Release, source: str) -> None:
         remove_path(self._work)
-        for name, data in _folder_files(release).items():
+        for name, data in self._files(release).items():
             write_atomically(os.path.join(self._work, name), data, mode=0o755 if name == ARCHIVE_NAME else 0o644)
         self._write_record(self._work, _generation(self.folder) + 1, source)
         command = [sys.executable, "-I", "-S", os.path.join(self._work, "launch.py")]
@@ -139,7 +151,8 @@ class Payload:
 
     def _write_record(self, folder: str, generation: int, source: str) -> None:
         record = {"version": RECORD_VERSION, "generation": generation, "source": source or None}
-        write_object(os.path.join(folder, RECORD_NAME), record)
+        python = self._python()
+        write_object(os.path.join(folder, RECORD_NAME), {**record, "python": python} if python else record)
 
     def _finish_swap(self) -> None:
         """Finish a replacement: this run's, or one that was killed."""

@@ -1,5 +1,7 @@
 """Cutting Claude Code's skill listing to names, with one key in the user's settings, and putting that key back.
 
+Where Singular's own script can drop a host's listing, it is enough to note the host for the prompt hook.
+
 slim.json has what each settings file held. It is written before a change and cleared after the undoing, so a kill
 loses nothing.
 """
@@ -12,6 +14,7 @@ from singular.config.context import Context
 from singular.hosts.claude import CLAUDE
 from singular.hosts.claude.listing_cost import FRACTION, NAMES_ONLY, Listing
 from singular.hosts.claude.settings import ClaudeSettings
+from singular.hosts.host import Host
 from singular.library.library import Library
 from singular.setup.splice import SpliceError, value_at, with_value, without_value
 from singular.setup.splice.json_text import JSON, with_literal
@@ -58,13 +61,14 @@ def _is_note(value: object) -> bool:
 
 
 class Slimmed:
-    """The settings files that `slim` has changed. Change them only under the lock "slim"."""
+    """The settings `files` that `slim` has changed, and the `hosts` whose listing goes. Write under the lock "slim"."""
 
     def __init__(self, context: Context) -> None:
         self._path = context.environment.state_path("slim.json")
         self._record = read_versioned(self._path, SLIM_VERSION)
         self.files: dict[str, Any] = self._record.setdefault("files", {})
-        if not isinstance(self.files, dict) or not all(map(_is_note, self.files.values())):
+        self.hosts: list[str] = self._record.setdefault("hosts", [])
+        if not (isinstance(self.files, dict) and all(map(_is_note, self.files.values())) and type(self.hosts) is list):
             raise SingularError(f"{self._path} is not as Singular wrote it", "fix the file or remove it")
 
     def apply(self, path: str) -> None:
@@ -100,8 +104,12 @@ class Slimmed:
         self._save()
         return is_ours
 
+    def drop_listing(self, host: Host, is_dropped: bool) -> None:
+        self.hosts[:] = [name for name in self.hosts if name != host.name] + [host.name] * is_dropped
+        self._save()
+
     def _save(self) -> None:
-        if self.files:
+        if self.files or self.hosts:
             write_object(self._path, self._record)
         else:
             remove_file(self._path)

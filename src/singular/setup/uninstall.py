@@ -13,10 +13,10 @@ from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister
 from singular.setup.command_link import remove_command
 from singular.setup.deployment import Deployment, SetupResult
-from singular.setup.entries import Target, server_arguments, targets_of, usual_targets
 from singular.setup.plugin_state import PLUGIN_ID, find_marketplace
 from singular.setup.slim import Slimmed
 from singular.setup.splice import SpliceError
+from singular.setup.targets import SERVER, Target, hooks_among, server_words, targets_of, usual_targets
 from singular.state.cleanup import purge
 
 
@@ -34,6 +34,7 @@ def uninstall(run: Deployment, named: Sequence[Host], scope: str | None, *, all_
         for host in hosts:
             # Backwards, so that a folder is empty by the time the file that it was made for goes.
             _remove_entries(run, targets_of(host, run.environment, scope or "user")[::-1])
+        _forget_slim(run, hosts)
         _remove_unused_payload(run)
     if is_bare and not run.payload.exists:
         run.remarks.append(f"Settings and pins stay in {run.environment.state_dir}; --purge removes them.")
@@ -45,7 +46,7 @@ def uninstall_everything(run: Deployment) -> None:
         # An entry in a project's file that a teammate wrote is not this user's to purge.
         targets = [target for target in _known(run) if target in run.ledger.targets() or _uses_payload(run, target)]
         _remove_plugin(run, None, everywhere=True)
-        _remove_entries(run, targets)
+        _remove_entries(run, sorted(targets, key=lambda target: not target.is_hooks_file))
         is_in_use = not _remove_unused_payload(run)
     if run.dry_run:
         note = "only Singular's own files"
@@ -89,6 +90,16 @@ def _undo_slim(run: Deployment, *, everywhere: bool) -> None:
                 run.outcomes.append(SetupResult("slim", wiring.UNINSTALLED, path, "descriptions are listed again"))
 
 
+def _forget_slim(run: Deployment, hosts: Sequence[Host]) -> None:
+    """So that a later install starts with the listing in place."""
+    if run.dry_run or not Slimmed(run.context).hosts:
+        return
+    with run.context.lock("slim"):
+        for host in hosts:
+            if not any(target.host is host and target.is_hooks_file for target in run.ledger.targets()):
+                Slimmed(run.context).drop_listing(host, False)
+
+
 def _remove_unused_payload(run: Deployment) -> bool:
     """Remove the installed copy, unless something still uses it. Returns whether it is gone."""
     payload = run.payload
@@ -113,9 +124,12 @@ def _uses_payload(run: Deployment, target: Target) -> bool:
         entries = wiring.read_entries(target)
     except SpliceError:
         return is_noted
-    if target.holds_hooks:
-        return any(entries) and (is_noted or payload.folder in str(entries))
-    return any(path in server_arguments(entries[0]) for path in (payload.launcher, payload.archive))
+    commands = [target.host.command_of(entry) for entry in hooks_among(entries).values()]
+    lines = [command if isinstance(command, str) else " ".join(command) for command in commands]
+    # Quoting may have changed the path.
+    if any("launch." in line and (is_noted or payload.folder in line) for line in lines):
+        return True
+    return any(path in server_words(entries.get(SERVER)) for path in (payload.launcher, payload.archive))
 
 
 def _users_of_payload(run: Deployment) -> list[str]:

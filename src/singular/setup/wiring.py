@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from singular.config.environment import Environment
 from singular.config.project_links import ProjectLinkError, require_safe_links
 from singular.hosts import all_hosts
-from singular.setup.entries import Target, is_our_server
+from singular.setup.entries import replacing, upgraded
 from singular.setup.splice import SpliceError, value_at, with_value, without_value
+from singular.setup.targets import SERVER, Target
 from singular.system.cache import short_key
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import read_bytes, remove_abandoned, remove_file, write_atomically
@@ -71,7 +72,7 @@ class Ledger:
     def note(self, target: Target, made: Made) -> None:
         self._files[target.path] = {
             "host": target.host.name,
-            "hooks": target.holds_hooks,
+            "hooks": target.is_hooks_file,
             "madeContainers": list(made.containers),
             "madePaths": made.paths,
         }
@@ -99,15 +100,15 @@ class Ledger:
 
 
 class Change(NamedTuple):
-    """A change to one host file: its text `before` and `after`, and each slot's entry. None stands for absent."""
+    """A change to one host file: its text `before` and `after`, and the entries by slot. None stands for no file."""
 
     target: Target
     status: str
     note: str = ""
     before: str | None = None
     after: str | None = None
-    old_entries: Sequence[Any] = ()
-    new_entries: Sequence[Any] = ()
+    old_entries: Mapping[str, Any] = {}
+    new_entries: Mapping[str, Any] = {}
     made: Made = Made()
 
 
@@ -122,37 +123,34 @@ def read_text(path: str) -> str | None:
         raise SpliceError(f"it cannot be read: {error.strerror}") from error
 
 
-def read_entries(target: Target) -> list[Any]:
+def read_entries(target: Target) -> dict[str, Any]:
     return target.entries(read_text(target.path) or "")
+
+
+def our_entries(target: Target) -> dict[str, Any]:
+    """A broken file has none."""
+    try:
+        return {slot: entry for slot, entry in read_entries(target).items() if target.is_ours(slot, entry)}
+    except SpliceError:
+        return {}
 
 
 def has_entry(target: Target) -> bool:
     try:
-        return any(read_entries(target))
+        return bool(read_entries(target))
     except SpliceError:
         return False
 
 
-def snippet(target: Target, entries: Sequence[Any]) -> str:
+def snippet(target: Target, entries: Mapping[str, Any]) -> str:
     """The entries alone, in the file's syntax."""
     text = ""
     try:
-        for slot, entry in zip(target.slots, entries):
-            if entry is not None:
-                text = with_value(target.syntax, text, target.place(text, slot), entry)[0]
+        for slot, entry in entries.items():
+            text = with_value(target.syntax, text, target.place(text, slot), entry)[0]
     except SpliceError:
-        return str(entries[0])
+        return str(next(iter(entries.values())))
     return text
-
-
-def _merged(old: Any, wanted: dict[str, Any]) -> dict[str, Any]:
-    """The entry to write. What the user added to our server entry, such as variables or a longer timeout, stays."""
-    if not is_our_server(old):
-        return wanted
-    entry = {**wanted, **old, "command": wanted["command"], "args": wanted["args"]}
-    if "env" in wanted and isinstance(entry["env"], dict):
-        entry["env"] = {**entry["env"], **wanted["env"]}
-    return entry
 
 
 def link_refusal(target: Target, environment: Environment) -> Change | None:
@@ -173,32 +171,42 @@ def _require_host_file(target: Target) -> None:
         document = links and value_at(target.syntax, read_text(target.path) or "", ())
     except SpliceError:
         return  # It is left alone for that reason.
-    if document and (key := target.slots[0][0]) not in document:
+    if document and target.is_all_ours and not our_entries(target):
+        raise ProjectLinkError(links[0], "leads to an unrelated file")
+    key = target.place("", target.slots[0])[0]
+    if document and key not in document:
         raise ProjectLinkError(links[0], f'leads to an unrelated file, which has no "{key}"')
 
 
-def plan_install(target: Target, wanted: Sequence[Any], ledger: Ledger, force: bool) -> Change:
+def plan_install(target: Target, wanted: dict[str, Any], ledger: Ledger, force: bool) -> Change:
+    """Add the entries that are missing. One that differs stays without `force`, but for an earlier release's server."""
     try:
         before = read_text(target.path)
         old = target.entries(before or "")
-        new = list(wanted if target.holds_hooks else map(_merged, old, wanted))
-        differs = any(entry is not None and entry != fresh for entry, fresh in zip(old, new))
-        if differs and not force:
-            note = "its entry differs from what would be written; --force replaces it"
+        fresh, kept = dict(wanted), dict(old)
+        if SERVER in wanted and target.is_ours(SERVER, old.get(SERVER)):
+            fresh[SERVER], kept[SERVER] = (merge(old[SERVER], wanted[SERVER]) for merge in (replacing, upgraded))
+        new = {**old, **fresh} if force else {**fresh, **kept}
+        is_as_wanted = all(new[slot] == entry for slot, entry in fresh.items())
+        note = "" if is_as_wanted else "its entry differs from what would be written; --force replaces it"
+        if new == old and not force:
             return Change(target, ALREADY_INSTALLED, note, before, before, old, old)
-        after, made = _spliced(target, before, old, new, ledger.made_for(target.path) if any(old) else None)
+        after, made = _spliced(target, before, old, new, ledger.made_for(target.path) if old else None)
     except SpliceError as error:
         return Change(target, FAILED, f"left as it is, because {error}", new_entries=wanted)
-    status = UPDATED if differs or (force and old == new) else ALREADY_INSTALLED if old == new else INSTALLED
-    return Change(target, status, "", before, after, old, new, made)
+    return Change(target, UPDATED if old else INSTALLED, note, before, after, old, new, made)
 
 
-def _spliced(target: Target, before: str | None, old: list[Any], new: list[Any], made: Made | None) -> tuple[str, Made]:
+def _spliced(
+    target: Target, before: str | None, old: dict[str, Any], new: dict[str, Any], made: Made | None
+) -> tuple[str, Made]:
     text, containers = before or "", []
-    for slot, entry, fresh, count in zip(target.slots, old, new, chain(made.containers if made else (), repeat(0))):
-        if entry != fresh:
+    for slot, count in zip(target.slots, chain(made.containers if made else (), repeat(0))):
+        if old.get(slot) != new.get(slot):
             text = without_value(target.syntax, text, target.place(text, slot), count)
-            text, count = with_value(target.syntax, text, target.place(text, slot), fresh)
+            text, made_now = with_value(target.syntax, text, target.place(text, slot), new[slot])
+            # A table that was made for this entry has stayed if a later one is in it too.
+            count = max(count, made_now) if slot in old else made_now
         containers.append(count)
     missing = sum(not os.path.exists(path) for path in ancestors(os.path.realpath(target.path)))
     return text, Made(tuple(containers), made.paths if made else missing)
@@ -211,17 +219,19 @@ def plan_removal(target: Target, ledger: Ledger, environment: Environment, *, fo
     try:
         before = read_text(target.path)
         old = target.entries(before or "")
-        if before is None or all(entry is None for entry in old):
+        if before is None or not old:
             return Change(target, NOT_INSTALLED, "", before, before, made=made if before is None else Made())
-        if not (force or target.holds_hooks or is_our_server(old[0])):
-            note = "its entry of that name is not Singular's; --force removes it"
+        kept = {slot: entry for slot, entry in old.items() if not (force or target.is_ours(slot, entry))}
+        note = "its entry of that name is not Singular's; --force removes it" if kept else ""
+        if kept == old:
             return Change(target, NOT_INSTALLED, note, before, before, old, old)
         text = before
         for slot, count in reversed(list(zip(target.slots, chain(made.containers, repeat(0))))):
-            text = without_value(target.syntax, text, target.place(text, slot), count)
+            text = text if slot in kept else without_value(target.syntax, text, target.place(text, slot), count)
     except SpliceError as error:
         return Change(target, FAILED, f"left as it is, because {error}")
-    return Change(target, UNINSTALLED, "", before, None if made.paths and not text else text, old, (), made)
+    is_gone = not text and (made.paths or target.is_all_ours)
+    return Change(target, UNINSTALLED, note, before, None if is_gone else text, old, kept, made)
 
 
 def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
@@ -251,8 +261,9 @@ def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
 
 def _back_up(change: Change, environment: Environment) -> Change:
     """Keep a copy of the file, if an entry that Singular did not write is about to go."""
-    target, old = change.target, change.old_entries
-    if change.before is None or target.holds_hooks or old[0] is None or is_our_server(old[0]):
+    target, kept = change.target, change.new_entries
+    going = {slot: entry for slot, entry in change.old_entries.items() if kept.get(slot) != entry}
+    if change.before is None or all(target.is_ours(slot, entry) for slot, entry in going.items()):
         return change
     backup = environment.state_path("host-backups", f"{short_key(change.before)}-{os.path.basename(target.path)}")
     write_atomically(backup, change.before.encode())

@@ -63,6 +63,8 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
     skill.description = as_text(fields.get("description"))
     skill.alias, skill.plugin = as_text(fields.get("name")), found.plugin
     skill.tags = _tags(fields.get("tags"))
+    skill.has_invalid_yaml, skill.platforms = not frontmatter.valid, _tags(fields.get("platforms"))
+    skill.paths_only = found.layout != "library" and bool(fields.get("paths"))
     # Only the first word, since a stray line in invalid frontmatter joins the value above it.
     switch = str(fields.get("disable-model-invocation")).lower().split()[:1]
     skill.turned_off = switch in (["true"], ["yes"], ["on"], ["1"])
@@ -80,7 +82,6 @@ def read_skill(found: SkillFile, registry: list[dict[str, Any]]) -> ParsedSkill 
             _prefer_frontmatter_name(skill)
         # The host trims the name that it is called with, and would launch another skill or none.
         skill.unknown_to_host = bool(found.unknown_to_host) or skill.name != skill.name.strip().lstrip("/")
-        skill.paths_only = bool(fields.get("paths"))
         skill.description = skill.description or _first_line(frontmatter.body)
     if len(skill.name) > MAX_NAME_CHARS or visible(skill.name) != skill.name or set(skill.name) & set("\n\t"):
         skill.skipped = f"the name has control or hidden characters, or more than {MAX_NAME_CHARS} characters"
@@ -100,11 +101,12 @@ def read_again(stored: Skill, formats: list[dict[str, Any]]) -> Skill | None:
     if stored.skipped:
         return stored
     # A host's name for a skill is kept until the next scan.
-    layout = "library" if stored.root.layout == "library" else "skills"
+    layout = stored.root.layout if stored.root.layout in ("library", "named") else "skills"
     parsed = read_skill(known_file(stored.path, stored.name, layout), format_registry(formats))
     if not parsed:
         return None
     skill = parsed.skill
+    skill.name = stored.name if layout == "named" else skill.name
     skill.root, skill.plugin, skill.unknown_to_host = stored.root, stored.plugin, stored.unknown_to_host
     return skill
 

@@ -23,7 +23,7 @@ class Root:
       "skills"    a skill in each folder one level down, named after that folder
       "commands"  Markdown files at any depth, named after their paths
       "single"    the root is itself one skill
-      "named"     SKILL.md files at any depth, which must have frontmatter and are named by it
+      "named"     SKILL.md files at any depth, which must have frontmatter and are named by it; a host may want less
       "library"   whatever the format registry takes for a skill
 
     `origin` is "managed", "user", "project", "plugin" or "library". `prefix` is a plugin's part of its skills' names.
@@ -66,6 +66,9 @@ class _StoredFields:
     name_source: str = "directory"
     unknown_to_host: bool = False
     paths_only: bool = False
+    # What some hosts refuse a skill for: its frontmatter's syntax, and the systems that it says it is for.
+    has_invalid_yaml: bool = False
+    platforms: list[str]
     skipped: str
     turned_off: bool = False
     warnings: list[str]
@@ -84,7 +87,7 @@ class Skill(_StoredFields):
 
     def __init__(self, name: str, path: str, skipped: str = "") -> None:
         self.name, self.path, self.skipped = name, path, skipped
-        self.tags, self.phrases, self.file_patterns, self.warnings = [], [], [], []
+        self.tags, self.phrases, self.file_patterns, self.warnings, self.platforms = [], [], [], [], []
 
     def packed(self) -> bytes:
         return marshal.dumps(tuple(getattr(self, name) for name in _StoredFields.__annotations__), MARSHAL_VERSION)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     # With the subject that each kind has.
     Kind = Literal[
-        "prompt",  # none: its scores are those of the kinds of work asked for so far
+        "prompt",  # the key of the host's event, if any; its scores are those of the kinds of work asked for so far
         "decision",  # JSON that explains it, for `why`
         "hint",  # a skill's name, with the score "confidence"
         "rule",  # the name of a skill that a rule of the user's named

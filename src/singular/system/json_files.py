@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from singular.system import quick_json
 from singular.system.errors import SingularError, describe_os_error
-from singular.system.files import read_bytes, write_atomically
+from singular.system.files import read_bytes, read_or_empty, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 MAX_JSON_BYTES = 16 * 1024 * 1024
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _FIX = "fix the file or move it away; Singular has left it as it is"
 
 
@@ -76,6 +77,35 @@ def read_object_or_empty(path: str) -> dict[str, Any]:
         return read_object(path)
     except SingularError:
         return {}
+
+
+def read_commented_or_empty(path: str) -> dict[str, Any]:
+    """The same, for a host that allows comments and trailing commas."""
+    try:
+        return read_object(path)
+    except SingularError:
+        text = read_or_empty(path, MAX_JSON_BYTES).decode("utf-8-sig", "replace")
+    try:
+        return as_object(quick_json.loads(without_trailing_commas(without_comments(text)).encode()))
+    except ValueError:
+        return {}
+
+
+def without_comments(text: str) -> str:
+    """JSON with blanks in place of its comments, so that offsets hold."""
+    import re
+
+    def blanked(token: re.Match[str]) -> str:
+        return token[0] if token[0][0] == '"' or token[1] is not None else re.sub(r"[^\n]", " ", token[0])
+
+    # A comment that is never closed matches to the end, as a string does, so that no text is scanned twice.
+    return re.sub(_STRING + r"|//[^\r\n]*|/\*(?:.*?\*/|(.*))", blanked, text, flags=re.S)
+
+
+def without_trailing_commas(text: str) -> str:
+    import re
+
+    return re.sub(_STRING + r"|,(?=\s*[\]}])", lambda token: " " if token[0] == "," else token[0], text, flags=re.S)
 
 
 def as_object(value: object) -> dict[str, Any]:

@@ -6,9 +6,10 @@ import time
 from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Call, Result, columns, flag
-from singular.commands.framework.opening import library_as_routed
+from singular.commands.framework.opening import libraries_in_use
 from singular.hosts.claude.listing_cost import FRACTION, NAMES_ONLY, WINDOWS, Listing
 from singular.setup.slim import listing_of
+from singular.skills.skill import Skill
 from singular.state.usage_totals import COUNTS, usage_totals
 from singular.system.text import counted
 
@@ -62,8 +63,11 @@ def _listing_lines(listing: dict[str, Any]) -> list[str]:
 
 
 def _stats(call: Call) -> Result:
-    library = library_as_routed(call)
-    skills = [skill for skill in library.listing() if not skill.excluded]
+    library, *others = libraries_in_use(call)
+    by_name: dict[str, Skill] = {}
+    for skill in (skill for one in (library, *others) for skill in one.listing() if not skill.excluded):
+        by_name.setdefault(skill.name, skill)
+    skills = sorted(by_name.values(), key=lambda skill: skill.name.casefold())
     totals = usage_totals(call.context)
     rows = [{"name": name, **counts} for name, counts in totals["skills"].items()]
     rows.sort(key=lambda row: (-sum(row[count] for count in COUNTS), row["name"]))
@@ -83,7 +87,7 @@ def _stats(call: Call) -> Result:
         if names:
             lines += ["", f"{label} ({len(names):,}): {', '.join(shown)}{', … (--all)' * (len(shown) < len(names))}"]
     if any(skill.by_file for skill in skills):
-        lines.append("A skill that is hinted by file counts as used when Claude Code then reads it, or over MCP.")
+        lines.append("A skill that is hinted by file counts as used when the model then reads it, except in Codex.")
     return Result("\n".join([*lines, "", *_listing_lines(data["listing"])]), data)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from singular.commands.framework.call import Argument, Call
 from singular.config.host_table import DEFAULT_HOST
@@ -18,7 +18,9 @@ _HOST_NAMES = [host.name for host in routing_hosts()]
 HOST = Argument("--host", choices=_HOST_NAMES, default=DEFAULT_HOST, help="whose own skills to use")
 
 
-def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAULT_HOST, prompt: str = "") -> Library:
+def library_as_routed(
+    call: Call, folders: Sequence[str] = (), host: str = DEFAULT_HOST, prompt: str = "", *, report: bool = True
+) -> Library:
     """The library with its index up to date. From here on the settings are the hooks'."""
     context = call.context
     context.see_as_hooks()
@@ -31,9 +33,17 @@ def library_as_routed(call: Call, folders: Sequence[str] = (), host: str = DEFAU
         library.refresh(progress=call.console.progress)
     else:
         library.open_with_deadline(prompt)
-    for path, problem in library.problems():
+    for path, problem in library.problems() if report else ():
         call.console.note(f"{path}: {problem}")
     return library
+
+
+def libraries_in_use(call: Call) -> Iterator[Library]:
+    """Claude Code's library and, in a terminal, that of each other host that has its folder on this machine."""
+    for host in routing_hosts():
+        is_here = call.console.in_terminal and os.path.isdir(host.home(call.context.environment))
+        if host.name == DEFAULT_HOST or is_here:
+            yield library_as_routed(call, host=host.name, report=host.name == DEFAULT_HOST)
 
 
 def name_meant(typed: str, names: Iterable[str]) -> str:

@@ -9,7 +9,8 @@ from singular.commands.framework.call import CWD, Action, Call, Result
 from singular.hosts.claude import CLAUDE
 from singular.library.library import Library
 from singular.setup.doctor import FAIL, OK, WARN, CheckResult, check_machine
-from singular.setup.doctor.check_hosts import check_entries, check_plugin
+from singular.setup.doctor.check_entries import check_entries
+from singular.setup.doctor.check_plugin import check_plugin
 from singular.setup.plugin_state import PluginState
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.text import counted, one_line

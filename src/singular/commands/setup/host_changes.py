@@ -9,7 +9,7 @@ from singular.commands.framework.call import CWD, Argument, Call, Result, flag
 from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.deployment import Deployment
-from singular.setup.entries import SCOPES
+from singular.setup.targets import SCOPES
 from singular.setup.wiring import FAILED, Change, snippet
 
 DRY_RUN_NOTE = "This was a dry run: nothing was changed."
@@ -21,7 +21,7 @@ def _scope(word: str) -> str:
 
 HOST_ARGUMENTS = [
     *(
-        flag(f"--{host.name}", f"{host.title}: the MCP server{' and prompt hooks' * bool(host.hooks_file)}")
+        flag(f"--{host.name}", f"{host.title}: the MCP server{' and prompt hooks' * bool(host.installed_hooks)}")
         for host in all_hosts()
     ),
     flag("--all", "every host found on this machine"),

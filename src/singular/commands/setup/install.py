@@ -8,7 +8,7 @@ from singular.commands.setup.uninstall import run_uninstall
 from singular.setup import slim
 from singular.setup.command_link import provide_command
 from singular.setup.deployment import NAME_A_HOST, Deployment
-from singular.setup.install import install_entries, install_plugin
+from singular.setup.install import install_entries, install_plugin, other_hosts
 from singular.setup.wiring import Ledger
 from singular.system.errors import UsageError
 
@@ -25,6 +25,7 @@ def _install(call: Call) -> Result:
     run = Deployment(call.context, dry_run=args.dry_run, force=args.force)
     if named or args.all:
         hosts = run.choose_hosts(named, scope, detect=args.all, required=True)
+        hosts = [host for host in hosts if host in named or scope == "user" or host.reads_project_file]
         install_entries(run, hosts, scope, args.entry, args.binary_path)
     else:
         install_plugin(run, scope)
@@ -33,7 +34,7 @@ def _install(call: Call) -> Result:
             remark = provide_command(run.environment, run.payload, Ledger(run.environment))
         run.remarks += filter(None, [remark])
     if not (named or args.all or run.dry_run):
-        run.remarks += filter(None, [slim.advice(call.context)])
+        run.remarks += filter(None, [slim.advice(call.context), other_hosts(run)])
     return report(call, run)
 
 

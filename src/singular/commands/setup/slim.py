@@ -1,15 +1,19 @@
-"""`singular slim`: what Claude Code's skill listing costs, and cutting it to names."""
+"""`singular slim`: what a host's skill listing costs, and cutting it: to names in Claude Code, or wholly."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from singular.commands.framework.call import CWD, Action, Call, Result, columns, flag
+from singular.commands.framework.call import CWD, Action, Argument, Call, Result, columns, flag
 from singular.commands.framework.opening import library_as_routed
+from singular.commands.setup import whole_listing
+from singular.hosts import routing_hosts
+from singular.hosts.claude import CLAUDE
 from singular.hosts.claude.listing_cost import FRACTION, NAMES_ONLY, WINDOWS, Listing
 from singular.hosts.claude.settings import ClaudeSettings
 from singular.setup.plugin_state import PluginState
 from singular.setup.slim import Slimmed, listing_of, overridden_by, saving
+from singular.system.json_files import as_object
 from singular.system.text import counted
 
 _TRADE = (
@@ -18,6 +22,7 @@ _TRADE = (
     "It can still call them all, but about half of real needs get no hint, so it may miss one that it finds today.\n"
     "Claude Code's built-in skills keep their descriptions; its commands /init and /security-review lose theirs."
 )
+_OTHERS = [host for host in routing_hosts() if host.can_drop_listing]
 
 
 def _costs(listing: Listing, windows: dict[str, dict[str, int]]) -> str:
@@ -48,8 +53,22 @@ def _warnings(call: Call, listing: Listing) -> list[str]:
 
 
 def _slim(call: Call) -> Result:
-    if call.args.undo:
-        return _undo(call)
+    """Go through the host that was named; or else each that has Singular's script, and Claude Code."""
+    named, noted = call.args.host, Slimmed(call.context).hosts
+    found = (host for host in _OTHERS if host.name in noted or whole_listing.has_script(call, host))
+    others = [host for host in _OTHERS if host.name == named] if named else list(found)
+    results = {
+        host.name: (whole_listing.restore if call.args.undo else whole_listing.drop)(call, host) for host in others
+    }
+    data = {"hosts": {name: result.data for name, result in results.items()}}
+    texts = [result.text for result in results.values()]
+    if named in (None, CLAUDE.name):
+        own = _undo(call) if call.args.undo else _cut_to_names(call)
+        texts, data = [*texts, own.text], {**as_object(own.data), **data}
+    return Result("\n\n".join(texts), data)
+
+
+def _cut_to_names(call: Call) -> Result:
     listing = listing_of(library_as_routed(call))
     windows = {window: {**vars(listing.cost(window)), "savesChars": saving(listing, window)} for window in WINDOWS}
     path, costs = listing.settings.user_file, _costs(listing, windows)
@@ -78,5 +97,6 @@ def _undo(call: Call) -> Result:
     return Result(text, {"file": path, "restored": is_restored})
 
 
-_ARGUMENTS = [flag("--yes", "cut it without asking", "-y"), flag("--undo", "restore your settings"), CWD]
+_HOST = Argument("--host", choices=[host.name for host in (CLAUDE, *_OTHERS)], help="only this host's listing")
+_ARGUMENTS = [flag("--yes", "cut it without asking", "-y"), flag("--undo", "restore your settings"), _HOST, CWD]
 ACTIONS = {"": Action(_slim, arguments=_ARGUMENTS, any_config=True, changes=True)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
-from singular.commands.framework.opening import library_as_routed, name_meant
+from singular.commands.framework.opening import libraries_in_use, name_meant
 from singular.commands.framework.parsing import suggestion
 from singular.commands.steering.shared import SCOPE, editing_rules, names_given
 from singular.config.editing import editing_config
@@ -33,7 +33,7 @@ def _is_glob(name: str) -> bool:
 
 def _entries(call: Call) -> list[str]:
     """What to store for the names given. A project's file holds whole names, so a glob is expanded for it."""
-    names = [skill.name for skill in library_as_routed(call).listing()]
+    names = list(dict.fromkeys(skill.name for library in libraries_in_use(call) for skill in library.listing()))
     entries: list[str] = []
     for typed in names_given(call):
         if not typed.strip() or not typed.isprintable():

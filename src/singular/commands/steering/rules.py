@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, columns
-from singular.commands.framework.opening import HOST, library_as_routed, name_meant
+from singular.commands.framework.opening import HOST, libraries_in_use, library_as_routed, name_meant
 from singular.commands.framework.parsing import suggestion
 from singular.commands.steering.shared import SCOPE, editing_rules
+from singular.config.host_table import DEFAULT_HOST
 from singular.config.rules import MAX_RULE_CHARS, PROJECT, TRIGGERS, Rule, rules_path
 from singular.library.library import Library
 from singular.routing.rule_matching import why_not_named
@@ -21,20 +22,26 @@ from singular.system.text import counted, one_line
 _QUOTES = " \t`“”„‘’"
 
 
-def _why_idle(library: Library, rule: Rule) -> str:
+def _libraries(call: Call) -> list[Library]:
+    """A rule holds in every host, so by default a skill of any will do."""
+    host = call.args.host
+    return list(libraries_in_use(call)) if host == DEFAULT_HOST else [library_as_routed(call, host=host)]
+
+
+def _why_idle(libraries: list[Library], rule: Rule) -> str:
     """Why a rule does nothing here, or ""."""
     try:
         if rule.trigger == "path":
             alternatives(rule.text)
     except ValueError as error:
         return str(error)
-    skill = next(iter(library.named(rule.skill)), None)
-    return why_not_named(library, skill, rule.scope) if skill else "no skill here has that name"
+    causes = [why_not_named(one, skill, rule.scope) for one in libraries for skill in one.named(rule.skill)[:1]]
+    return "" if "" in causes else next(iter(causes), "no skill here has that name")
 
 
 def _list(call: Call) -> Result:
-    library, stored = library_as_routed(call, host=call.args.host), call.context.rules
-    idle = [_why_idle(library, rule) for rule in stored.rules]
+    libraries, stored = _libraries(call), call.context.rules
+    idle = [_why_idle(libraries, rule) for rule in stored.rules]
     rules = [
         {"scope": rule.scope, "skill": rule.skill, rule.trigger: rule.text, "problem": why or None}
         for rule, why in zip(stored.rules, idle)
@@ -94,12 +101,12 @@ def _add(call: Call) -> Result:
     scope, triggers = call.args.scope, _triggers(call)
     if not triggers:
         raise UsageError("a rule needs --phrase or --path", "such as --phrase \"ship it\", or --path 'db/**'")
-    library = library_as_routed(call, host=call.args.host)
-    names = [skill.name for skill in library.listing()]
+    libraries = _libraries(call)
+    names = [skill.name for library in libraries for skill in library.listing()]
     if not (name := name_meant(call.args.skill, names)):
         next_step = suggestion(call.args.skill, names, "see `singular skills list`")
         raise SingularError(f"no skill here is called {one_line(call.args.skill, 200)}", next_step)
-    if why := _why_idle(library, Rule(scope, name, *triggers[0])):
+    if why := _why_idle(libraries, Rule(scope, name, *triggers[0])):
         raise SingularError(f"a rule for {name} would do nothing: {why}", "nothing was changed")
     added = []
     with editing_rules(call, scope) as content:

@@ -20,7 +20,7 @@ class Claude(Host):
     folder, config_file, project_file = "", ".claude.json", ".mcp.json"
     advice = "Claude Code has the MCP tools only. A bare `singular install` adds a hint on every prompt."
     hook_events = HOOK_EVENTS
-    chat_command = "/singular"
+    chat_command, skill_tool = "/singular", ("Skill", "skill")
 
     def own_skills(self, environment: Environment) -> ClaudeSkills:
         return ClaudeSkills(environment)
@@ -29,10 +29,8 @@ class Claude(Host):
         return os.path.join(project, ".claude", "skills") if project else environment.skills_dir
 
     def instruction(self, skill: Skill, *, for_subagent: bool) -> str:
-        if skill.by_file:
-            return super().instruction(skill, for_subagent=for_subagent)
-        fallback = " (if you have no such tool, read {path})" if for_subagent else ""
-        return "call the Skill tool with skill {name} before you {when}" + fallback
+        fallback = " (if you have no such tool, read {path})" if for_subagent and not skill.by_file else ""
+        return super().instruction(skill, for_subagent=for_subagent) + fallback
 
 
 HOST = CLAUDE = Claude()

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from singular.config.environment import Environment
 from singular.hosts.codex.config import CodexConfig
-from singular.hosts.host import HOOK_EVENTS, Host, HostSkills
+from singular.hosts.host import HOOK_EVENTS, HOOK_SECONDS, HookCommand, Host, HostSkills
 from singular.skills.skill import Root, Skill
 from singular.system.files import read_bytes
 from singular.system.json_files import read_object_or_empty
 from singular.system.paths import ancestors, is_within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _MAX_POLICY_BYTES = 64 * 1024
 
@@ -20,7 +25,17 @@ class Codex(Host):
     folder, config_file, project_file = ".codex", "config.toml", ".codex/config.toml"
     syntax, servers_key, hooks_file = "toml", "mcp_servers", "hooks.json"
     advice = "Codex skips new hooks until you approve them: start `codex` and trust Singular's two hooks in /hooks."
-    hook_events = HOOK_EVENTS
+    needs_approval = True
+    hook_events, installed_hooks = HOOK_EVENTS, ("session", "prompt")
+
+    def hook_entry(self, hook: str, command: HookCommand) -> dict[str, Any]:
+        # The line is as the first release wrote it, so that approvals hold.
+        handler = {"type": "command", "command": command.sourcing_line or command.line, "timeout": HOOK_SECONDS}
+        if sys.platform == "win32":
+            from subprocess import list2cmdline
+
+            handler["commandWindows"] = list2cmdline(command.words)
+        return {"hooks": [handler]}
 
     def plugin_with_hooks(self, environment: Environment) -> str:
         plugins = CodexConfig(self.home(environment)).plugins

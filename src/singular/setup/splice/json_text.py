@@ -8,11 +8,9 @@ from typing import Any, NoReturn
 
 from singular.setup.splice import KeyPath, SpliceError, value_at
 from singular.setup.splice.text import DOUBLE_QUOTED, Brackets, line_start, newline_of
-from singular.system.json_files import json_error_cause
+from singular.system.json_files import json_error_cause, without_comments, without_trailing_commas
 
 _BLANKS = " \t\r\n"
-# A string or comment that is never closed matches to the end, so that no text is scanned twice.
-_STRING_OR_COMMENT = re.compile(DOUBLE_QUOTED + r"?|//[^\r\n]*|/\*(?:.*?\*/|(.*))", re.S)
 _KEY = re.compile(rf"({DOUBLE_QUOTED})\s*:\s*")
 
 
@@ -20,22 +18,20 @@ def _refuse_constant(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a JSON value")
 
 
-def _blanked(token: re.Match[str]) -> str:
-    return token[0] if token[0][0] == '"' or token[1] is not None else re.sub(r"[^\n]", " ", token[0])
-
-
 class JsonText:
-    """The JSON syntax. `comments` is for hosts that accept them in their file."""
+    """The JSON syntax. `comments` and trailing `commas` are for hosts that accept them in their file."""
 
-    def __init__(self, *, comments: bool = False) -> None:
-        self._comments = comments
+    def __init__(self, *, comments: bool = False, commas: bool = False) -> None:
+        self._comments, self._commas = comments, commas
 
     def parse(self, text: str) -> dict[str, Any] | None:
         plain = self._plain(text)
         if not plain.strip(_BLANKS):
             return None
         try:
-            document = json.loads(plain, parse_constant=_refuse_constant)
+            document = json.loads(
+                without_trailing_commas(plain) if self._commas else plain, parse_constant=_refuse_constant
+            )
         except ValueError as error:
             raise SpliceError(f"it is not valid JSON: {json_error_cause(error)}") from error
         except RecursionError:
@@ -51,7 +47,11 @@ class JsonText:
         container = _container(plain, path[:-1])
         opening, items, closing = container.opening, container.items, container.closing
         label = "" if isinstance(path[-1], int) else json.dumps(path[-1], ensure_ascii=False) + ": "
+        has_comma = bool(items) and items[-1].comma >= 0
         if items and "\n" not in text[opening:closing]:
+            if has_comma:
+                at = items[-1].comma + 1
+                return f"{text[:at]} {label}{json.dumps(value, ensure_ascii=False)},{text[at:]}"
             return container.with_item(text, label + json.dumps(value, ensure_ascii=False))
         outer = _indent_at(plain, opening)
         unit = first[1] if (first := re.search(r'\n([ \t]+)"', plain)) else "  "
@@ -62,6 +62,8 @@ class JsonText:
             return text[: opening + 1] + member + newline + outer + text[opening + 1 :]
         # A comment after the last item stays with that item.
         last, tail = items[-1].end, len(text[:closing].rstrip(_BLANKS))
+        if has_comma:
+            return text[:tail] + member + "," + text[tail:]
         return text[:last] + "," + text[last:tail] + member + text[tail:]
 
     def delete(self, text: str, path: KeyPath) -> str:
@@ -69,14 +71,17 @@ class JsonText:
         container = _container(plain, path[:-1])
         if not path:
             return text[: container.opening] + text[container.closing + 1 :].removeprefix(newline_of(text))
+        offset, last = _locate(plain, container, path[-1])[0], container.items[-1]
+        if offset == last.start and last.comma >= 0:
+            return text[: len(text[:offset].rstrip(_BLANKS))] + text[last.end : last.comma] + text[last.comma + 1 :]
         if len(container.items) == 1:
             end = container.items[0].end
             text = text[:end] + text[end:].removeprefix(newline_of(text) + _indent_at(plain, container.opening))
-        return container.without_item(text, _locate(plain, container, path[-1])[0])
+        return container.without_item(text, offset)
 
     def _plain(self, text: str) -> str:
         """`text` with its comments blanked out, so that offsets hold."""
-        return _STRING_OR_COMMENT.sub(_blanked, text) if self._comments else text
+        return without_comments(text) if self._comments else text
 
 
 def _container(text: str, path: KeyPath) -> Brackets:
@@ -118,3 +123,4 @@ def with_literal(text: str, key: str, literal: str) -> tuple[str, str]:
 
 JSON = JsonText()
 JSON_WITH_COMMENTS = JsonText(comments=True)
+JSON_WITH_COMMAS = JsonText(comments=True, commas=True)

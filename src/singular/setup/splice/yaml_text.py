@@ -16,6 +16,7 @@ _DOCUMENT_END = re.compile(r"^\.\.\.(?=\s|\Z)", re.M)
 _CONTENT = re.compile(_GAP)
 _PROPERTIES = re.compile(r"[ \t]*(?:&([\w-]+))?")
 _ALIAS = re.compile(r"((?:^|[:,\[-])[ \t]*)\*([\w-]+)(?=[ \t]*(?:$|[,\]}#]))", re.M)
+_DASH = re.compile(r"-(?=\s|\Z)")
 _MERGE = "<<(merged)"
 _MARKER = "singular-key-at-"
 # An explicit null has to make way for an entry. It is kept in a comment, so that it can be put back.
@@ -34,10 +35,14 @@ def _flow(value: Any) -> str:
 
 
 def _block(key: object, value: Any, indent: str, unit: str = "  ") -> list[str]:
+    if isinstance(key, int):
+        return [f"{indent}- {_flow(value)}"]
     label = indent + (str(key) if re.fullmatch(r"[A-Za-z_]\w+", str(key), re.A) else _flow(key)) + ":"
-    if not (isinstance(value, dict) and value):
+    has_tables = isinstance(value, list) and any(isinstance(item, dict) for item in value)
+    if not (has_tables or (isinstance(value, dict) and value)):
         return [f"{label} {_flow(value)}"]
-    return [label, *(line for pair in value.items() for line in _block(*pair, indent + unit, unit))]
+    pairs = enumerate(value) if has_tables else value.items()
+    return [label, *(line for name, item in pairs for line in _block(name, item, indent + unit, unit))]
 
 
 def _skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
@@ -77,6 +82,11 @@ class YamlText:
         if not parent and _MERGE in self.parse(text):
             raise SpliceError(f'a merge key may supply "{path[0]}"')
         key, after, content = self._place(text, parent)
+        if isinstance(path[-1], int) and self._at(text, parent) is not None:
+            if text.startswith("[", content):
+                return Brackets(text, content).with_item(text, _flow(value))
+            item = " " * (content - line_start(text, content)) + f"- {_flow(value)}"
+            return _with_lines(text, _end_of_block(text, key), [item])
         if text.startswith("{", content) and (not parent or self._at(text, parent) is not None):
             braces = Brackets(text, content)
             if braces.items and text[braces.items[-1].end - 1] == ":":
@@ -94,8 +104,11 @@ class YamlText:
         return _with_lines(text, line_end(text, after), lines)
 
     def delete(self, text: str, path: KeyPath) -> str:
-        key = self._place(text, path)[0]
         _, after, content = self._place(text, path[:-1])
+        if isinstance(index := path[-1], int) and text[content] == "[":
+            items = Brackets(text, content)
+            return items.without_item(text, items.items[index].start)
+        key = _dash(text, content, index) if isinstance(index, int) else self._place(text, path)[0]
         if content < key and text[content] == "{":
             return Brackets(text, content).without_item(text, key)
         start, end = line_start(text, key), _end_of_block(text, key)
@@ -145,10 +158,21 @@ def _with_root_lines(text: str, first_key: int, lines: list[str]) -> str:
     return _with_lines(text, end.start() if end else len(text), lines)
 
 
+def _dash(text: str, first: int, index: int) -> int:
+    """The offset of an item in the block list that starts at `first`."""
+    for _ in range(index):
+        first = _skip(_CONTENT, text, _end_of_block(text, first))
+    return first
+
+
 def _end_of_block(text: str, key: int) -> int:
-    """The end of the last line that belongs to the key. Comments and blank lines after that are not its own."""
+    """The end of the last line that belongs to the key or dash. Comments and blank lines after that are not its own."""
     column, end = key - line_start(text, key), line_end(text, key)
-    while (content := _skip(_CONTENT, text, end)) < len(text) and content - line_start(text, content) > column:
+    while (content := _skip(_CONTENT, text, end)) < len(text):
+        # A key's list may start in the key's own column.
+        is_item = bool(_DASH.match(text, content)) and not _DASH.match(text, key)
+        if content - line_start(text, content) + is_item <= column:
+            break
         end = line_end(text, content)
     return end
 
