@@ -44,7 +44,7 @@ COMMANDS = (
     Command("lint", "Authors", "check skills for mistakes", "authors.lint"),
     Command("eval", "Authors", "score routing on labelled prompts, or on your history", "authors.evaluate"),
     Command("install", "Set-up", "install the Claude Code plugin, or wire up another host", "setup.install"),
-    Command("slim", "Set-up", "cut Claude Code's skill listing to names", "setup.slim", in_chat=True),
+    Command("slim", "Set-up", "cut the skill listing that every request carries", "setup.slim", in_chat=True),
     Command("update", "Set-up", "update the installed Singular", "setup.update", aliases=("upgrade",)),
     Command("uninstall", "Set-up", "undo `install`", "setup.uninstall"),
     Command("doctor", "Set-up", "test the installation, and say how to fix it", "setup.doctor"),
