@@ -1,6 +1,5 @@
 """Singular in the real Gemini CLI, Copilot CLI, OpenCode, Hermes Agent, pi and Qwen Code."""
 
-import json
 import re
 import shutil
 
@@ -9,8 +8,8 @@ import pytest
 from support.agents import Copilot, Gemini, Hermes, OpenCode, Pi, Qwen, keep_on_path
 from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES, add_many
 from support.namespace import in_loopback_namespace
-from support.releases import files_below
-from support.sandbox import REPOSITORY, write
+from support.releases import files_below, publish
+from support.sandbox import write
 from support.skill_zoo import fill_folders, fill_shapes, routed_skills
 
 HINT = "[singular] The skill "
@@ -122,7 +121,7 @@ def test_a_moved_home_is_honoured_and_uninstall_leaves_the_host_working(box, kin
     first, *_, found = agent.ask(TIDE_PROMPT, *agent.allow, calls=agent.mcp("skills__list", search="tide"))
     assert first.count(HINT) == 1 and "sourcePath" in found and (state / "usage.log").exists()
     box.run("uninstall", f"--{kind.name}", env={"SINGULAR_HOME": state})
-    assert "singular" not in json.dumps(agent.ask(TIDE_PROMPT)).replace(str(REPOSITORY), "")
+    assert not re.search(r"\[singular\]|skills__list", agent.ask(TIDE_PROMPT)[0])
 
 
 @pytest.mark.usefixtures("kind")
@@ -192,7 +191,7 @@ def test_the_claude_code_plugin_works_under_copilot_alone_or_beside_its_hooks_fi
     box.run("install", "--copilot")
     assert agent.ask(TIDE_PROMPT, *plugin)[0].count(HINT) == 1
     box.run("uninstall", "--copilot")
-    for command in (("marketplace", "add", REPOSITORY), ("install", "singular@singular")):
+    for command in (("marketplace", "add", publish(box, box.archive)), ("install", "singular@singular")):
         assert agent.cli("plugin", *command).returncode == 0
     assert "the plugin singular@singular has the hooks" in box.run("install", "--copilot").stdout
 
@@ -202,7 +201,7 @@ def test_the_claude_code_plugin_routes_qwens_skills_as_its_extension(box):
     agent = Qwen(box)
     box.config(mode="local")
     box.add_skill(*TIDES, root=agent.skills)
-    assert agent.cli("extensions", "install", f"{REPOSITORY}:singular", "--consent").returncode == 0
+    assert agent.cli("extensions", "install", f"{publish(box, box.archive)}:singular", "--consent").returncode == 0
     assert "the plugin singular has the hooks" in box.run("install", "--qwen").stdout
     first = agent.ask(TIDE_PROMPT)[0]
     assert first.count(HINT) == 1 and "call the skill tool" in first

@@ -25,6 +25,7 @@ def test_a_hint_shows_one_line_unless_that_is_switched_off(box):
 def test_why_explains_a_hint_and_then_a_silence(box):
     assert "No prompt has been routed in this conversation" in slash_answer(box, "why")
     box.prompt(TIDE_PROMPT)
+    box.prompt("/singular why")
     assert "hinted tide-table" in slash_answer(box, "why")
     (judged, *_) = json.loads(slash_answer(box, "why --json"))["decision"]["judged"]
     assert judged["name"] == "tide-table" and judged["confidence"] > judged["needed"] and judged["basis"] == "subject"

@@ -6,6 +6,7 @@ import os
 import time
 
 from singular.hooks.turn import Turn
+from singular.hosts.host import OWN_COMMANDS
 from singular.library.library import Library
 from singular.routing.decision import Decision, Request, SearchLine
 from singular.routing.hints import HINT_START
@@ -35,7 +36,8 @@ def on_prompt(turn: Turn) -> None:
     turn.report_config_problems()
     turn.silence = why_skipped(prompt, settings)
     if turn.silence:
-        if settings["mode"] != "off" and (command := slash_command(prompt)):
+        # The host sends Singular's own command here too, and `why` must not explain itself.
+        if settings["mode"] != "off" and (command := slash_command(prompt)) not in ("", *OWN_COMMANDS):
             _record_typed_skill(turn, command)
             turn.history.add(Decision(turn.silence).record("prompt", context.environment.project_dir))
         return

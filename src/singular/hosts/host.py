@@ -32,6 +32,7 @@ HOOK_EVENTS = (
     ("skill", "PostToolUse"),
 )
 HOOK_SECONDS = 30
+OWN_COMMANDS = ("singular:singular", "singular")
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
 
@@ -225,7 +226,7 @@ class Host:
         event.agent_id, event.model = text("agent_id"), text("model")
         event.event_id = text("event_id") or text("timestamp")
         event.is_startup, event.is_context_reset = text("source") == "startup", text("source") in ("compact", "clear")
-        if text("command_name") in ("singular:singular", "singular") and text("command_source") in ("plugin", ""):
+        if text("command_name") in OWN_COMMANDS and text("command_source") in ("plugin", ""):
             event.command_line = text("command_args")
         tool = text("tool_name")
         if tool_input := as_object(payload.get("tool_input")):
