@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support.faults import SCENARIOS, Scenario, can_mount
-from support.library import TIDE_PROMPT, TIDES, routed
+from support.library import TIDE_LINE, TIDE_PROMPT, TIDES, routed
 from support.releases import NEWER, archive_as, run_archive
 from support.sandbox import PYTHON, REPOSITORY, context_of, write
 from support.stress import soak, write_in_parallel
@@ -55,7 +55,7 @@ def test_a_read_only_home_still_routes_and_refuses_changes_in_one_line(bare):
     hook = read_only(
         "sh", "-c", bare.hook_command("UserPromptSubmit"), input=f'{{"session_id": "s", "prompt": "{TIDE_PROMPT}"}}'
     )
-    assert "tide-table" in hook.stdout and "systemMessage" not in hook.stdout
+    assert f'"systemMessage":"{TIDE_LINE}"' in hook.stdout
     assert "tide-table" in read_only(*bare.command("route", TIDE_PROMPT)).stdout
     refused = read_only(*bare.command("mode", "off"))
     assert refused.returncode == 1 and "Read-only file system" in refused.stderr and "Traceback" not in refused.stderr

@@ -278,7 +278,9 @@ def test_every_json_key_and_exit_code_of_the_first_release_is_still_given(world)
         before = old.run(*words, "--json", code=None)
         assert before.stdout, (words, before.stderr)
         after = new.run(*words, "--json", code=before.returncode)
-        assert printed_keys(old, before.stdout) - printed_keys(new, after.stdout) == set(), words
+        # One item of a list of advice was wrong: that setting makes requests larger.
+        withdrawn = {"[].listing.cuts[].settings.disableBundledSkills"}
+        assert printed_keys(old, before.stdout) - printed_keys(new, after.stdout) <= withdrawn, words
 
 
 @pytest.mark.slow

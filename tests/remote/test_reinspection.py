@@ -25,7 +25,7 @@ def doctor(box, **options):
 def check_it_is_named_until_it_is_removed(box, scope, cause):
     (entry,) = box.json("verify", code=1)["skills"]
     assert cause in " ".join(entry["refused"]) and not entry["changed"]
-    assert f"singular remove kiln-firing --scope {scope}" in box.run("verify", code=1).stdout
+    assert f" remove kiln-firing --scope {scope}`" in box.run("verify", code=1).stdout
     for flags in ([], ["--update"], ["--allow-scripts"]):
         assert cause in box.run("add", KILN, "--scope", scope, *flags, code=1).stderr
     if scope == "project":

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support.library import TIDE_PROMPT, TIDES
+from support.library import TIDE_LINE, TIDE_PROMPT, TIDES
 from support.server import Server
 from support.world import REPO
 
@@ -37,7 +37,7 @@ def write_in_parallel(world, writers):
         while not hooks or not all(job.done() for job in work):
             hooks += 1
             reply = box.hook("UserPromptSubmit", f"session-{hooks}", prompt=TIDE_PROMPT)
-            assert "tide-table" in json.dumps(reply) and "systemMessage" not in reply, reply
+            assert "tide-table" in json.dumps(reply) and reply["systemMessage"] == TIDE_LINE, reply
             assert "tide-table" in server.names(search="tide")
         for job in work:
             job.result()
