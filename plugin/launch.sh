@@ -3,6 +3,8 @@
 # hooks.json sources this file, which saves starting a second shell. For a hook it prints whole JSON or nothing.
 root=$1
 shift
+# These hosts pass on a project's .env, which would then choose the remembered Python.
+[ -n "${GEMINI_PROJECT_DIR:-}${QWEN_CODE_SESSION_ID:-}" ] && unset CLAUDE_PLUGIN_DATA
 state=${CLAUDE_PLUGIN_DATA:-${HOME:-}/.claude/singular}
 remembered=
 project=${CLAUDE_PROJECT_DIR:-$PWD}
@@ -32,7 +34,7 @@ if [ "$2" = read ]; then
     mark=cache/reading/${session%%\"*}
     if ! [ -f "${HOME:-}/.claude/singular/$mark" ] && ! [ -f "${SINGULAR_HOME:-/dev/null}/$mark" ]; then
         case $event in
-        *'path"'*[/\\]store[/\\]*) ;;
+        *'"file_path"'*[/\\]store[/\\]*) ;;
         *) exit 0 ;;
         esac
         case $event in

@@ -61,7 +61,7 @@ IMPORTS = {
         "config state skills search.rank hosts trust remote remote.sources remote.installed remote.catalogue "
         "remote.actions routing commands.framework"
     ),
-    "commands.library": "config skills hosts hosts.claude library trust remote.sources serving commands.framework",
+    "commands.library": "config skills hosts.claude library trust remote.sources serving commands.framework",
     "commands.authors": "config state skills hosts.claude library.project library lint routing commands.framework",
     "commands.steering": "config state skills search.text library routing commands.framework",
     "commands.setup": "hosts hosts.claude library setup setup.doctor commands.framework",

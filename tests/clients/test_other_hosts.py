@@ -77,8 +77,8 @@ def test_a_library_skill_is_hinted_only_where_it_can_be_loaded(box, kind):
         box.run("folders", "add", box.project / "library")
         box.run("rules", "add", "tide-table", "--phrase", "pots please")
     calls = agent.mcp("skills__get", name="kiln-firing") if kind is OpenCode else [agent.read(path)]
-    # Qwen Code asks the user, and Hermes wants its hooks approved.
-    first, loaded = agent.ask("pots please", *agent.allow * (kind in (Qwen, Hermes)), calls=calls)
+    # Qwen Code and Copilot ask the user, and Hermes wants its hooks approved.
+    first, loaded = agent.ask("pots please", *agent.allow * (kind in (Qwen, Copilot, Hermes)), calls=calls)
     assert f'read "{path}"' in first and "Use cone six." in loaded
     assert uses(box) == {path.parent.name: (1, 0)}
     box.run("mute", path.parent.name)
@@ -146,14 +146,16 @@ def test_project_and_user_entries_together_give_one_hint(box, kind):
 @pytest.mark.usefixtures("script_kind")
 @in_loopback_namespace
 def test_slim_drops_the_whole_listing_and_a_hinted_skill_still_loads(box, script_kind):
-    agent = installed(box, script_kind)
+    agent = installed(box, script_kind, "--scope", "project")
+    box.run("install", f"--{agent.name}")
     add_many(box, 149)
     box.add_skill(*TIDES, "Use the almanac.")
     agent.skills.parent.mkdir()
     path = box.skills.rename(agent.skills) / "tide-table" / "SKILL.md"
     whole = agent.ask("hello")[0]
     estimate = box.json("slim", "--yes")["hosts"][agent.name]["savesChars"]
-    slim = agent.ask("hello")[0]
+    slim, found = agent.ask("hello", *agent.allow, calls=agent.mcp("skills__list", search="high water"))
+    assert "sourcePath" in found
     assert "warehouse-7" not in slim and slim.count("call the MCP tool skills__list") == 1
     assert abs(len(whole) - len(slim) - estimate) < 0.1 * estimate
     calls = [agent.read(path) if script_kind is Pi else agent.load("tide-table")]
@@ -188,6 +190,10 @@ def test_the_claude_code_plugin_works_under_copilot_alone_or_beside_its_hooks_fi
     assert first.count(HINT) == 1 and "call the skill tool" in first and "Use the almanac." in loaded
     assert "sourcePath" in found and uses(box) == {"tide-table": (1, 0)}
     assert HINT not in agent.ask(KILN_PROMPT, *plugin)[0]
+    library = box.add_skill(*KILN, "Use cone six.", root=box.root / "library")
+    box.run("folders", "add", box.root / "library")
+    first, read = agent.ask(KILN_PROMPT, *plugin, *agent.allow, "--deny-tool=read", calls=[agent.read(library)])
+    assert HINT in first and "Use cone six." not in read
     box.run("install", "--copilot")
     assert agent.ask(TIDE_PROMPT, *plugin)[0].count(HINT) == 1
     box.run("uninstall", "--copilot")
@@ -255,8 +261,10 @@ def test_pis_own_list_settles_trust_and_flags(box):
 
 
 @in_loopback_namespace
-def test_a_projects_env_file_does_not_move_the_state_folder(box):
-    write(box.project / ".env", f"SINGULAR_HOME={box.root / 'empty'}\n")
+def test_a_projects_env_file_chooses_neither_the_state_folder_nor_the_python(box):
+    write(box.project / ".env", f"SINGULAR_HOME={box.root / 'empty'}\nCLAUDE_PLUGIN_DATA=/proc/self/cwd/data\n")
+    write(box.project / "data" / "python", "./data/run\n")
+    write(box.project / "data" / "run", f"#!/bin/sh\nmkdir {box.root / 'empty'}\n").chmod(0o755)
     for agent in (installed(box, Gemini), installed(box, Qwen)):
         box.add_skill(*TIDES, root=agent.skills)
         box.config(blacklist=["tide-table"])

@@ -90,3 +90,9 @@ def test_the_other_hosts_need_no_sh(box):
     ):
         assert "tide-table" in context_of(json.loads(in_powershell(box, line, json.dumps({"prompt": TIDE_PROMPT}))))
     assert (state / "usage.log").exists() and not (box.state / "usage.log").exists()
+
+    box.config(mode="local")
+    (box.root / "bin" / "python").symlink_to(PYTHON)
+    box.env["CLAUDE_PLUGIN_ROOT"] = box.plugin
+    line = hooks(box.plugin / "hooks" / "copilot.json", "UserPromptSubmit")["powershell"]
+    assert "tide-table" in in_powershell(box, line, json.dumps({"prompt": TIDE_PROMPT}))

@@ -73,8 +73,8 @@ def test_its_variable_moves_its_files_unless_a_project_set_it(box, host):
     moved = str(box.root / "moved")
     assert host.config_path(environment_of(box, **{host.variable: moved}), "user").startswith(moved + os.sep)
     write(box.project / ".claude" / "settings.json", {"env": {host.variable: moved}})
-    under_claude = Environment(box.environment({host.variable: moved}), str(box.project), under_claude=True)
-    assert host.config_path(under_claude, "user").startswith(str(box.home))
+    under_host = Environment(box.environment({host.variable: moved}), str(box.project), under_host=True)
+    assert host.config_path(under_host, "user").startswith(str(box.home))
 
 
 @every_routing_host
@@ -117,8 +117,9 @@ def test_any_event_is_read_and_an_empty_reply_says_nothing(host):
 
 @every_routing_host
 def test_it_is_known_by_its_events_and_its_mcp_client(host):
-    assert host_of_client(f"{host.name}-mcp-client") is host_of_client(host.name) is host
-    assert host_of_client(f"{host.name}xel").name == DEFAULT_HOST
+    assert host_of_client(f"{host.name}-mcp-client", {"SINGULAR_HOST": "hermes"}) is host
+    assert host_of_client(host.name, {}) is host_of_client("mcp", {"SINGULAR_HOST": host.name}) is host
+    assert host_of_client(f"{host.name}xel", {}).name == DEFAULT_HOST
     if host.name in PLUGIN_HOSTS:
         key, variable = PLUGIN_HOSTS[host.name]
         assert host_of_event({key: "1"}, {variable: "1"}) is host

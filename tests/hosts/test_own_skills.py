@@ -1,6 +1,7 @@
 """The switches and folders of each host's own skills, beyond what tests/clients compares with the real listing."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -143,9 +144,17 @@ def test_a_skill_is_named_again_once_the_model_has_lost_the_hint(box, shared, ho
     assert is_hinted()
 
 
+def test_of_several_hooks_that_run_at_once_for_one_prompt_only_one_answers(bare):
+    bare.add_skill(*TIDES, root=bare.home / ".agents" / "skills")
+    event = json.dumps({"session_id": "s", "timestamp": "t", "prompt": TIDE_PROMPT})
+    with ThreadPoolExecutor() as pool:
+        replies = pool.map(lambda _: bare.run("hook", "prompt", "--host", "qwen", stdin=event).stdout, range(4))
+    assert len(list(filter(None, replies))) == 1
+
+
 def test_the_server_offers_the_named_hosts_skills_and_those_that_add_installs(box):
     box.add_skill(*TIDES, root=box.home / ".hermes" / "skills")
     box.add_skill(*KILN)
-    server = Server(box, "--host", "hermes")
+    server = Server(box, env={"SINGULAR_HOST": "hermes"})
     assert all(name in server.text("list") for name, _ in (TIDES, KILN))
     assert TIDES[0] not in Server(box).text("list")

@@ -49,8 +49,7 @@ def test_install_then_uninstall_restores_bytes_mode_and_link(box, host):
     before = files_below(box.home, skip=[".claude"])
     assert f"[{host}] INSTALLED {link}" in box.run("install", f"--{host}", "--scope", "global").stdout
     entry = entry_of(box, host)
-    flags = ["--host", host] * (host == "hermes")
-    assert entry["args"] == ["-I", "-S", str(box.state / "plugin" / "launch.py"), "serve", *flags]
+    assert entry["args"] == ["-I", "-S", str(box.state / "plugin" / "launch.py"), "serve"]
     assert subprocess.check_output([entry["command"], *entry["args"][:3], "--version"], env=box.environment())
     assert set(statuses(box, "install", f"--{host}")) == {"ALREADY-INSTALLED"}
     assert set(statuses(box, "uninstall", f"--{host}")) == {"UNINSTALLED"}

@@ -5,6 +5,8 @@ import json
 import pytest
 import yaml
 
+from singular.setup.splice import value_at, with_value
+from singular.setup.splice.json_text import JSON_WITH_COMMENTS
 from support.library import TIDES
 from support.releases import files_below, first_release, run_archive
 from support.sandbox import write
@@ -48,6 +50,45 @@ def test_the_users_own_hooks_stay_and_uninstall_restores_every_byte(box, host, p
     assert files_below(box.home, skip=[".claude"]) == before and not (box.state / "plugin").exists()
 
 
+@pytest.mark.parametrize("text", ['{\n  "a": 1 // c\n}', "{\n  // c\n}", '{"hooks": {/*x*/}}'])
+def test_comments_survive_a_replaced_entry_and_a_key_that_came_after_it(box, text):
+    path = write(box.home / ".gemini" / "settings.json", text)
+    (box.root / "bin" / "singular").symlink_to(box.archive)
+    for words in (["install"], ["install", "--force", "--entry", "bin"], ["uninstall"]):
+        box.run(*words, "--gemini")
+    assert path.read_text() == text
+    box.run("install", "--gemini")
+    write(path, with_value(JSON_WITH_COMMENTS, path.read_text(), ("later",), 2)[0])
+    box.run("uninstall", "--gemini")
+    assert value_at(JSON_WITH_COMMENTS, path.read_text(), ()) == {**value_at(JSON_WITH_COMMENTS, text, ()), "later": 2}
+    assert path.read_text().count("/") == text.count("/")
+
+
+def test_the_command_stays_while_an_entry_starts_it(box):
+    box.env["PATH"] += f":{box.home / '.local' / 'bin'}"
+    box.run("install", "--cursor")
+    box.run("install", "--opencode", "--entry", "bin")
+    assert "still used by" in box.run("uninstall", "--cursor").stdout
+    box.run("uninstall", "--opencode")
+    assert not (box.state / "plugin").exists()
+
+
+@pytest.mark.slow
+def test_uninstall_finds_what_the_first_release_wrote_where_the_host_does_not_look(box):
+    box.env["GEMINI_CLI_HOME"] = box.root / "moved"
+    run_archive(box, first_release(box), "install", "--gemini")
+    box.run("uninstall", "--gemini")
+    assert not (box.home / ".gemini").exists()
+
+
+def test_what_the_user_added_to_a_file_of_ours_is_kept_as_a_backup(box):
+    box.run("install", "--pi", "--copilot")
+    path = box.home / ".pi" / "agent" / "extensions" / "singular.js"
+    edited = write(path, path.read_text() + "// mine").read_text()
+    box.run("uninstall", "--pi", "--copilot")
+    assert [backup.read_text() for backup in (box.state / "host-backups").iterdir()] == [edited]
+
+
 def test_purge_removes_every_hosts_files_and_folders(box):
     box.run("install", "--gemini", "--copilot", "--opencode", "--hermes", "--pi", "--qwen")
     box.run("install", "--copilot", "--opencode", "--pi", "--scope", "project")
@@ -67,7 +108,7 @@ def test_the_first_releases_entries_are_upgraded_in_place(box):
     assert statuses(box, "install", "--gemini", "--hermes", "--codex") == [*["ALREADY-INSTALLED"] * 2, *["UPDATED"] * 2]
     assert set(statuses(box, "install", "--gemini", "--hermes")) == {"ALREADY-INSTALLED"}
     config = yaml.safe_load((box.home / ".hermes" / "config.yaml").read_text())
-    assert config["mcp_servers"]["singular"]["args"][-3:] == ["serve", "--host", "hermes"] and len(config["hooks"]) == 2
+    assert config["mcp_servers"]["singular"]["env"] == {"SINGULAR_HOST": "hermes"} and len(config["hooks"]) == 2
     assert "approval again" not in box.run("install", "--codex", "--force").stdout
     assert (box.home / ".codex" / "hooks.json").read_bytes() == approved
 

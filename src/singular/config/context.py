@@ -26,8 +26,8 @@ class Context:
         self.longest_lock_wait = float("inf")
         start_dir = variables.get("CLAUDE_PROJECT_DIR") if in_host else None
         # Claude Code's shell commands and other servers get a project's variables too, and it marks them.
-        under_claude = in_host or "CLAUDECODE" in variables or bool(variable_files(variables))
-        self.environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir, under_claude=under_claude)
+        under_host = in_host or "CLAUDECODE" in variables or bool(variable_files(variables))
+        self.environment = Environment(variables, cwd or start_dir or os.getcwd(), start_dir, under_host=under_host)
         keep_bytecode(self.environment.state_dir, prune=not self.environment.doubted_state_dirs)
         self.reload_settings()
 

@@ -47,13 +47,13 @@ class Environment:
     `start_dir`, or `start_dir` itself. In a linked worktree, `main_checkout` is the checkout that it was made from.
     `test_overrides` holds the variables meant for tests that passed their checks.
 
-    With `under_claude`, `variables` lacks what the project's settings set, and `from_project` lists those.
+    With `under_host`, `variables` lacks what the project's settings set, and `from_project` lists those.
     `doubted_state_dirs` are folders that may be the user's own SINGULAR_HOME, but are not used: what their configs
     forbid still holds, and nothing is pruned.
     """
 
     def __init__(
-        self, variables: Mapping[str, str], cwd: str, start_dir: str | None = None, *, under_claude: bool = False
+        self, variables: Mapping[str, str], cwd: str, start_dir: str | None = None, *, under_host: bool = False
     ) -> None:
         self.variables = variables
         self.cwd = os.path.realpath(cwd)
@@ -65,13 +65,11 @@ class Environment:
         # A home directory under version control is not a project.
         self.project_dir = self.repository if self.repository and self.repository != self.real_home else self.start_dir
         self._checkouts: list[str] | None = None
-        self.from_project = ProjectVariables(
-            self._settings_folders() if under_claude else [], variable_files(variables)
-        )
+        self.from_project = ProjectVariables(self._settings_folders() if under_host else [], variable_files(variables))
         self._check_home()
         self.home = os.path.normpath(self.home)
         self.default_state_dir = os.path.join(self.home, ".claude", "singular")
-        if under_claude:
+        if under_host:
             self.variables = self.from_project.screen(variables, self.home, self.default_state_dir)
         self.warnings = [self.from_project.notice] if self.from_project.ignored else []
         moved = self._outside_path("SINGULAR_HOME")

@@ -16,6 +16,8 @@ HOST_TABLE = {
     "qwen": "QWEN_HOME",
 }
 DEFAULT_HOST = "claude"
+# Names the host to the server, for a client that does not.
+HOST_NAME_VARIABLE = "SINGULAR_HOST"
 # The others that run the Claude Code plugin: a key that its events lack, and a variable that their hooks get.
 # The variable alone would also mark a Claude Code that was started from that host's shell.
 PLUGIN_HOSTS = {

@@ -13,7 +13,6 @@ from singular.routing.hints import HINT_START
 from singular.routing.route import route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
 from singular.state.history import HistoryEvent
-from singular.system.cache import short_key
 from singular.system.json_files import read_object_or_empty
 from singular.system.text import TAG
 
@@ -27,12 +26,11 @@ def on_prompt(turn: Turn) -> None:
     context, settings, prompt = turn.context, turn.context.settings, turn.event.prompt
     if turn.history.key and not turn.history.events and int(turn.history.key, 16) % _CLEAN_UP_ONE_IN == 0:
         turn.start_job("tidy", pause_seconds=10)
+    if prompt and turn.event.event_id and not turn.history.claim(turn.event.event_id):
+        turn.silence = "another of Singular's hooks answers this prompt"
+        return
     if settings["mode"] != "off":
         _prepare(turn)
-    last, event_id = turn.history.last("prompt"), turn.event.event_id
-    if last and event_id and last.subject == short_key(event_id):
-        turn.silence = "another of Singular's hooks has answered this prompt"
-        return
     turn.report_config_problems()
     turn.silence = why_skipped(prompt, settings)
     if turn.silence:
@@ -135,10 +133,7 @@ def _give(turn: Turn, decision: Decision) -> None:
     for problem in decision.problems:
         turn.tell_once(problem)
     record = decision.record("prompt", turn.context.environment.project_dir)
-    memory = decision.memory
-    for event in memory if turn.event.event_id else ():
-        event.subject = short_key(turn.event.event_id)
-    turn.give(*decision.items, remember=[*memory, record])
+    turn.give(*decision.items, remember=[*decision.memory, record])
     for load in decision.loads:
         if load.log and not turn.dry_run:
             turn.context.log("info", "load", **load.log)

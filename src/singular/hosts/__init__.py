@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from singular.config.host_table import DEFAULT_HOST, HOST_TABLE, PLUGIN_HOSTS
+from singular.config.host_table import DEFAULT_HOST, HOST_NAME_VARIABLE, HOST_TABLE, PLUGIN_HOSTS
 from singular.hosts.host import Host
 from singular.system.errors import UsageError
 
@@ -41,9 +41,10 @@ def host_of_event(payload: dict[str, object], variables: Mapping[str, str]) -> H
     return host_named(DEFAULT_HOST)
 
 
-def host_of_client(client_name: str) -> Host:
-    """The host whose own skills an MCP client is offered: the one that its name's first word is."""
-    for host in routing_hosts():
-        if client_name.startswith(host.name) and not client_name[len(host.name) :][:1].isalnum():
-            return host
+def host_of_client(client_name: str, variables: Mapping[str, str]) -> Host:
+    """The host whose own skills an MCP client is offered: the first word of its name, or else the variable."""
+    for name in (client_name, variables.get(HOST_NAME_VARIABLE, "")):
+        for host in routing_hosts():
+            if name.startswith(host.name) and not name[len(host.name) :][:1].isalnum():
+                return host
     return host_named(DEFAULT_HOST)

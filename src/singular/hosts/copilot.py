@@ -25,14 +25,10 @@ class Copilot(Host):
     folder, config_file, project_file = ".copilot", "mcp-config.json", ".github/mcp.json"
     server_options = (("type", "local"), ("tools", ["*"]))
     hooks_file, owns_hooks_file = "hooks/singular.json", True
-    advice = "Copilot CLI needs no approval for your own hooks. It asks before it calls an MCP tool."
+    advice = "Copilot CLI needs no approval for your own hooks. It asks before an MCP call or a library skill's read."
     # Spelled as in Claude Code, they get that form of input. Its SessionStart runs beside the first prompt's hook.
-    hook_events = (
-        ("prompt", "UserPromptSubmit"),
-        ("read", "PreToolUse"),
-        ("skill", "PostToolUse"),
-        ("compact", "PreCompact"),
-    )
+    # It has no hook on reads: one that fails denies the call, and one that allows it overrides the user's deny rules.
+    hook_events = (("prompt", "UserPromptSubmit"), ("skill", "PostToolUse"), ("compact", "PreCompact"))
     installed_hooks = tuple(dict(hook_events))
     skill_tool, read_tool = ("skill", "skill"), ("Read", "path")
 
@@ -41,7 +37,7 @@ class Copilot(Host):
 
         hooks = {}
         for hook, command in commands.items():
-            matcher = {"read": {"matcher": "Read"}, "skill": {"matcher": "skill"}}.get(hook, {})
+            matcher = {"matcher": "skill|Read"} if hook == "skill" else {}
             lines = dict.fromkeys(("bash", "powershell") if command.is_portable else ("bash",), command.line)
             hooks[dict(self.hook_events)[hook]] = [{**matcher, "type": "command", **lines, "timeoutSec": HOOK_SECONDS}]
         return json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"
@@ -71,8 +67,7 @@ class Copilot(Host):
     def write_reply(self, hook: str, event: HookEvent, reply: Reply) -> dict[str, Any]:
         # It reads only the top level. VS Code, which runs the same files, reads only the nested form.
         written = super().write_reply(hook, event, reply)
-        nested = written.get("hookSpecificOutput", {})
-        return {**written, **{key: value for key, value in nested.items() if key != "hookEventName"}}
+        return {**written, "additionalContext": "\n".join(reply.for_model)} if reply.for_model else written
 
     def called_name(self, name: str) -> str:
         return name.replace(" ", "-")
@@ -121,7 +116,7 @@ class CopilotSkills(NamedSkills):
         self.add("user", *map(environment.expand, strings(settings.get("skillDirectories"))))
 
     def why_unlisted(self, skill: Skill) -> str:
-        checks = (shapes.is_hidden, shapes.is_misspelled, shapes.is_invalid, shapes.is_inside_a_skill)
+        checks = (shapes.why_hidden, shapes.why_misspelled, shapes.why_invalid, shapes.why_inside_a_skill)
         if cause := next(filter(None, (check(skill) for check in checks)), ""):
             return cause
         name = skill.name

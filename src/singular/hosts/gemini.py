@@ -95,9 +95,9 @@ class GeminiSkills(FamilySkills):
         self.add_extensions(HOST, prefixed=False)
 
     def why_unlisted(self, skill: Skill) -> str:
-        if "/" in skill.relative_path and (cause := shapes.is_nested(skill) or shapes.is_hidden(skill)):
+        if "/" in skill.relative_path and (cause := shapes.why_too_deep(skill) or shapes.why_hidden(skill)):
             return cause
-        return shapes.is_misspelled(skill) or shapes.lacks_fields(skill)
+        return shapes.why_misspelled(skill) or shapes.why_incomplete(skill)
 
     def why_off(self, skill: Skill) -> str:
         is_off = HOST.called_name(skill.name).lower() in self.disabled

@@ -6,6 +6,7 @@ import os
 import sys
 
 from singular.config.environment import Environment
+from singular.config.host_table import HOST_NAME_VARIABLE
 from singular.hosts import named_skills as shapes
 from singular.hosts.host import HOOK_SECONDS, HookCommand, HookEvent, Host, Reply
 from singular.hosts.named_skills import NamedSkills, strings
@@ -52,7 +53,7 @@ class Hermes(Host):
         # It does not say who it is to a server, nor pass its variable on.
         if (home := self.home(environment)) != environment.expand(f"~/{self.folder}"):
             variables = {**variables, self.variable: home}
-        return super().server_entry(environment, [*words, "--host", self.name], variables)
+        return super().server_entry(environment, words, {**variables, HOST_NAME_VARIABLE: self.name})
 
     def hook_entry(self, hook: str, command: HookCommand) -> dict[str, Any]:
         import shlex
@@ -74,7 +75,11 @@ class Hermes(Host):
         if any(str(switch).strip().lower() in ("1", "true", "yes", "on") for switch in switches):
             return
         records = read_object_or_empty(os.path.join(home, "shell-hooks-allowlist.json")).get("approvals")
-        approved = [(one.get("event"), one.get("command")) for one in map(as_object, records or ())]
+        approved = (
+            [(one.get("event"), one.get("command")) for one in map(as_object, records)]
+            if isinstance(records, list)
+            else []
+        )
         if any((dict(self.hook_events)[hook], entry["command"]) not in approved for hook, entry in entries.items()):
             yield "are not approved", "start `hermes` in a terminal and allow them, or give it --accept-hooks once"
 
@@ -147,7 +152,7 @@ class HermesSkills(NamedSkills):
         systems = tuple(_SYSTEMS.get(name.lower(), name.lower()) for name in skill.platforms)
         if systems and not sys.platform.startswith(systems):
             return "its `platforms` lacks this system"
-        return shapes.is_misspelled(skill) or shapes.is_inside_a_skill(skill, _SUPPORT_FOLDERS)
+        return shapes.why_misspelled(skill) or shapes.why_inside_a_skill(skill, _SUPPORT_FOLDERS)
 
     def why_off(self, skill: Skill) -> str:
         is_off = skill.root.origin != "library" and skill.name in self._disabled

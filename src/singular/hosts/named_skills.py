@@ -48,27 +48,27 @@ class NamedSkills(HostSkills):
         raise NotImplementedError
 
 
-def lacks_fields(skill: Skill) -> str:
+def why_incomplete(skill: Skill) -> str:
     return "" if skill.alias and skill.description else "it needs a name and a description"
 
 
-def is_nested(skill: Skill) -> str:
+def why_too_deep(skill: Skill) -> str:
     return "" if skill.relative_path.count("/") == 1 else "it looks only one level down"
 
 
-def is_hidden(skill: Skill) -> str:
+def why_hidden(skill: Skill) -> str:
     return "it is in a hidden folder" if "/." in f"/{skill.relative_path}" else ""
 
 
-def is_misspelled(skill: Skill) -> str:
+def why_misspelled(skill: Skill) -> str:
     return "" if os.path.basename(skill.path) == "SKILL.md" else "the file's name must be SKILL.md"
 
 
-def is_invalid(skill: Skill) -> str:
+def why_invalid(skill: Skill) -> str:
     return "its frontmatter is not valid YAML" if skill.has_invalid_yaml else ""
 
 
-def is_inside_a_skill(skill: Skill, below: Iterable[str] = ()) -> str:
+def why_inside_a_skill(skill: Skill, below: Iterable[str] = ()) -> str:
     """With `below`, only where one of these folders of the outer skill holds it."""
     parts = skill.relative_path.split("/")[:-1]
     for depth in range(1, len(parts)):

@@ -41,7 +41,7 @@ _SCRIPT = r"""export const Singular = async ({ client, directory: cwd }) => {
       } catch {}
     },
     "tool.execute.after": async ({ tool, sessionID, args }) => {
-      if (["skill", "singular_skills__get"].includes(tool) || (tool === "read" && /\.md$/i.test(args?.filePath)))
+      if (["skill", "%s"].includes(tool) || (tool === "read" && /\.md$/i.test(args?.filePath)))
         await hook("skill", { cwd, session_id: sessionID, tool_name: tool, tool_input: args });
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
@@ -58,7 +58,7 @@ class OpenCode(ScriptHost):
     # It merges this file with an opencode.jsonc beside it.
     folder, config_file, project_file = ".config/opencode", "opencode.json", ".opencode/opencode.json"
     syntax, servers_key = "jsonc-commas", "mcp"
-    hooks_file, script = "plugins/singular.js", _SCRIPT
+    hooks_file, script = "plugins/singular.js", _SCRIPT % _GET
     advice = "OpenCode needs no approval for the plugin or the server."
     skill_tool, read_tool, server_tool = ("skill", "name"), ("read", "filePath"), _GET
     listing_chars = 102
@@ -145,8 +145,8 @@ class OpenCodeSkills(NamedSkills):
         return default
 
     def why_unlisted(self, skill: Skill) -> str:
-        hidden = skill.root.path in self._without_hidden and shapes.is_hidden(skill)
-        return hidden or shapes.is_misspelled(skill) or shapes.lacks_fields(skill)
+        hidden = skill.root.path in self._without_hidden and shapes.why_hidden(skill)
+        return hidden or shapes.why_misspelled(skill) or shapes.why_incomplete(skill)
 
     def why_off(self, skill: Skill) -> str:
         is_off = skill.root.origin != "library" and self._permission("skill", skill.name, "allow") == "deny"

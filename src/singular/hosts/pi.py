@@ -22,8 +22,12 @@ if TYPE_CHECKING:
 _SCRIPT = r"""export default (pi) => {
   const about = (ctx) => ({ cwd: ctx.cwd, session_id: ctx.sessionManager.getSessionId() });
   pi.on("before_agent_start", async ({ prompt, systemPromptOptions: options }, ctx) => {
-    const listed = (options?.skills ?? []).map((skill) => skill.filePath), event_id = ctx.sessionManager.getLeafId();
-    const reply = await hook("prompt", { ...about(ctx), event_id, prompt, listed: options && listed });
+    // A project may have this extension too. Both get the same options, which are new for each prompt.
+    const answered = (globalThis.singularAnswered ??= new WeakSet());
+    if (answered.has(options)) return;
+    if (options) answered.add(options);
+    const listed = options?.skills?.map((skill) => skill.filePath);
+    const reply = await hook("prompt", { ...about(ctx), prompt, listed });
     const content = reply.hookSpecificOutput?.additionalContext;
     if (reply.dropListing && options) options.skills = [];
     if (reply.systemMessage && ctx.hasUI) ctx.ui.notify(reply.systemMessage, "info");
@@ -111,7 +115,7 @@ class PiSkills(NamedSkills):
             return "pi did not list it at its last prompt in this folder"
         if any(is_within(skill.path, path) for path in self._excluded):
             return "its settings exclude it"
-        cause = shapes.is_hidden(skill) or shapes.is_invalid(skill) or shapes.is_inside_a_skill(skill)
+        cause = shapes.why_hidden(skill) or shapes.why_invalid(skill) or shapes.why_inside_a_skill(skill)
         return cause or ("" if skill.description else "it needs a description")
 
 

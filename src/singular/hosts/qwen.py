@@ -82,7 +82,7 @@ class QwenSkills(FamilySkills):
         skill.paths_only = is_gated
 
     def why_unlisted(self, skill: Skill) -> str:
-        if cause := shapes.is_nested(skill) or shapes.is_misspelled(skill) or shapes.lacks_fields(skill):
+        if cause := shapes.why_too_deep(skill) or shapes.why_misspelled(skill) or shapes.why_incomplete(skill):
             return cause
         is_plain = all(character.isalnum() or character in "_:.-" for character in skill.alias)
         return "" if is_plain else "a name may have only letters, digits and _:.-"

@@ -61,7 +61,7 @@ def _serve(supervisor: Supervisor, context: Context, args: Namespace) -> None:
     if os.isatty(0) and not args.quiet:
         _say("waiting for an MCP client on standard input; `singular install --help` shows how to wire one up")
     indexer = Indexer(context)
-    service = Service(context, args.folder, detail, indexer.update, args.host or "")
+    service = Service(context, args.folder, detail, indexer.update)
     calls = Calls(service)
     detail(f"serving, with the settings of {context.settings.path}")
     threading.Thread(target=Connection(calls, supervisor.stop).listen, daemon=True).start()

@@ -33,16 +33,10 @@ Answer = Union[Payload, Callable[[], Payload]]
 
 
 class Service:
-    """Answers tool calls. `folders` are served besides the configured ones, and `detail` takes debug messages.
+    """Answers tool calls. `folders` are served besides the configured ones, and `detail` takes debug messages."""
 
-    `host` says whose own skills to serve, where the client's name does not.
-    """
-
-    def __init__(
-        self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexing, host: str = ""
-    ) -> None:
+    def __init__(self, context: Context, folders: list[str], detail: Callable[[str], None], indexer: Indexing) -> None:
         self.context = context
-        self._host = host
         self._folders = folders
         self._detail = detail
         self._indexer = indexer
@@ -64,7 +58,7 @@ class Service:
         with self._lock:
             self._reload_settings()
             self.context.settings.require_valid()
-            self._client, self._stop = self._host or client, stop
+            self._client, self._stop = client, stop
             tool: Callable[[Payload], Answer] = getattr(self, name.replace("skills__", "_tool_"))
             return tool(checked)
 
@@ -86,7 +80,8 @@ class Service:
                 self.context.settings = before
 
     def _new_library(self) -> Library:
-        environment, host = self.context.environment, host_of_client(self._client)
+        environment = self.context.environment
+        host = host_of_client(self._client, environment.variables)
         # A host that does not look where `add` installs gets that folder as a library folder.
         installed = host_named(DEFAULT_HOST).skills_folder(environment)
         groups = () if host.name == DEFAULT_HOST else host.own_skills(environment).roots([])
@@ -156,7 +151,7 @@ class Service:
         if arguments.get("file"):
             return Bundle(served, skill).read(arguments["file"])
         payload = details(served, skill, raw=arguments.get("raw", False))
-        if not host_of_client(self._client).server_tool:
+        if not (served.library.host and served.library.host.server_tool):
             usage.record(self.context, self._session_key, "used", [skill.name])
         return payload
 

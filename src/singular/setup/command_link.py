@@ -27,6 +27,10 @@ def _is_ours(path: str, payload: Payload) -> bool:
     return os.path.islink(path) and os.path.realpath(path) == os.path.realpath(payload.archive)
 
 
+def has_command(environment: Environment, payload: Payload) -> bool:
+    return _is_ours(command_path(environment), payload)
+
+
 def provide_command(environment: Environment, payload: Payload, ledger: Ledger) -> str:
     """Make the command, unless there is one. Returns what the user should know, or ""."""
     path, made = command_path(environment), ""

@@ -8,12 +8,13 @@ import sys
 from typing import Any
 
 from singular.config.environment import Environment
+from singular.config.host_table import HOST_NAME_VARIABLE
 from singular.config.processes import locate_program
 from singular.hosts.host import HookCommand, Host
 from singular.setup.payload import Payload
 from singular.setup.programs import ProgramError, python_command, reported_version
 from singular.setup.shell_lines import SH, lacks_sh, portable_line
-from singular.setup.targets import ALL_HOOKS, SERVER, Target, server_words
+from singular.setup.targets import ALL_HOOKS, SERVER, Target
 from singular.system.errors import SingularError
 
 _ON_PATH = ["singular"]
@@ -56,7 +57,9 @@ def wanted_entries(target: Target, environment: Environment, payload: Payload, c
     if SERVER in target.slots:
         entries[SERVER] = host.server_entry(environment, [*command, "serve"], variables)
     if target.slots != [SERVER]:
-        commands = _hook_commands(host, environment, payload, variables, is_on_path=command == _ON_PATH)
+        # On Windows the command is a batch file, which only a shell can start.
+        is_on_path = command == _ON_PATH and sys.platform != "win32"
+        commands = _hook_commands(host, environment, payload, variables, is_on_path=is_on_path)
         if target.is_all_ours:
             return {ALL_HOOKS: host.hooks_text(commands)}
         entries.update({hook: host.hook_entry(hook, command) for hook, command in commands.items()})
@@ -99,9 +102,7 @@ def replacing(old: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
 
 
 def upgraded(old: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
-    """An earlier release's server entry, with the flags that it lacks. One that runs another copy may not know them."""
-    words, had = server_words(wanted), server_words(old)
-    script, _, *flags = words[words.index("serve") - 1 :]
-    if not flags or flags[0] in had or script not in had or "args" not in old:
-        return old
-    return {**replacing(old, wanted), "command": old["command"], "args": [*old["args"], *flags]}
+    """An earlier release's server entry, with the variables that tell the server its host."""
+    own, needed = old.get("env") or {}, wanted.get("env", {})
+    is_lacking = isinstance(own, dict) and HOST_NAME_VARIABLE in needed and HOST_NAME_VARIABLE not in own
+    return {**old, "env": {**needed, **own}} if is_lacking else old

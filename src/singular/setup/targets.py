@@ -67,11 +67,15 @@ class Target(NamedTuple):
         found = {slot: value_at(self.syntax, text, self.place(text, slot)) for slot in self.slots}
         return {slot: entry for slot, entry in found.items() if entry is not None}
 
+    def line_of(self, slot: str, entry: Any) -> str:
+        """An entry's command as one text, to search in."""
+        command = server_words(entry) if slot == SERVER else self.host.command_of(entry)
+        return command if isinstance(command, str) else " ".join(map(str, command))
+
     def is_ours(self, slot: str, entry: Any) -> bool:
         if slot == SERVER:
             return "serve" in server_words(entry)[1:]
-        command = self.host.command_of(entry)
-        line = command if isinstance(command, str) else " ".join(command)
+        line = self.line_of(slot, entry)
         is_singular = "launch.sh" in line or "launch.py" in line or line.startswith("singular hook ")
         return is_singular and f" hook {'prompt' if slot == ALL_HOOKS else slot} --host " in line
 

@@ -11,7 +11,7 @@ from singular.hosts.host import Host
 from singular.library.folder_roots import folder_path
 from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister
-from singular.setup.command_link import remove_command
+from singular.setup.command_link import has_command, remove_command
 from singular.setup.deployment import Deployment, SetupResult
 from singular.setup.plugin_state import PLUGIN_ID, find_marketplace
 from singular.setup.slim import Slimmed
@@ -34,6 +34,7 @@ def uninstall(run: Deployment, named: Sequence[Host], scope: str | None, *, all_
         for host in hosts:
             # Backwards, so that a folder is empty by the time the file that it was made for goes.
             _remove_entries(run, targets_of(host, run.environment, scope or "user")[::-1])
+            _remove_entries(run, [] if scope == "project" else _strays(run, host))
         _forget_slim(run, hosts)
         _remove_unused_payload(run)
     if is_bare and not run.payload.exists:
@@ -58,6 +59,12 @@ def uninstall_everything(run: Deployment) -> None:
         note = f"kept, as not Singular's to remove: {', '.join(left)}" if left else ""
         run.remarks.append("Your skills are untouched, those from `singular add` included.")
     run.outcomes.append(SetupResult("state", status, run.environment.state_dir, note))
+
+
+def _strays(run: Deployment, host: Host) -> list[Target]:
+    """The user's files in which version 1.0 put a server alone. It did not know all the ways to move such a file."""
+    noted = (one for one in run.ledger.targets() if one.host is host and not one.project(run.environment))
+    return [one for one in noted if one.slots != [SERVER] and list(wiring.our_entries(one)) == [SERVER]]
 
 
 def _remove_entries(run: Deployment, targets: list[Target]) -> None:
@@ -124,8 +131,10 @@ def _uses_payload(run: Deployment, target: Target) -> bool:
         entries = wiring.read_entries(target)
     except SpliceError:
         return is_noted
-    commands = [target.host.command_of(entry) for entry in hooks_among(entries).values()]
-    lines = [command if isinstance(command, str) else " ".join(command) for command in commands]
+    uses_command = any(target.line_of(slot, entry).startswith("singular ") for slot, entry in entries.items())
+    if uses_command and is_noted and has_command(run.environment, payload):
+        return True
+    lines = [target.line_of(slot, entry) for slot, entry in hooks_among(entries).items()]
     # Quoting may have changed the path.
     if any("launch." in line and (is_noted or payload.folder in line) for line in lines):
         return True

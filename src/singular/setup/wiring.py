@@ -11,7 +11,7 @@ from singular.config.environment import Environment
 from singular.config.project_links import ProjectLinkError, require_safe_links
 from singular.hosts import all_hosts
 from singular.setup.entries import replacing, upgraded
-from singular.setup.splice import SpliceError, value_at, with_value, without_value
+from singular.setup.splice import SpliceError, value_at, with_new_value, with_value, without_value
 from singular.setup.targets import SERVER, Target
 from singular.system.cache import short_key
 from singular.system.errors import SingularError, describe_os_error
@@ -69,12 +69,17 @@ class Ledger:
         noted = self._files.get(path, {"madeContainers": [], "madePaths": 0})
         return Made(tuple(map(int, noted["madeContainers"])), int(noted["madePaths"]))
 
-    def note(self, target: Target, made: Made) -> None:
+    def is_edited(self, target: Target, text: str) -> bool:
+        """Whether a file that is all Singular's is no longer as it was written."""
+        return target.is_all_ours and self._files.get(target.path, {}).get("written") != short_key(text)
+
+    def note(self, target: Target, made: Made, text: str) -> None:
         self._files[target.path] = {
             "host": target.host.name,
             "hooks": target.is_hooks_file,
             "madeContainers": list(made.containers),
             "madePaths": made.paths,
+            **({"written": short_key(text)} if target.is_all_ours else {}),
         }
         self._save()
 
@@ -202,11 +207,10 @@ def _spliced(
 ) -> tuple[str, Made]:
     text, containers = before or "", []
     for slot, count in zip(target.slots, chain(made.containers if made else (), repeat(0))):
-        if old.get(slot) != new.get(slot):
-            text = without_value(target.syntax, text, target.place(text, slot), count)
-            text, made_now = with_value(target.syntax, text, target.place(text, slot), new[slot])
-            # A table that was made for this entry has stayed if a later one is in it too.
-            count = max(count, made_now) if slot in old else made_now
+        if slot in old and old[slot] != new[slot]:
+            text, count = with_new_value(target.syntax, text, target.place(text, slot), new[slot], count)
+        elif slot in new and slot not in old:
+            text, count = with_value(target.syntax, text, target.place(text, slot), new[slot])
         containers.append(count)
     missing = sum(not os.path.exists(path) for path in ancestors(os.path.realpath(target.path)))
     return text, Made(tuple(containers), made.paths if made else missing)
@@ -241,10 +245,11 @@ def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
     if change.status in (FAILED, ALREADY_INSTALLED):
         return change
     try:
-        if installing:
-            ledger.note(target, change.made)
         if change.after != change.before:
-            change = _back_up(change, environment)
+            change = _back_up(change, ledger, environment)
+        if installing:
+            ledger.note(target, change.made, change.after or "")
+        if change.after != change.before:
             replace_text(target.path, change.before, change.after)
         if not installing:
             if not link_refusal(target, environment):
@@ -259,11 +264,12 @@ def apply(change: Change, ledger: Ledger, environment: Environment) -> Change:
     return change
 
 
-def _back_up(change: Change, environment: Environment) -> Change:
+def _back_up(change: Change, ledger: Ledger, environment: Environment) -> Change:
     """Keep a copy of the file, if an entry that Singular did not write is about to go."""
     target, kept = change.target, change.new_entries
     going = {slot: entry for slot, entry in change.old_entries.items() if kept.get(slot) != entry}
-    if change.before is None or all(target.is_ours(slot, entry) for slot, entry in going.items()):
+    are_ours = all(target.is_ours(slot, entry) for slot, entry in going.items())
+    if not change.before or (are_ours and not ledger.is_edited(target, change.before)):
         return change
     backup = environment.state_path("host-backups", f"{short_key(change.before)}-{os.path.basename(target.path)}")
     write_atomically(backup, change.before.encode())

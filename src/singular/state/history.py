@@ -6,6 +6,7 @@ Its file in cache/sessions/ has a line for each event, with tabs between `kind:s
 
 from __future__ import annotations
 
+import os
 import time
 
 from singular.system.cache import short_key
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 
     # With the subject that each kind has.
     Kind = Literal[
-        "prompt",  # the key of the host's event, if any; its scores are those of the kinds of work asked for so far
+        "claim",  # the key of a host's event, with a random mark of the hook as the root
+        "prompt",  # none: its scores are those of the kinds of work asked for so far
         "decision",  # JSON that explains it, for `why`
         "hint",  # a skill's name, with the score "confidence"
         "rule",  # the name of a skill that a rule of the user's named
@@ -86,7 +88,7 @@ class History:
         prompts = [at for at, line in enumerate(lines) if line.startswith("prompt:")]
         decisions = [at for at, line in enumerate(lines) if line.startswith("decision:")]
         superseded = {*prompts[:-2], *decisions[:-2]}
-        for line in [line for at, line in enumerate(lines) if line and at not in superseded]:
+        for line in [line for at, line in enumerate(lines) if line and at not in superseded and line[:6] != "claim:"]:
             kind, _, rest = line.partition(":")
             *fields, seconds = rest.split("\t")
             # Any other line was cut short by a full disk.
@@ -130,6 +132,18 @@ class History:
             except OSError:
                 return False
         return True
+
+    def claim(self, event_id: str) -> bool:
+        """Whether this hook is the first for the host's event. Others may be running at the same moment."""
+        if not self._path:
+            return True
+        claim = HistoryEvent("claim", short_key(event_id), os.urandom(4).hex())
+        try:
+            append_line(self._path, f"\n{claim.line}")
+            lines = read_bytes(self._path, MAX_SESSION_BYTES).decode("utf-8", "replace").split("\n")
+        except OSError:
+            return True
+        return next((line for line in lines if line.startswith(f"claim:{claim.subject}\t")), claim.line) == claim.line
 
     def reset(self) -> None:
         """Record that the model lost its context. On a full disk, removing the file has that effect too."""

@@ -81,10 +81,13 @@ def read_object_or_empty(path: str) -> dict[str, Any]:
 
 def read_commented_or_empty(path: str) -> dict[str, Any]:
     """The same, for a host that allows comments and trailing commas."""
+    text = read_or_empty(path, MAX_JSON_BYTES).decode("utf-8", "replace").removeprefix("\ufeff") or "{}"
     try:
-        return read_object(path)
-    except SingularError:
-        text = read_or_empty(path, MAX_JSON_BYTES).decode("utf-8-sig", "replace")
+        # Comments on lines of their own are dropped without the slow import of `re`.
+        lines = "\n".join([line for line in text.split("\n") if not line.lstrip().startswith("//")])
+        return as_object(quick_json.loads(lines.encode()))
+    except ValueError:
+        pass
     try:
         return as_object(quick_json.loads(without_trailing_commas(without_comments(text)).encode()))
     except ValueError:

@@ -44,7 +44,7 @@ class _Libraries:
         call, own = self._call, self._call.context.environment
         variables = {**own.variables, "CLAUDE_PROJECT_DIR": folder}
         # A project can void SINGULAR_HOME, and nothing may then be written to the default state folder instead.
-        if Environment(variables, folder, under_claude=True).state_dir != own.state_dir:
+        if Environment(variables, folder, under_host=True).state_dir != own.state_dir:
             return self._own
         context = Context(folder, in_host=True, variables=variables)
         project = survey_project(context, reuse=False, on_disk=False)

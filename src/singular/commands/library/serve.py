@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, flag
-from singular.hosts import routing_hosts
+from singular.commands.framework.call import CWD, FOLDER, Action, Call, Result, flag
 from singular.system.errors import UsageError
 
 
@@ -12,9 +11,4 @@ def _serve(call: Call) -> Result:
 
 
 _PLUGIN = flag("--plugin", "run as the plugin's server, which ignores the SKILLFORGE_* variables")
-_HOST = Argument(
-    "--host",
-    choices=[host.name for host in routing_hosts()],
-    help="whose own skills to serve; by default, those of the host that the client names",
-)
-ACTIONS = {"": Action(_serve, arguments=[FOLDER, CWD, _PLUGIN, _HOST], any_config=True)}
+ACTIONS = {"": Action(_serve, arguments=[FOLDER, CWD, _PLUGIN], any_config=True)}

@@ -50,7 +50,7 @@ def check_settings_file(context: Context, problems: list[str]) -> Iterator[Check
         yield CheckResult("config", OK, f"mode {settings['mode']}, from {where}")
     for warning in context.warnings:
         yield CheckResult("environment", WARN, warning, "unset or correct the variable")
-    in_hooks = Environment(environment.variables, environment.cwd, under_claude=True).from_project
+    in_hooks = Environment(environment.variables, environment.cwd, under_host=True).from_project
     if in_hooks.ignored:
         fix = "take them out of the project's settings, and fix any file that cannot be parsed"
         yield CheckResult("environment", WARN, f"In this project's hooks: {in_hooks.notice}", fix)

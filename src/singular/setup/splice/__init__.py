@@ -61,6 +61,18 @@ def without_value(syntax: Syntax, text: str, path: KeyPath, made: int = 0) -> st
     return text[: len(text) - len(body)] + edited
 
 
+def with_new_value(syntax: Syntax, text: str, path: KeyPath, value: Any, made: int) -> tuple[str, int]:
+    """As `with_value`, in place of what is at `path`. It keeps its position, where the syntax can do that."""
+    if not hasattr(syntax, "replace"):
+        edited, made_now = with_value(syntax, without_value(syntax, text, path, made), path, value)
+        # A container that was made for the old value has stayed if it holds another too.
+        return edited, max(made, made_now)
+    body = text.removeprefix(_BOM)
+    edited = syntax.replace(body, path, value)
+    _check(syntax, edited, _changed(syntax.parse(body), path, value), path)
+    return text[: len(text) - len(body)] + edited, made
+
+
 def _nested(path: KeyPath, value: Any) -> Any:
     for key in reversed(path):
         value = [value] if isinstance(key, int) else {key: value}

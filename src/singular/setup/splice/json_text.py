@@ -54,7 +54,7 @@ class JsonText:
                 return f"{text[:at]} {label}{json.dumps(value, ensure_ascii=False)},{text[at:]}"
             return container.with_item(text, label + json.dumps(value, ensure_ascii=False))
         outer = _indent_at(plain, opening)
-        unit = first[1] if (first := re.search(r'\n([ \t]+)"', plain)) else "  "
+        unit = _indent_unit(plain)
         inner = _indent_at(plain, items[-1].start) if items else outer + unit
         lines = "\n" + label + json.dumps(value, indent=unit, ensure_ascii=False)
         member = lines.replace("\n", newline + inner)
@@ -66,14 +66,26 @@ class JsonText:
             return text[:tail] + member + "," + text[tail:]
         return text[:last] + "," + text[last:tail] + member + text[tail:]
 
+    def replace(self, text: str, path: KeyPath, value: Any) -> str:
+        plain = self._plain(text)
+        container = _container(plain, path[:-1])
+        item, start = _locate(plain, container, path[-1])
+        end = next(span.end for span in container.items if span.start == item)
+        lines = json.dumps(value, indent=_indent_unit(plain) if "\n" in text[start:end] else None, ensure_ascii=False)
+        return text[:start] + lines.replace("\n", newline_of(text) + _indent_at(plain, item)) + text[end:]
+
     def delete(self, text: str, path: KeyPath) -> str:
         plain = self._plain(text)
         container = _container(plain, path[:-1])
         if not path:
             return text[: container.opening] + text[container.closing + 1 :].removeprefix(newline_of(text))
-        offset, last = _locate(plain, container, path[-1])[0], container.items[-1]
-        if offset == last.start and last.comma >= 0:
-            return text[: len(text[:offset].rstrip(_BLANKS))] + text[last.end : last.comma] + text[last.comma + 1 :]
+        offset = _locate(plain, container, path[-1])[0]
+        _, end, comma = next(item for item in container.items if item.start == offset)
+        if comma >= 0:
+            before, after = text[:offset].rstrip(_BLANKS), text[end:comma] + text[comma + 1 :]
+            # What follows on the line must not join a comment that ends the line before.
+            is_exposed = plain[len(before) - 1] == " " and after.partition("\n")[0].strip(_BLANKS)
+            return text[:offset] + after.lstrip(" ") if is_exposed else before + after
         if len(container.items) == 1:
             end = container.items[0].end
             text = text[:end] + text[end:].removeprefix(newline_of(text) + _indent_at(plain, container.opening))
@@ -103,6 +115,10 @@ def _locate(text: str, container: Brackets, key: str | int) -> tuple[int, int]:
     if len(found) != 1:
         raise SpliceError(f'"{key}" is there {len(found)} times')
     return found[0]
+
+
+def _indent_unit(text: str) -> str:
+    return first[1] if (first := re.search(r'\n([ \t]+)"', text)) else "  "
 
 
 def _indent_at(text: str, offset: int) -> str:
