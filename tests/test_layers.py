@@ -54,17 +54,17 @@ IMPORTS = {
     "commands": "",
     "commands.framework": "config state hosts library routing",
     "commands.daily": (
-        "config state skills hosts.claude library remote remote.sources remote.installed routing setup "
+        "config state skills hosts hosts.claude library remote remote.sources remote.installed routing setup "
         "commands.framework"
     ),
     "commands.remote": (
         "config state skills search.rank hosts trust remote remote.sources remote.installed remote.catalogue "
         "remote.actions routing commands.framework"
     ),
-    "commands.library": "config skills hosts.claude library trust remote.sources serving commands.framework",
+    "commands.library": "config skills hosts library trust remote.sources serving commands.framework",
     "commands.authors": "config state skills hosts.claude library.project library lint routing commands.framework",
     "commands.steering": "config state skills search.text library routing commands.framework",
-    "commands.setup": "hosts hosts.claude library setup setup.doctor commands.framework",
+    "commands.setup": "config hosts hosts.claude library setup setup.doctor commands.framework",
     "hooks": (
         "config state skills hosts library.project library remote remote.installed remote.catalogue remote.actions "
         "routing serving commands.framework commands.daily"

@@ -249,6 +249,22 @@ def test_hermes_is_sent_to_the_file_of_a_name_that_it_finds_ambiguous(box):
 
 
 @in_loopback_namespace
+def test_a_skill_typed_as_a_command_in_opencode_is_a_use_and_gets_no_hint(box):
+    agent = installed(box, OpenCode)
+    box.add_skill(*TIDES, TIDE_PROMPT, root=agent.skills)
+    (request,) = agent.ask("now", "--command", "tide-table")
+    assert TIDE_PROMPT in request and HINT not in request and uses(box) == {"tide-table": (0, 1)}
+
+
+@in_loopback_namespace
+def test_gemini_keeps_a_hint_through_a_resume_and_gets_no_second(box):
+    agent = installed(box, Gemini)
+    box.add_skill(*TIDES, root=agent.skills)
+    agent.ask(TIDE_PROMPT)
+    assert agent.ask(TIDE_PROMPT, "--resume", "latest")[0].count(HINT) == 1
+
+
+@in_loopback_namespace
 def test_pis_own_list_settles_trust_and_flags(box):
     agent = installed(box, Pi)
     box.add_skill(*TIDES, root=box.project / ".pi" / "skills")

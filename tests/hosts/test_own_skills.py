@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from singular.hosts import routing_host
 from support.library import KILN, TIDE_PROMPT, TIDES
 from support.sandbox import write
 from support.server import Server
@@ -125,7 +126,7 @@ def test_a_name_that_the_host_respells_is_hinted_and_counted_as_one(box):
 
 
 @pytest.mark.parametrize(
-    ("host", "hook", "fields"), [("gemini", "session", {"source": "resume"}), ("pi", "compact", {})]
+    ("host", "hook", "fields"), [("gemini", "session", {"source": "clear"}), ("pi", "compact", {})]
 )
 def test_a_skill_is_named_again_once_the_model_has_lost_the_hint(box, shared, host, hook, fields):
     def is_hinted():
@@ -142,6 +143,33 @@ def test_a_skill_is_named_again_once_the_model_has_lost_the_hint(box, shared, ho
     assert is_hinted() and not is_hinted()
     box.run("hook", hook, "--host", host, stdin=json.dumps({"session_id": "s", **fields}))
     assert is_hinted()
+
+
+def test_hermes_gets_a_hint_again_after_a_retry_and_none_for_its_own_prompts(box):
+    def reply(prompt, *history):
+        extra = {"user_message": prompt, "conversation_history": [{"api_content": text} for text in history]}
+        return box.run(
+            "hook", "prompt", "--host", "hermes", stdin=json.dumps({"session_id": "s", "extra": extra})
+        ).stdout
+
+    box.add_skill(*TIDES, root=box.home / ".hermes" / "skills")
+    assert not reply(f"Review the conversation above and update the skill library. {TIDE_PROMPT}")
+    hint = reply(TIDE_PROMPT)
+    assert hint and not reply(TIDE_PROMPT, hint) and reply(TIDE_PROMPT, "hello") == hint
+
+
+@pytest.mark.parametrize(
+    ("host", "start"),
+    [
+        ("hermes", '[IMPORTANT: The user has invoked the "tide-table" skill, indicating'),
+        ("copilot", 'The user explicitly invoked the "/tide-table" skill.'),
+    ],
+)
+def test_a_typed_skill_that_arrives_as_its_text_is_a_use_and_gets_no_hint(box, shared, host, start):
+    box.add_skill(*TIDES, root=box.home / ".hermes" / "skills")
+    event = json.dumps({"session_id": "s", **routing_host(host).prompt_event(f"{start} {TIDE_PROMPT}")})
+    assert not box.run("hook", "prompt", "--host", host, stdin=event).stdout
+    assert box.json("stats")["skills"][0]["usedWithoutHint"] == 1
 
 
 def test_of_several_hooks_that_run_at_once_for_one_prompt_only_one_answers(bare):

@@ -105,6 +105,7 @@ def test_the_first_releases_entries_are_upgraded_in_place(box):
     approved = (box.home / ".codex" / "hooks.json").read_bytes()
     assert "Gemini CLI gets no hints" in str(findings(box, "gemini")) and "never reads" in str(findings(box, "hermes"))
 
+    assert "install --gemini`" in box.run("update").stdout
     assert statuses(box, "install", "--gemini", "--hermes", "--codex") == [*["ALREADY-INSTALLED"] * 2, *["UPDATED"] * 2]
     assert set(statuses(box, "install", "--gemini", "--hermes")) == {"ALREADY-INSTALLED"}
     config = yaml.safe_load((box.home / ".hermes" / "config.yaml").read_text())
@@ -190,6 +191,19 @@ def test_doctor_notices_a_folder_that_gemini_does_not_trust(box):
     ):
         write(rules, content)
         assert ("does not trust" not in str(findings(box, "gemini"))) == is_trusted
+
+
+def test_someone_without_claude_code_is_told_of_their_own_host(box):
+    box.add_skill(*TIDES, root=box.home / ".gemini" / "skills")
+    box.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    assert "install --gemini" in box.run("install", code=1).stderr
+    box.run("install", "--gemini")
+    status = box.run("status").stdout
+    assert "Gemini CLI: set up, with 1 skill" in status and "put some" not in status and " install`" not in status
+    assert {one["check"] for one in box.json("doctor")["findings"] if one["status"] != "ok"} <= {"seams", "sandbox"}
+    assert "--host gemini" in box.run("route", "tide table").stderr + box.run("skills", "list").stderr
+    assert TIDES[0] in box.run("skills", "list", "--host", "gemini").stdout
+    assert "Claude Code" not in box.run("stats").stdout
 
 
 def test_slim_needs_the_script_and_ends_with_it(box):

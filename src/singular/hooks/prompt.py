@@ -61,6 +61,9 @@ def _prepare(turn: Turn) -> None:
     host, environment = turn.host, turn.context.environment
     if turn.event.listed is not None and not turn.dry_run:
         host.note_listed(environment, turn.event.listed)
+    kept, named = turn.event.kept_context, turn.history.last("hint", "rule", "project-rule", "reset")
+    if kept is not None and named and named.subject not in kept:
+        turn.history.reset()
     if "session" not in dict(host.hook_events) and not turn.history.events:
         from singular.hooks.session_start import freshen
 
@@ -174,7 +177,8 @@ def _refresh_catalogue(turn: Turn, decision: Decision) -> None:
 def _record_typed_skill(turn: Turn, command: str) -> None:
     """Count a typed /name, which raises no tool call. Only an indexed name is kept, as anything else is prompt text."""
     library = Library(turn.context, turn.host)
-    library.open_with_deadline(read_new_skills=False)
+    # Without a hook at the session's start, there may be no index yet.
+    library.open_with_deadline(read_new_skills="session" not in dict(turn.host.hook_events))
     if skill := next((skill for skill in library.named(command) if not skill.turned_off), None):
         turn.record_usage("used", [command])
         turn.history.add(HistoryEvent("used", command, skill.root.path))

@@ -5,10 +5,13 @@ from __future__ import annotations
 from singular.config.host_table import DEFAULT_HOST, HOST_NAME_VARIABLE, HOST_TABLE, PLUGIN_HOSTS
 from singular.hosts.host import Host
 from singular.system.errors import UsageError
+from singular.system.json_files import as_object, read_object_or_empty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+
+    from singular.config.environment import Environment
 
 
 def host_named(name: str) -> Host:
@@ -31,6 +34,14 @@ def routing_host(name: str) -> Host:
         return host
     names = ", ".join(host.name for host in routing_hosts())
     raise UsageError(f"--host {name[:40]!r} is not a host that Singular routes in", f"choose from: {names}")
+
+
+def hosts_set_up(environment: Environment) -> list[Host]:
+    """The hosts besides Claude Code for which `install` has written a file, or that have the plugin."""
+    files = as_object(read_object_or_empty(environment.state_path("hosts.json")).get("files"))
+    noted = [as_object(record).get("host") for record in files.values()]
+    others = (host for host in routing_hosts() if host.name != DEFAULT_HOST)
+    return [host for host in others if host.name in noted or host.plugin_with_hooks(environment)]
 
 
 def host_of_event(payload: dict[str, object], variables: Mapping[str, str]) -> Host:

@@ -25,12 +25,13 @@ class Copilot(Host):
     folder, config_file, project_file = ".copilot", "mcp-config.json", ".github/mcp.json"
     server_options = (("type", "local"), ("tools", ["*"]))
     hooks_file, owns_hooks_file = "hooks/singular.json", True
-    advice = "Copilot CLI needs no approval for your own hooks. It asks before an MCP call or a library skill's read."
+    advice = "Copilot CLI needs no approval for your own hooks. It asks before it reads a library skill."
     # Spelled as in Claude Code, they get that form of input. Its SessionStart runs beside the first prompt's hook.
     # It has no hook on reads: one that fails denies the call, and one that allows it overrides the user's deny rules.
     hook_events = (("prompt", "UserPromptSubmit"), ("skill", "PostToolUse"), ("compact", "PreCompact"))
     installed_hooks = tuple(dict(hook_events))
     skill_tool, read_tool = ("skill", "skill"), ("Read", "path")
+    typed_skill_start = 'The user explicitly invoked the "/'
 
     def hooks_text(self, commands: dict[str, HookCommand]) -> str:
         import json

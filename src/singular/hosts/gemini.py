@@ -71,12 +71,10 @@ class Gemini(GeminiFamily):
         return GeminiSkills(environment)
 
     def read_event(self, hook: str, payload: dict[str, Any]) -> HookEvent | None:
-        if event := super().read_event(hook, payload):
-            # A resumed conversation has lost what hooks added.
-            event.is_context_reset |= payload.get("source") == "resume"
-            # With -p, what hooks said at the session's start comes first.
-            if event.prompt.startswith("<hook_context>"):
-                event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
+        event = super().read_event(hook, payload)
+        # With -p, what hooks said at the session's start comes first.
+        if event and event.prompt.startswith("<hook_context>"):
+            event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
         return event
 
     def called_name(self, name: str) -> str:

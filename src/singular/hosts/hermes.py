@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _MAX_CONFIG_BYTES = 4 * 1024 * 1024
 _NEVER_ENTERED = {".github", ".hub", ".archive", "venv", "site-packages"}
 _SUPPORT_FOLDERS = ("references", "templates", "assets", "scripts")
+# Hermes sends this to the model by itself, every few turns.
+_OWN_REVIEW = "Review the conversation above and "
 _SYSTEMS = {"macos": "darwin", "windows": "win32"}
 
 
@@ -40,6 +42,7 @@ class Hermes(Host):
     hook_events = (("prompt", "pre_llm_call"), ("skill", "post_tool_call"))
     installed_hooks = ("prompt", "skill")
     skill_tool, read_tool = ("skill_view", "name"), ("read_file", "path")
+    typed_skill_start = '[IMPORTANT: The user has invoked the "'
 
     def home(self, environment: Environment) -> str:
         variables, home = environment.variables, super().home(environment)
@@ -99,7 +102,12 @@ class Hermes(Host):
         prompt = extra.get("user_message")
         if isinstance(prompt, list):  # It has an image too.
             prompt = "\n".join([str(part["text"]) for part in map(as_object, prompt) if "text" in part])
-        return super().read_event(hook, {**payload, "prompt": prompt})
+        event = super().read_event(hook, {**payload, "prompt": prompt})
+        if not event or event.prompt.startswith(_OWN_REVIEW):
+            return None
+        if isinstance(messages := extra.get("conversation_history"), list):
+            event.kept_context = "\n".join([str(as_object(message).get("api_content", "")) for message in messages])
+        return event
 
     def write_reply(self, hook: str, event: HookEvent, reply: Reply) -> dict[str, Any]:
         # Hermes shows the user nothing of a hook, but `doctor` reads the message.

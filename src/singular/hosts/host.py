@@ -49,6 +49,8 @@ class HookEvent:
     prompt = ""
     # The files of the skills that the host lists, if it says.
     listed: list[str] | None = None
+    # What hooks have added that the model still has, if the host says.
+    kept_context: str | None = None
     # What follows a typed `/singular`.
     command_line: str | None = None
     # Of a tool call: a subagent's task and the call's whole input, a file to be read or edited, a skill that was used.
@@ -146,6 +148,8 @@ class Host:
     chat_command = ""
     # The tools that load a skill and read a file, each with its argument; and `skills__get`, if the hooks count that.
     skill_tool, read_tool, server_tool = ("", ""), ("Read", "file_path"), ""
+    # What a prompt starts with, up to the name, when the host has replaced a typed /NAME with that skill's text.
+    typed_skill_start = ""
     # Whether `slim` can drop its list of skills, and what an entry takes besides its name, description and path.
     can_drop_listing, listing_chars = False, 0
 
@@ -223,6 +227,8 @@ class Host:
 
         event = HookEvent()
         event.session_id, event.cwd, event.prompt = text("session_id"), text("cwd"), text("prompt")
+        if self.typed_skill_start and event.prompt.startswith(self.typed_skill_start):
+            event.prompt = "/" + event.prompt[len(self.typed_skill_start) :].partition('"')[0]
         event.agent_id, event.model = text("agent_id"), text("model")
         event.event_id = text("event_id") or text("timestamp")
         event.is_startup, event.is_context_reset = text("source") == "startup", text("source") in ("compact", "clear")

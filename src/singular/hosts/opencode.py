@@ -21,16 +21,20 @@ if TYPE_CHECKING:
 
 _GET = "singular_skills__get"
 _SCRIPT = r"""export const Singular = async ({ client, directory: cwd }) => {
-  const subagents = new Set(), slim = new Set();
+  const subagents = new Set(), slim = new Set(), commanded = new Map();
   return {
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" && properties?.info?.parentID) subagents.add(properties.info.id);
-      if (type === "session.compacted") await hook("compact", { cwd, session_id: properties?.sessionID });
+      if (["session.compacted", "message.removed"].includes(type))
+        await hook("compact", { cwd, session_id: properties?.sessionID });
     },
+    "command.execute.before": async ({ sessionID, command }) => void commanded.set(sessionID, `/${command}`),
     "chat.message": async ({ sessionID }, { message, parts }) => {
       try {
         const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-        const prompt = typed.map((part) => part.text).join("\n");
+        // A typed command arrives as its whole text.
+        const prompt = commanded.get(sessionID) ?? typed.map((part) => part.text).join("\n");
+        commanded.delete(sessionID);
         if (subagents.has(sessionID) || !prompt) return;
         const reply = await hook("prompt", { cwd, session_id: sessionID, event_id: message.id, prompt });
         const text = reply.hookSpecificOutput?.additionalContext, id = `${parts.at(-1).id}s`;

@@ -37,10 +37,10 @@ _SCRIPT = r"""export default (pi) => {
     if (toolName === "read" && !isError && /\.md$/i.test(input?.path))
       await hook("skill", { ...about(ctx), tool_name: toolName, tool_input: input });
   });
-  pi.on("session_compact", async (_, ctx) => void (await hook("compact", about(ctx))));
+  for (const loss of ["session_compact", "session_tree"])
+    pi.on(loss, async (_, ctx) => void (await hook("compact", about(ctx))));
 };
 """
-_TYPED_SKILL = '<skill name="'
 
 
 class Pi(ScriptHost):
@@ -51,6 +51,7 @@ class Pi(ScriptHost):
     hooks_file, script = "extensions/singular.js", _SCRIPT
     advice = "pi needs no approval for your own extension or server."
     read_tool = ("read", "path")
+    typed_skill_start = '<skill name="'
     listing_chars = 105
 
     def own_skills(self, environment: Environment) -> PiSkills:
@@ -58,9 +59,6 @@ class Pi(ScriptHost):
 
     def read_event(self, hook: str, payload: dict[str, Any]) -> HookEvent | None:
         if event := super().read_event(hook, payload):
-            # A typed /skill:NAME arrives as the skill's text.
-            if event.prompt.startswith(_TYPED_SKILL):
-                event.prompt = "/" + event.prompt[len(_TYPED_SKILL) :].partition('"')[0]
             event.listed = strings(payload["listed"]) if isinstance(payload.get("listed"), list) else None
         return event
 

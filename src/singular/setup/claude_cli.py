@@ -75,11 +75,12 @@ def steps_to_unregister(
     return steps
 
 
-def require_claude(environment: Environment) -> None:
+def require_claude(environment: Environment, other_hosts: str = "") -> None:
     if not locate_program(environment, "claude"):
+        others = other_hosts or "For another host, see `singular install --help`"
         raise SingularError(
             "Claude Code's `claude` command is not on PATH, so nothing was changed",
-            "install Claude Code or add it to PATH; for another host, see `singular install --help`",
+            f"install Claude Code or add it to PATH. {others}",
         )
 
 

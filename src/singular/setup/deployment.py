@@ -85,7 +85,8 @@ class Deployment:
 
     def _is_present(self, host: Host, scope: str) -> bool:
         try:
-            if not os.path.exists(host.config_path(self.environment, scope)):
+            path = host.config_path(self.environment, scope)
+            if not (os.path.exists(path) or os.path.exists(f"{path}c")):  # As in .jsonc
                 reported_version(self.environment, [host.name], host.variable)
         except ProgramError:
             return False

@@ -40,7 +40,7 @@ def install_plugin(run: Deployment, scope: str) -> None:
     environment, payload = run.environment, run.payload
     # Before the lock, which makes the state folder.
     if not (run.dry_run or PluginState(environment).here):
-        require_claude(environment)
+        require_claude(environment, other_hosts(run))
     with run.locked():
         ledger, present = run.ledger, next(iter(_plugins_covering(run, scope)), None)
         if present and present.marketplace and not present.runs_from(payload.folder) and not run.force:
@@ -151,8 +151,10 @@ def other_hosts(run: Deployment) -> str:
     environment, found = run.environment, []
     for host in (host for host in all_hosts() if host is not CLAUDE):
         is_here = os.path.isdir(host.home(environment)) or locate_program(environment, host.name)
-        is_set_up = all(list(wiring.our_entries(one)) == one.slots for one in targets_of(host, environment, "user"))
-        if is_here and not is_set_up and not host.plugin_with_hooks(environment):
+        targets = targets_of(host, environment, "user") if is_here else []
+        if any(list(wiring.our_entries(one)) != one.slots for one in targets) and not host.plugin_with_hooks(
+            environment
+        ):
             found.append(host)
     titles, flags = ", ".join(host.title for host in found), " ".join(f"--{host.name}" for host in found)
     return f"Also found {titles}. To set Singular up there, run `singular install {flags}`." if found else ""

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from singular.config.environment import Environment
 from singular.config.project_links import ProjectLinkError, require_safe_links
 from singular.hosts import all_hosts
+from singular.hosts.host import Host
 from singular.setup.entries import replacing, upgraded
 from singular.setup.splice import SpliceError, value_at, with_new_value, with_value, without_value
-from singular.setup.targets import SERVER, Target
+from singular.setup.targets import SCOPES, SERVER, Target, hooks_among, targets_of
 from singular.system.cache import short_key
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.files import read_bytes, remove_abandoned, remove_file, write_atomically
@@ -145,6 +146,12 @@ def has_entry(target: Target) -> bool:
         return bool(read_entries(target))
     except SpliceError:
         return False
+
+
+def has_hooks(host: Host, environment: Environment) -> bool:
+    """Whether the host runs Singular's hooks here: the user's, this project's or the plugin's."""
+    targets = (target for scope in SCOPES for target in targets_of(host, environment, scope))
+    return any(hooks_among(our_entries(target)) for target in targets) or bool(host.plugin_with_hooks(environment))
 
 
 def snippet(target: Target, entries: Mapping[str, Any]) -> str:

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from singular.commands.framework.call import CWD, FOLDER, Action, Argument, Call, Result, columns, flag
-from singular.commands.framework.opening import HOST, library_as_routed, request_for
+from singular.commands.framework.opening import HOST, library_as_routed, note_other_hosts, request_for
 from singular.commands.framework.prompt_files import json_lines, read_input
 from singular.library.library import Library
 from singular.routing.decision import Decision
@@ -31,6 +31,7 @@ def _route(call: Call) -> Result:
     decision = _decide(call, library, prompt)
     if not args.why and not args.json and not decision.text:
         call.console.note(f"no hint: {decision.silence}")
+        note_other_hosts(call)
     details = _details(decision, library)
     for remark in [*call.context.rules.problems, *decision.problems, *(() if args.json else details["notices"])]:
         call.console.note(remark.removeprefix(f"{TAG} "))

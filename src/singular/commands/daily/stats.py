@@ -88,7 +88,9 @@ def _stats(call: Call) -> Result:
             lines += ["", f"{label} ({len(names):,}): {', '.join(shown)}{', … (--all)' * (len(shown) < len(names))}"]
     if any(skill.by_file for skill in skills):
         lines.append("A skill that is hinted by file counts as used when the model then reads it, except in Codex.")
-    return Result("\n".join([*lines, "", *_listing_lines(data["listing"])]), data)
+    if data["listing"]["skills"] or not others:
+        lines += ["", *_listing_lines(data["listing"])]
+    return Result("\n".join(lines), data)
 
 
 ACTIONS = {"": Action(_stats, arguments=[flag("--all", "list every skill"), CWD])}

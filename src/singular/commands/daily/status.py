@@ -10,6 +10,8 @@ from singular.commands.daily.mode import MEANINGS
 from singular.commands.framework.call import CWD, Action, Call, Result
 from singular.commands.framework.opening import library_as_routed
 from singular.config.context import Context
+from singular.hosts import hosts_set_up
+from singular.hosts.host import Host
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER
 from singular.remote.installed.other_tools import foreign_skills
@@ -41,7 +43,9 @@ def _plugin(context: Context) -> tuple[dict[str, Any], str]:
     if not found:
         if context.in_host and (root := context.environment.variables.get("CLAUDE_PLUGIN_ROOT")):
             return {**absent, "enabled": True, "path": root}, f"loaded for this session only, from {root}"
-        return absent, "not installed in Claude Code; run `singular install`"
+        return absent, "not installed in Claude Code" + "; run `singular install`" * (
+            not hosts_set_up(context.environment)
+        )
     running, enabled = manifest_of(found.root).get("version"), plugin.is_enabled(found)
     data = {"installed": True, "enabled": enabled, "id": found.id, "version": running or found.version}
     data.update(scope=found.scope, path=found.root, source=found.marketplace and found.marketplace.source)
@@ -53,8 +57,15 @@ def _plugin(context: Context) -> tuple[dict[str, Any], str]:
     return data, line + (f"; {data['problem']}, see `singular doctor`" if "problem" in data else "")
 
 
+def _other_hosts(call: Call) -> dict[Host, int]:
+    """How many skills each has. In Claude Code's chat, their indexes are not waited for."""
+    hosts = hosts_set_up(call.context.environment) if call.console.in_terminal else []
+    listings = {host: library_as_routed(call, host=host.name, report=False).listing() for host in hosts}
+    return {host: sum(not skill.excluded for skill in listing) for host, listing in listings.items()}
+
+
 def _skills(call: Call) -> _Part:
-    library = library_as_routed(call)
+    library, others = library_as_routed(call), _other_hosts(call)
     skills = [skill for skill in library.listing() if skill.name != "singular:singular"]
     origins = Counter(skill.root.origin for skill in skills if not skill.excluded)
     total = sum(origins.values())
@@ -62,6 +73,8 @@ def _skills(call: Call) -> _Part:
     line = f"Skills: {total:,}"
     if origins:
         line += " (" + ", ".join(f"{number:,} {origin}" for origin, number in origins.most_common()) + ")"
+    elif others:
+        line += " in Claude Code"
     elif not library.is_behind:
         line += f"; put some in {call.context.environment.skills_dir}, or run `singular folders add DIR`"
     if data["skipped"]:
@@ -69,7 +82,9 @@ def _skills(call: Call) -> _Part:
     if library.is_behind:
         line += "; more may follow, as the index is still being built"
     stack = library.project.stack
-    return {"skills": data, "stack": stack}, [line, "Stack: " + (", ".join(stack) or "none detected")]
+    lines = [line, *(f"{host.title}: set up, with {counted(count, 'skill')}" for host, count in others.items())]
+    hosts = {host.name: {"skills": count} for host, count in others.items()}
+    return {"skills": data, "hosts": hosts, "stack": stack}, [*lines, f"Stack: {', '.join(stack) or 'none detected'}"]
 
 
 def _hints(context: Context) -> _Part:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from singular.commands.framework.call import Argument, Call
 from singular.config.host_table import DEFAULT_HOST
-from singular.hosts import routing_host, routing_hosts
+from singular.hosts import hosts_set_up, routing_host, routing_hosts
 from singular.library.library import Library
 from singular.routing.decision import Request
 from singular.routing.evaluate import RANKED
@@ -44,6 +44,17 @@ def libraries_in_use(call: Call) -> Iterator[Library]:
         is_here = call.console.in_terminal and os.path.isdir(host.home(call.context.environment))
         if host.name == DEFAULT_HOST or is_here:
             yield library_as_routed(call, host=host.name, report=host.name == DEFAULT_HOST)
+
+
+def note_other_hosts(call: Call) -> None:
+    """After an empty result for Claude Code, point to the hosts in which Singular is set up too."""
+    if (
+        call.args.host == DEFAULT_HOST
+        and call.console.in_terminal
+        and (hosts := hosts_set_up(call.context.environment))
+    ):
+        flags = " or ".join(f"--host {host.name}" for host in hosts)
+        call.console.note(f"that is for Claude Code's skills; for another host's, add {flags}")
 
 
 def name_meant(typed: str, names: Iterable[str]) -> str:

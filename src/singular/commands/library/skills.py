@@ -6,7 +6,8 @@ import os
 from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, columns, flag
-from singular.hosts.claude import CLAUDE
+from singular.commands.framework.opening import HOST, note_other_hosts
+from singular.hosts import routing_host
 from singular.library.folder_entries import entry_called
 from singular.library.library import Library
 from singular.library.root_index import ALL_PATHS, SKILL_FILES
@@ -23,7 +24,7 @@ _WARNINGS_SHOWN = 10
 def _open(call: Call, *, with_inactive: bool = False, rebuild: bool = False) -> tuple[ServedSkills, str]:
     """The skills, up to date, and the path of the root that --folder names. An unregistered folder is read alone."""
     context, on_disk, folder = call.context, not call.args.no_cache, call.args.folder
-    served = ServedSkills(Library(context, CLAUDE, with_inactive=with_inactive, on_disk=on_disk))
+    served = ServedSkills(Library(context, routing_host(call.args.host), with_inactive=with_inactive, on_disk=on_disk))
     if folder:
         is_alias = entry_called([root.entry for root in served.library.roots], folder)
         path = call.path(folder)
@@ -57,6 +58,8 @@ def _list(call: Call) -> Result:
     shown = skills[: args.limit]
     for path, problem in served.library.problems():
         call.console.note(f"{path}: {problem}")
+    if not shown:
+        note_other_hosts(call)
     _note_warnings(call, shown, in_full=with_excluded)
     if not with_excluded and not args.search:
         _note_unlisted(call, [each for each in served.everything if each.excluded and folder in ("", each.root.path)])
@@ -160,6 +163,7 @@ def _rescan(call: Call, *, rebuild: bool) -> Result:
 
 
 _COMMON = [
+    HOST,
     Argument("--folder", default="", help="only this folder: an alias or a path, registered or not"),
     CWD,
     flag("--no-cache", "read the files, and neither use nor write the index"),

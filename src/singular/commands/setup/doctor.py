@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from singular import __version__
 from singular.commands.framework.call import CWD, Action, Call, Result
+from singular.config.environment import Environment
+from singular.config.processes import locate_program
+from singular.hosts import hosts_set_up
 from singular.hosts.claude import CLAUDE
+from singular.hosts.host import Host
 from singular.library.library import Library
 from singular.setup.doctor import FAIL, OK, WARN, CheckResult, check_machine
 from singular.setup.doctor.check_entries import check_entries
@@ -26,11 +31,15 @@ def _guarded(check: str, findings: Iterator[CheckResult]) -> Iterator[CheckResul
         yield CheckResult(check, FAIL, describe_os_error(error), "check the path, its permissions and free space")
 
 
-def _index(call: Call, opened: list[Library]) -> Iterator[CheckResult]:
-    library = Library(call.context, CLAUDE)
+def _index(call: Call, host: Host, opened: list[Library]) -> Iterator[CheckResult]:
+    library = Library(call.context, host)
     library.refresh(verify=True, progress=call.console.progress)
     opened.append(library)
     yield from check_machine.check_index(call.context, library)
+
+
+def _has_claude(environment: Environment) -> bool:
+    return bool(locate_program(environment, CLAUDE.name)) or os.path.isdir(environment.plugins_dir)
 
 
 def _findings(call: Call) -> list[CheckResult]:
@@ -39,11 +48,17 @@ def _findings(call: Call) -> list[CheckResult]:
     plugin = PluginState(context.environment)
     opened: list[Library] = []
     findings += check_machine.check_rules(context)
-    findings += [*check_machine.check_state(context), *check_machine.check_programs(context.environment)]
-    findings += _guarded("index", _index(call, opened))
+    others = hosts_set_up(context.environment)
+    lacks_claude = bool(others) and not _has_claude(context.environment)
+    programs = (
+        one for one in check_machine.check_programs(context.environment) if not lacks_claude or one.check != "claude"
+    )
+    findings += [*check_machine.check_state(context), *programs]
+    findings += _guarded("index", _index(call, others[0] if lacks_claude else CLAUDE, opened))
     findings += _guarded("skills", check_machine.check_skills(context))
     entries = list(_guarded("hosts", check_entries(context, plugin)))
-    findings += _guarded("plugin", check_plugin(context, plugin, next(iter(opened), None), bool(entries)))
+    if not lacks_claude:
+        findings += _guarded("plugin", check_plugin(context, plugin, next(iter(opened), None), bool(entries or others)))
     findings += _guarded("listing", check_machine.check_listing(context, plugin))
     return [*findings, *entries, *_guarded("sandbox", check_machine.check_sandbox(context))]
 

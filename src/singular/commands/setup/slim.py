@@ -64,7 +64,9 @@ def _slim(call: Call) -> Result:
     texts = [result.text for result in results.values()]
     if named in (None, CLAUDE.name):
         own = _undo(call) if call.args.undo else _cut_to_names(call)
-        texts, data = [*texts, own.text], {**as_object(own.data), **data}
+        data = {**as_object(own.data), **data}
+        # Someone who uses only the other hosts need not read that Claude Code has nothing.
+        texts += [own.text] * bool(not others or data.get("skills") or data.get("restored"))
     return Result("\n\n".join(texts), data)
 
 

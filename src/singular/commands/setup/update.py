@@ -4,9 +4,19 @@ from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.setup.host_changes import DRY_RUN_NOTE
+from singular.hosts import hosts_set_up
 from singular.setup.deployment import Deployment
+from singular.setup.targets import targets_of
 from singular.setup.update import plan_update, up_to_date
+from singular.setup.wiring import has_entry, has_hooks
 from singular.system.errors import UsageError
+
+
+def _hosts_without_hooks(run: Deployment) -> list[str]:
+    environment = run.environment
+    hosts = [host for host in hosts_set_up(environment) if has_entry(targets_of(host, environment, "user")[0])]
+    hosts = [host for host in hosts if not has_hooks(host, environment)]
+    return [f"{host.title} gets no hints yet: run `singular install --{host.name}`." for host in hosts]
 
 
 def _update(call: Call) -> Result:
@@ -17,7 +27,7 @@ def _update(call: Call) -> Result:
     with run.locked():
         plan = plan_update(run, args.source)
         if not run.dry_run:
-            return Result(plan.carry_out())
+            return Result("\n".join([plan.carry_out(), *_hosts_without_hooks(run)]))
     if args.json and plan.available and not (args.check or args.dry_run):
         call.console.note("--json only reports; run `singular update` without it to install")
     lines = [up_to_date(plan.current, plan.latest, plan.origin)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from singular.config.context import Context
 from singular.config.processes import locate_program
+from singular.hosts import all_hosts
 from singular.hosts.claude import CLAUDE
 from singular.hosts.host import Host
 from singular.library.library import Library
@@ -17,12 +18,15 @@ from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, output_of
 from singular.setup.splice import SpliceError, value_at
 from singular.setup.targets import ALL_HOOKS, SERVER, SYNTAXES, Target, hooks_among, server_words, usual_targets
-from singular.setup.wiring import Ledger, our_entries, read_entries, read_text
+from singular.setup.wiring import Ledger, has_hooks, read_entries, read_text
 
 
 def check_entries(context: Context, plugin: PluginState) -> Iterator[CheckResult]:
     """A command in a project's file is looked at, never run."""
     noted = Ledger(context.environment).targets()
+    for host in all_hosts():
+        if plugin_id := host.plugin_with_hooks(context.environment):
+            yield CheckResult(host.name, OK, f"the plugin {plugin_id} is enabled; its hooks were not run")
     for target, scope in usual_targets(context.environment).items():
         host = target.host
         flags = f"--{host.name}" + " --scope project" * (scope == "project")
@@ -42,15 +46,10 @@ def check_entries(context: Context, plugin: PluginState) -> Iterator[CheckResult
             yield CheckResult(host.name, WARN, twice, f"run `singular uninstall {flags}`")
         elif SERVER in entries:
             yield _server(context, target, entries[SERVER], scope, fix)
-            if host.installed_hooks and not _has_hooks(context, host):
+            if host.installed_hooks and not has_hooks(host, context.environment):
                 yield CheckResult(host.name, WARN, f"{host.title} gets no hints", f"run `singular install {flags}`")
         if hooks := hooks_among(entries):
             yield from _hooks(context, target, hooks, scope, fix)
-
-
-def _has_hooks(context: Context, host: Host) -> bool:
-    targets = (target for target in usual_targets(context.environment) if target.host is host)
-    return any(hooks_among(our_entries(one)) for one in targets) or bool(host.plugin_with_hooks(context.environment))
 
 
 def _server(context: Context, target: Target, entry: dict[str, Any], scope: str, fix: str) -> CheckResult:

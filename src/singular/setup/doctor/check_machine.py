@@ -117,7 +117,8 @@ def check_index(context: Context, library: Library) -> Iterator[CheckResult]:
     if usable:
         yield CheckResult("index", OK, f"{counted(usable, 'skill')}, up to date")
     else:
-        fix = f"put some in {context.environment.skills_dir}, or run `singular folders add DIR`"
+        folder = library.host.skills_folder(context.environment) if library.host else context.environment.skills_dir
+        fix = f"put some in {folder}, or run `singular folders add DIR`"
         yield CheckResult("index", WARN, "no usable skill was found", fix)
     if broken := [skill for skill in skills if skill.skipped]:
         message = f"{counted(len(broken), 'skill file')} cannot be used, such as {broken[0].path}: {broken[0].skipped}"
