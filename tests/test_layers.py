@@ -46,10 +46,11 @@ IMPORTS = {
     "serving.invoke": "config skills library",
     "serving": "config state skills search.index search.rank hosts library serving.invoke",
     "setup.splice": "skills",
-    "setup": "config state skills hosts hosts.claude library remote remote.transport setup.splice",
+    "setup.host_files": "config hosts setup.splice",
+    "setup": "config state skills hosts hosts.claude library remote remote.transport setup.splice setup.host_files",
     "setup.doctor": (
         "config state skills hosts hosts.claude library remote.transport remote.installed remote.actions routing "
-        "serving.invoke setup.splice setup"
+        "serving.invoke setup.splice setup.host_files setup"
     ),
     "commands": "",
     "commands.framework": "config state hosts library routing",
@@ -64,7 +65,7 @@ IMPORTS = {
     "commands.library": "config skills hosts library trust remote.sources serving commands.framework",
     "commands.authors": "config state skills hosts.claude library.project library lint routing commands.framework",
     "commands.steering": "config state skills search.text library routing commands.framework",
-    "commands.setup": "config hosts hosts.claude library setup setup.doctor commands.framework",
+    "commands.setup": "config hosts hosts.claude library setup.host_files setup setup.doctor commands.framework",
     "hooks": (
         "config state skills hosts library.project library remote remote.installed remote.catalogue remote.actions "
         "routing serving commands.framework commands.daily"

@@ -13,8 +13,8 @@ from singular.config.host_table import DEFAULT_HOST, HOST_TABLE, PLUGIN_HOSTS
 from singular.hooks.turn import HOOKS
 from singular.hosts import all_hosts, host_of_client, host_of_event, routing_hosts
 from singular.hosts.host import HookEvent, Reply
+from singular.setup.host_files.targets import SCOPES, SYNTAXES, server_words
 from singular.setup.splice import value_at
-from singular.setup.targets import SCOPES, SYNTAXES, server_words
 from support.library import TIDE_PROMPT, TIDES
 from support.sandbox import REPOSITORY, write
 

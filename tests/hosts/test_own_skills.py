@@ -1,6 +1,7 @@
 """The switches and folders of each host's own skills, beyond what tests/clients compares with the real listing."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -86,6 +87,14 @@ def test_settings_of_the_wrong_type_are_passed_over(box, shared, odd):
 def test_opencode_leaves_claude_codes_skills_out_when_told_to(box):
     box.add_skill(*TIDES)
     assert routed_skills(box, "opencode") and not routed_skills(box, "opencode", OPENCODE_DISABLE_CLAUDE_CODE="1")
+
+
+def test_hermes_follows_each_edit_of_its_config(box):
+    box.add_skill(*TIDES, root=box.home / ".hermes" / "skills")
+    for disabled in ("other-name", TIDES[0], "other-name"):
+        config = write(box.home / ".hermes" / "config.yaml", f"skills:\n  platform_disabled: {{cli: [{disabled}]}}\n")
+        os.utime(config, (1, 1 + len(set(disabled))))  # Old enough to be cached.
+        assert [TIDES[0] in routed_skills(box, "hermes") for _ in range(2)] == [disabled != TIDES[0]] * 2
 
 
 def test_hermes_uses_its_active_profile(box):

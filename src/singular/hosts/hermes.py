@@ -10,7 +10,8 @@ from singular.config.host_table import HOST_NAME_VARIABLE
 from singular.hosts import named_skills as shapes
 from singular.hosts.host import HOOK_SECONDS, HookCommand, HookEvent, Host, Reply
 from singular.hosts.named_skills import NamedSkills, strings
-from singular.skills.skill import Skill
+from singular.skills.skill import Skill, stamp_of
+from singular.system.cache import read_value, short_key, write_value
 from singular.system.files import read_or_empty
 from singular.system.json_files import as_object, read_object_or_empty
 
@@ -137,15 +138,28 @@ def _setting(home: str, key: str) -> Any:
         return None
 
 
+def _skill_settings(environment: Environment, home: str) -> dict[str, Any]:
+    """The disabled names and the further folders. They are cached, as the YAML reader adds half to a hook's time."""
+    platform = environment.variables.get("HERMES_PLATFORM") or "cli"
+    path = environment.cache_path("hosts", short_key(f"{home}\n{platform}"))
+    stamp, cached = stamp_of(os.path.join(home, "config.yaml"), settled=True), read_value(path)
+    if stamp > 0 and cached.get("stamp") == stamp:
+        return cached
+    given = as_object(_setting(home, "skills"))
+    disabled = strings(given.get("disabled")) + strings(as_object(given.get("platform_disabled")).get(platform))
+    settings = {"stamp": stamp, "disabled": disabled, "external_dirs": strings(given.get("external_dirs"))}
+    if stamp > 0:
+        write_value(path, settings)
+    return settings
+
+
 class HermesSkills(NamedSkills):
     def __init__(self, environment: Environment) -> None:
         super().__init__(environment)
         home = HOST.home(environment)
-        self.snapshot = settings = as_object(_setting(home, "skills"))
-        platform = environment.variables.get("HERMES_PLATFORM") or "cli"
-        here = as_object(settings.get("platform_disabled")).get(platform)
-        self._disabled = strings(settings.get("disabled")) + strings(here)
-        external = (os.path.expandvars(path) for path in strings(settings.get("external_dirs")))
+        settings = _skill_settings(environment, home)
+        self.snapshot = self._disabled = settings["disabled"]
+        external = map(os.path.expandvars, settings["external_dirs"])
         self.add("user", HOST.skills_folder(environment), *(environment.expand(path, home) for path in external))
 
     def review_clash(self, skills: list[Skill]) -> None:

@@ -70,7 +70,7 @@ HOST = Pi()
 
 
 def _record_path(environment: Environment) -> str:
-    return environment.cache_path("listed", short_key(f"{HOST.home(environment)}\n{environment.cwd}"))
+    return environment.cache_path("hosts", short_key(f"{HOST.home(environment)}\n{environment.cwd}"))
 
 
 class PiSkills(NamedSkills):

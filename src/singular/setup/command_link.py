@@ -8,8 +8,8 @@ import sys
 from singular.config.environment import Environment
 from singular.config.own_command import COMMAND, command_path, working_command
 from singular.config.processes import locate_program
+from singular.setup.host_files.ledger import Ledger
 from singular.setup.payload import Payload
-from singular.setup.wiring import Ledger
 from singular.system.errors import describe_os_error
 from singular.system.files import read_or_empty, write_atomically
 from singular.system.paths import ancestors

@@ -14,6 +14,7 @@ from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup import wiring
 from singular.setup.claude_cli import PluginCommand, steps_to_refresh, take_steps
+from singular.setup.host_files.ledger import Ledger
 from singular.setup.payload import Payload
 from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, reported_version
@@ -44,8 +45,8 @@ class Deployment:
         self.remarks: list[str] = []
 
     @cached_property
-    def ledger(self) -> wiring.Ledger:
-        return wiring.Ledger(self.environment)
+    def ledger(self) -> Ledger:
+        return Ledger(self.environment)
 
     @property
     def failed(self) -> bool:

@@ -11,10 +11,10 @@ from singular.config.environment import Environment
 from singular.config.host_table import HOST_NAME_VARIABLE
 from singular.config.processes import locate_program
 from singular.hosts.host import HookCommand, Host
+from singular.setup.host_files.targets import ALL_HOOKS, SERVER, Target
 from singular.setup.payload import Payload
 from singular.setup.programs import ProgramError, python_command, reported_version
 from singular.setup.shell_lines import SH, lacks_sh, portable_line
-from singular.setup.targets import ALL_HOOKS, SERVER, Target
 from singular.system.errors import SingularError
 
 _ON_PATH = ["singular"]

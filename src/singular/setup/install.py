@@ -13,9 +13,9 @@ from singular.setup import wiring
 from singular.setup.claude_cli import require_claude, steps_to_enable, steps_to_register
 from singular.setup.deployment import Deployment, SetupResult
 from singular.setup.entries import server_command, wanted_entries
+from singular.setup.host_files.targets import SERVER, Target, hooks_among, targets_of
 from singular.setup.plugin_state import PluginState, Registration
 from singular.setup.release import Release, release_from, running_release, version_order
-from singular.setup.targets import SERVER, Target, hooks_among, targets_of
 from singular.skills.plugin_layout import manifest_of
 from singular.system.errors import SingularError
 

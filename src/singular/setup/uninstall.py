@@ -13,10 +13,10 @@ from singular.setup import wiring
 from singular.setup.claude_cli import steps_to_unregister
 from singular.setup.command_link import has_command, remove_command
 from singular.setup.deployment import Deployment, SetupResult
+from singular.setup.host_files.targets import SERVER, Target, hooks_among, server_words, targets_of, usual_targets
 from singular.setup.plugin_state import PLUGIN_ID, find_marketplace
 from singular.setup.slim import Slimmed
 from singular.setup.splice import SpliceError
-from singular.setup.targets import SERVER, Target, hooks_among, server_words, targets_of, usual_targets
 from singular.state.cleanup import purge
 
 

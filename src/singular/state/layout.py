@@ -117,7 +117,7 @@ LAYOUT = {
     "cache/catalogue": Stored("public|sources|state|dropped"),
     "cache/sessions": Stored(KEY, _is_session, Limit(500, 30)),
     "cache/reading": Stored(r"[\w-]{1,100}", _is_empty, Limit(500, 30)),
-    "cache/listed": Stored(KEY, _is_value, Limit(200, 30)),
+    "cache/hosts": Stored(KEY, _is_value, Limit(200, 30)),
     "cache/projects": Stored(KEY, _is_survey, Limit(200, 30)),
     "cache/registry": Stored(KEY * 2, _is_value, Limit(5000, 30)),
     "cache/loads": Stored(rf"(?:{KEY}){{1,2}}", _is_value, Limit(200, 7)),

@@ -9,7 +9,7 @@ from singular.commands.framework.call import CWD, Argument, Call, Result, flag
 from singular.hosts import all_hosts
 from singular.hosts.host import Host
 from singular.setup.deployment import Deployment
-from singular.setup.targets import SCOPES
+from singular.setup.host_files.targets import SCOPES
 from singular.setup.wiring import FAILED, Change, snippet
 
 DRY_RUN_NOTE = "This was a dry run: nothing was changed."

@@ -8,8 +8,8 @@ from singular.commands.setup.uninstall import run_uninstall
 from singular.setup import slim
 from singular.setup.command_link import provide_command
 from singular.setup.deployment import NAME_A_HOST, Deployment
+from singular.setup.host_files.ledger import Ledger
 from singular.setup.install import install_entries, install_plugin, other_hosts
-from singular.setup.wiring import Ledger
 from singular.system.errors import UsageError
 
 

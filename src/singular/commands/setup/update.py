@@ -6,7 +6,7 @@ from singular.commands.framework.call import CWD, Action, Argument, Call, Result
 from singular.commands.setup.host_changes import DRY_RUN_NOTE
 from singular.hosts import hosts_set_up
 from singular.setup.deployment import Deployment
-from singular.setup.targets import targets_of
+from singular.setup.host_files.targets import targets_of
 from singular.setup.update import plan_update, up_to_date
 from singular.setup.wiring import has_entry, has_hooks
 from singular.system.errors import UsageError

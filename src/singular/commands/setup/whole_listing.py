@@ -5,8 +5,8 @@ from __future__ import annotations
 from singular.commands.framework.call import Call, Result
 from singular.commands.framework.opening import library_as_routed
 from singular.hosts.host import Host
+from singular.setup.host_files.targets import SCOPES, targets_of
 from singular.setup.slim import Slimmed
-from singular.setup.targets import SCOPES, targets_of
 from singular.setup.wiring import our_entries
 from singular.system.errors import SingularError
 from singular.system.text import counted

@@ -14,11 +14,20 @@ from singular.hosts.host import Host
 from singular.library.library import Library
 from singular.setup.doctor import FAIL, OK, WARN, CheckResult
 from singular.setup.doctor.trials import INHERITED, try_prompt_hook, try_server
+from singular.setup.host_files.ledger import Ledger
+from singular.setup.host_files.targets import (
+    ALL_HOOKS,
+    SERVER,
+    SYNTAXES,
+    Target,
+    hooks_among,
+    server_words,
+    usual_targets,
+)
 from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, output_of
 from singular.setup.splice import SpliceError, value_at
-from singular.setup.targets import ALL_HOOKS, SERVER, SYNTAXES, Target, hooks_among, server_words, usual_targets
-from singular.setup.wiring import Ledger, has_hooks, read_entries, read_text
+from singular.setup.wiring import has_hooks, read_entries, read_text
 
 
 def check_entries(context: Context, plugin: PluginState) -> Iterator[CheckResult]:

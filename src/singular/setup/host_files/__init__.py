@@ -1,0 +1,1 @@
+"""Which files of hosts Singular writes in, and its record of them."""
