@@ -13,7 +13,7 @@ from singular.routing.hints import HINT_START
 from singular.routing.route import route, slash_command, why_skipped
 from singular.routing.typed_text import typed_text
 from singular.state.history import HistoryEvent
-from singular.system.json_files import read_object_or_empty
+from singular.system.json_files import as_list, read_object_or_empty
 from singular.system.text import TAG
 
 # One new session in this many starts a clean-up, for hosts that send no SessionStart.
@@ -75,8 +75,7 @@ def _prepare(turn: Turn) -> None:
 
 
 def _slimmed_hosts(turn: Turn) -> list[object]:
-    hosts = read_object_or_empty(turn.context.environment.state_path("slim.json")).get("hosts")
-    return hosts if isinstance(hosts, list) else []
+    return as_list(read_object_or_empty(turn.context.environment.state_path("slim.json")).get("hosts"))
 
 
 def on_agent_call(turn: Turn) -> None:

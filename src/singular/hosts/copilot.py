@@ -10,7 +10,7 @@ from singular.hosts.host import HOOK_SECONDS, HookCommand, HookEvent, Host, Repl
 from singular.hosts.named_skills import NamedSkills, strings
 from singular.skills.skill import Skill
 from singular.system import quick_json
-from singular.system.json_files import as_object, read_commented_or_empty, read_object_or_empty
+from singular.system.json_files import as_list, as_object, read_commented_or_empty, read_object_or_empty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,21 +80,17 @@ HOST = Copilot()
 def _plugins(settings: dict[str, Any]) -> dict[str, tuple[str, bool]]:
     """Each plugin by id, with its folder and whether it is enabled. One of a marketplace on disk runs where it is."""
     switches, found = as_object(settings.get("enabledPlugins")), {}
-    for record in map(as_object, _items(settings.get("installedPlugins"))):
+    for record in map(as_object, as_list(settings.get("installedPlugins"))):
         plugin = "@".join(strings([record.get("name"), record.get("marketplace")]))
         for folder in strings(record.get("cache_path")):
             found[plugin] = folder, switches.get(plugin, record.get("enabled")) is not False
     for marketplace, record in as_object(settings.get("extraKnownMarketplaces")).items():
         for folder in strings(as_object(as_object(record).get("source")).get("path")):
-            for entry in map(as_object, _items(_manifest(folder, "marketplace.json").get("plugins"))):
+            for entry in map(as_object, as_list(_manifest(folder, "marketplace.json").get("plugins"))):
                 plugin = f"{entry.get('name')}@{marketplace}"
                 for source in strings(entry.get("source")) if plugin in switches else ():
                     found.setdefault(plugin, (os.path.normpath(os.path.join(folder, source)), switches[plugin] is True))
     return found
-
-
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _manifest(folder: str, name: str) -> dict[str, Any]:
@@ -126,6 +122,6 @@ class CopilotSkills(NamedSkills):
         is_long = len(name) > _MAX_NAME_CHARS or len(skill.description) > _MAX_DESCRIPTION_CHARS
         return f"a name may have {_MAX_NAME_CHARS} characters, and a description {_MAX_DESCRIPTION_CHARS:,}" * is_long
 
-    def why_off(self, skill: Skill) -> str:
-        is_off = skill.root.origin != "library" and HOST.called_name(skill.name) in self._disabled
+    def why_disabled(self, skill: Skill) -> str:
+        is_off = HOST.called_name(skill.name) in self._disabled
         return "it is in Copilot CLI's disabledSkills" if is_off else ""

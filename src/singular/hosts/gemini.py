@@ -97,10 +97,10 @@ class GeminiSkills(FamilySkills):
             return cause
         return shapes.why_misspelled(skill) or shapes.why_incomplete(skill)
 
-    def why_off(self, skill: Skill) -> str:
+    def why_disabled(self, skill: Skill) -> str:
         is_off = HOST.called_name(skill.name).lower() in self.disabled
         is_off |= setting(self.settings, "skills", "enabled") is False
-        return "it is disabled in Gemini CLI's settings" if is_off and skill.root.origin != "library" else ""
+        return "it is disabled in Gemini CLI's settings" if is_off else ""
 
     def why_not_loadable(self, skill: Skill) -> str:
         # What an MCP tool returns, it tells the model not to follow.

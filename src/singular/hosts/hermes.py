@@ -13,7 +13,7 @@ from singular.hosts.named_skills import NamedSkills, strings
 from singular.skills.skill import Skill, stamp_of
 from singular.system.cache import read_value, short_key, write_value
 from singular.system.files import read_or_empty
-from singular.system.json_files import as_object, read_object_or_empty
+from singular.system.json_files import as_list, as_object, read_object_or_empty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,11 +79,7 @@ class Hermes(Host):
         if any(str(switch).strip().lower() in ("1", "true", "yes", "on") for switch in switches):
             return
         records = read_object_or_empty(os.path.join(home, "shell-hooks-allowlist.json")).get("approvals")
-        approved = (
-            [(one.get("event"), one.get("command")) for one in map(as_object, records)]
-            if isinstance(records, list)
-            else []
-        )
+        approved = [(one.get("event"), one.get("command")) for one in map(as_object, as_list(records))]
         if any((dict(self.hook_events)[hook], entry["command"]) not in approved for hook, entry in entries.items()):
             yield "are not approved", "start `hermes` in a terminal and allow them, or give it --accept-hooks once"
 
@@ -176,6 +172,6 @@ class HermesSkills(NamedSkills):
             return "its `platforms` lacks this system"
         return shapes.why_misspelled(skill) or shapes.why_inside_a_skill(skill, _SUPPORT_FOLDERS)
 
-    def why_off(self, skill: Skill) -> str:
-        is_off = skill.root.origin != "library" and skill.name in self._disabled
+    def why_disabled(self, skill: Skill) -> str:
+        is_off = skill.name in self._disabled
         return "it is disabled in Hermes's config.yaml" if is_off else ""

@@ -19,6 +19,8 @@ class NamedSkills(HostSkills):
 
     # Whether the host has a tool that loads a skill.
     has_tool = True
+    # Whether that tool refuses a skill with `paths` until a matching file has been touched.
+    obeys_paths = False
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
@@ -40,12 +42,19 @@ class NamedSkills(HostSkills):
         return [[root] for root in self.folders.values() if os.access(root.path, os.F_OK)]
 
     def review(self, skill: Skill) -> None:
-        skill.paths_only = False
+        skill.paths_only &= self.obeys_paths
         if not skill.skipped and (cause := self.why_unlisted(skill)):
             skill.skipped = f"the host passes it over: {cause}"
 
     def why_unlisted(self, skill: Skill) -> str:
         raise NotImplementedError
+
+    def why_off(self, skill: Skill) -> str:
+        return "" if skill.root.origin == "library" else self.why_disabled(skill)
+
+    def why_disabled(self, skill: Skill) -> str:
+        """Why the host's settings turn off one of its own skills, or ""."""
+        return ""
 
 
 def why_incomplete(skill: Skill) -> str:

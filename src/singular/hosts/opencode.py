@@ -108,6 +108,8 @@ class OpenCodeSkills(NamedSkills):
             own.update({os.path.join(folder, ".opencode"): "project" for folder in project})
         own.update({environment.expand(folder): "user" for folder in ("~/.opencode", *moved)})
         self.snapshot = self._configs = self._read_configs(project, list(own))
+        switches = {name: "allow" if is_on else "deny" for name, is_on in self._merged("tools").items()}
+        self._rules = {**switches, **self._merged("permission")}
         # It has no fixed winner among skills of one name.
         for folder, origin in reversed(own.items()):
             self.add(origin, os.path.join(folder, "skills"), os.path.join(folder, "skill"))
@@ -117,7 +119,7 @@ class OpenCodeSkills(NamedSkills):
         )
         for base in () if _is_set(environment, "DISABLE_EXTERNAL_SKILLS") else (*project, environment.home):
             self.add("project" if base in project else "user", *(os.path.join(base, one, "skills") for one in shared))
-        paths = list(map(environment.expand, strings(as_object(self._merged("skills")).get("paths"))))
+        paths = list(map(environment.expand, strings(self._merged("skills").get("paths"))))
         self._without_hidden.update(set(paths) - set(self.folders))
         self.add("user", *paths)
 
@@ -141,8 +143,7 @@ class OpenCodeSkills(NamedSkills):
 
     def _permission(self, tool: str, subject: str, default: str) -> str:
         """The last rule that matches counts."""
-        rules = {name: "allow" if is_on else "deny" for name, is_on in self._merged("tools").items()}
-        for name, rule in {**rules, **self._merged("permission")}.items():
+        for name, rule in self._rules.items():
             for pattern, action in (rule if isinstance(rule, dict) else {"*": rule}).items():
                 expanded = self.environment.home + pattern[1:] if pattern.startswith("~/") else pattern
                 default = str(action) if name_matches(name, tool) and name_matches(expanded, subject) else default
@@ -152,13 +153,15 @@ class OpenCodeSkills(NamedSkills):
         hidden = skill.root.path in self._without_hidden and shapes.why_hidden(skill)
         return hidden or shapes.why_misspelled(skill) or shapes.why_incomplete(skill)
 
-    def why_off(self, skill: Skill) -> str:
-        is_off = skill.root.origin != "library" and self._permission("skill", skill.name, "allow") == "deny"
+    def why_disabled(self, skill: Skill) -> str:
+        is_off = self._permission("skill", skill.name, "allow") == "deny"
         return "OpenCode's permission.skill denies it" if is_off else ""
 
     def why_not_loadable(self, skill: Skill) -> str:
+        if not skill.by_file:
+            return ""
         server = as_object(self._merged("mcp").get("singular"))
-        if not skill.by_file or (server.get("enabled", bool(server)) and self._permission(_GET, "*", "") != "deny"):
+        if server.get("enabled", bool(server)) and self._permission(_GET, "*", "") != "deny":
             return ""
         is_outside = not is_within(os.path.realpath(skill.path), self.environment.project_dir)
         is_denied = is_outside and self._permission("external_directory", skill.path, "ask") == "deny"

@@ -61,6 +61,8 @@ HOST = Qwen()
 
 
 class QwenSkills(FamilySkills):
+    obeys_paths = True
+
     def __init__(self, environment: Environment) -> None:
         super().__init__(HOST, environment)
         for folder in self.project_folders(upwards=False):
@@ -75,20 +77,14 @@ class QwenSkills(FamilySkills):
     def _listed(self, key: str) -> list[str]:
         return all_listed(self.settings, "skills", key)
 
-    def review(self, skill: Skill) -> None:
-        # One with `paths` is refused by name until a matching file has been touched.
-        is_gated = skill.paths_only
-        super().review(skill)
-        skill.paths_only = is_gated
-
     def why_unlisted(self, skill: Skill) -> str:
         if cause := shapes.why_too_deep(skill) or shapes.why_misspelled(skill) or shapes.why_incomplete(skill):
             return cause
         is_plain = all(character.isalnum() or character in "_:.-" for character in skill.alias)
         return "" if is_plain else "a name may have only letters, digits and _:.-"
 
-    def why_off(self, skill: Skill) -> str:
+    def why_disabled(self, skill: Skill) -> str:
         names = {skill.name.lower(), skill.alias.lower()}
         by_default, enabled = ({name.lower() for name in self._listed(key)} for key in ("defaultDisabled", "enabled"))
         is_off = names & self.disabled or (names & by_default and skill.name.lower() not in enabled)
-        return "it is disabled in Qwen Code's settings" if is_off and skill.root.origin != "library" else ""
+        return "it is disabled in Qwen Code's settings" if is_off else ""

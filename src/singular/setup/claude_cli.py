@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from singular.config.environment import Environment
@@ -75,9 +75,9 @@ def steps_to_unregister(
     return steps
 
 
-def require_claude(environment: Environment, other_hosts: str = "") -> None:
+def require_claude(environment: Environment, other_hosts: Callable[[], str] = str) -> None:
     if not locate_program(environment, "claude"):
-        others = other_hosts or "For another host, see `singular install --help`"
+        others = other_hosts() or "For another host, see `singular install --help`"
         raise SingularError(
             "Claude Code's `claude` command is not on PATH, so nothing was changed",
             f"install Claude Code or add it to PATH. {others}",

@@ -69,7 +69,8 @@ def wanted_entries(target: Target, environment: Environment, payload: Payload, c
 def _hook_commands(
     host: Host, environment: Environment, payload: Payload, variables: dict[str, str], *, is_on_path: bool
 ) -> dict[str, HookCommand]:
-    is_portable, commands = is_on_path or lacks_sh(environment), {}
+    has_sh, lacks_bash = not lacks_sh(environment), sys.platform == "win32" or not locate_program(environment, "bash")
+    is_portable, commands = is_on_path or not has_sh, {}
     assignments = [f"{name}={value}" for name, value in variables.items()]
     if is_on_path:
         start, end = _ON_PATH, []
@@ -84,8 +85,8 @@ def _hook_commands(
         words = ["hook", hook, "--host", host.name]
         command.words, command.is_portable = [*start, *words, *end], is_portable
         command.line = portable_line(command.words) if is_portable else f"{shlex.join(command.words)}; exit 0"
-        command.lacks_bash = sys.platform == "win32" or not locate_program(environment, "bash")
-        if not lacks_sh(environment):
+        command.lacks_bash = lacks_bash
+        if has_sh:
             exports = "".join(f"export {name}={shlex.quote(value)}; " for name, value in variables.items())
             arguments = shlex.join([payload.folder, *words])
             command.sourcing_line = f"trap 'exit 0' EXIT; {exports}set -- {arguments}; . \"$1/launch.sh\""

@@ -40,7 +40,7 @@ def install_plugin(run: Deployment, scope: str) -> None:
     environment, payload = run.environment, run.payload
     # Before the lock, which makes the state folder.
     if not (run.dry_run or PluginState(environment).here):
-        require_claude(environment, other_hosts(run))
+        require_claude(environment, lambda: other_hosts(run))
     with run.locked():
         ledger, present = run.ledger, next(iter(_plugins_covering(run, scope)), None)
         if present and present.marketplace and not present.runs_from(payload.folder) and not run.force:

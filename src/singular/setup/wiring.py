@@ -58,7 +58,7 @@ def read_entries(target: Target) -> dict[str, Any]:
 def our_entries(target: Target) -> dict[str, Any]:
     """A broken file has none."""
     try:
-        return {slot: entry for slot, entry in read_entries(target).items() if target.is_ours(slot, entry)}
+        return target.our_entries(read_text(target.path) or "")
     except SpliceError:
         return {}
 

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_JSON_BYTES = 16 * 1024 * 1024
-_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
+DOUBLE_QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_STRING = DOUBLE_QUOTED + "?"
 _FIX = "fix the file or move it away; Singular has left it as it is"
 
 
@@ -113,3 +114,7 @@ def without_trailing_commas(text: str) -> str:
 
 def as_object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

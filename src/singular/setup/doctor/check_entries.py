@@ -27,7 +27,7 @@ from singular.setup.host_files.targets import (
 from singular.setup.plugin_state import PluginState
 from singular.setup.programs import ProgramError, output_of
 from singular.setup.splice import SpliceError, value_at
-from singular.setup.wiring import has_hooks, read_entries, read_text
+from singular.setup.wiring import has_hooks, read_text
 
 
 def check_entries(context: Context, plugin: PluginState) -> Iterator[CheckResult]:
@@ -41,7 +41,7 @@ def check_entries(context: Context, plugin: PluginState) -> Iterator[CheckResult
         flags = f"--{host.name}" + " --scope project" * (scope == "project")
         fix = f"run `singular install {flags} --force`"
         try:
-            entries = {slot: entry for slot, entry in read_entries(target).items() if target.is_ours(slot, entry)}
+            entries = target.our_entries(read_text(target.path) or "")
         except SpliceError as error:
             if target in noted:
                 yield CheckResult(host.name, FAIL, f"{target.path} is broken: {error}", "fix the file")

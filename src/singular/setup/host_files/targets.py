@@ -14,7 +14,7 @@ from singular.setup.splice.json_text import JSON, JSON_WITH_COMMAS, JSON_WITH_CO
 from singular.setup.splice.toml_text import TOML
 from singular.setup.splice.whole_text import WHOLE
 from singular.setup.splice.yaml_text import YAML
-from singular.system.json_files import as_object
+from singular.system.json_files import as_list, as_object
 from singular.system.paths import ancestors
 
 SCOPES = ("user", "project")
@@ -67,6 +67,9 @@ class Target(NamedTuple):
         found = {slot: value_at(self.syntax, text, self.place(text, slot)) for slot in self.slots}
         return {slot: entry for slot, entry in found.items() if entry is not None}
 
+    def our_entries(self, text: str) -> dict[str, Any]:
+        return {slot: entry for slot, entry in self.entries(text).items() if self.is_ours(slot, entry)}
+
     def line_of(self, slot: str, entry: Any) -> str:
         """An entry's command as one text, to search in."""
         command = server_words(entry) if slot == SERVER else self.host.command_of(entry)
@@ -115,4 +118,4 @@ def hooks_among(entries: dict[str, Any]) -> dict[str, Any]:
 def server_words(entry: Any) -> list[Any]:
     """A server entry's program and arguments. Some hosts have them in one list."""
     command, arguments = (as_object(entry).get(key) for key in ("command", "args"))
-    return command if isinstance(command, list) else [command, *(arguments if isinstance(arguments, list) else ())]
+    return command if isinstance(command, list) else [command, *as_list(arguments)]

@@ -7,8 +7,8 @@ import re
 from typing import Any, NoReturn
 
 from singular.setup.splice import KeyPath, SpliceError, value_at
-from singular.setup.splice.text import DOUBLE_QUOTED, Brackets, line_start, newline_of
-from singular.system.json_files import json_error_cause, without_comments, without_trailing_commas
+from singular.setup.splice.text import Brackets, line_start, newline_of
+from singular.system.json_files import DOUBLE_QUOTED, json_error_cause, without_comments, without_trailing_commas
 
 _BLANKS = " \t\r\n"
 _KEY = re.compile(rf"({DOUBLE_QUOTED})\s*:\s*")
@@ -68,9 +68,7 @@ class JsonText:
 
     def replace(self, text: str, path: KeyPath, value: Any) -> str:
         plain = self._plain(text)
-        container = _container(plain, path[:-1])
-        item, start = _locate(plain, container, path[-1])
-        end = next(span.end for span in container.items if span.start == item)
+        item, start, end = _value_span(plain, path)
         lines = json.dumps(value, indent=_indent_unit(plain) if "\n" in text[start:end] else None, ensure_ascii=False)
         return text[:start] + lines.replace("\n", newline_of(text) + _indent_at(plain, item)) + text[end:]
 
@@ -117,6 +115,13 @@ def _locate(text: str, container: Brackets, key: str | int) -> tuple[int, int]:
     return found[0]
 
 
+def _value_span(text: str, path: KeyPath) -> tuple[int, int, int]:
+    """Where the item at `path` starts, and where its value starts and ends."""
+    container = _container(text, path[:-1])
+    item, start = _locate(text, container, path[-1])
+    return item, start, next(span.end for span in container.items if span.start == item)
+
+
 def _indent_unit(text: str) -> str:
     return first[1] if (first := re.search(r'\n([ \t]+)"', text)) else "  "
 
@@ -128,9 +133,7 @@ def _indent_at(text: str, offset: int) -> str:
 
 def with_literal(text: str, key: str, literal: str) -> tuple[str, str]:
     """Valid JSON with `literal` as the text of a top-level key's value, and the text that was there."""
-    container = _container(text, ())
-    item, start = _locate(text, container, key)
-    end = next(span.end for span in container.items if span.start == item)
+    _, start, end = _value_span(text, (key,))
     edited = text[:start] + literal + text[end:]
     if value_at(JSON, edited, ()).keys() != value_at(JSON, text, ()).keys():
         raise SpliceError(f'"{key}" cannot be changed without changing something else')

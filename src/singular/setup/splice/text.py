@@ -7,8 +7,8 @@ import re
 from typing import NamedTuple
 
 from singular.setup.splice import SpliceError
+from singular.system.json_files import DOUBLE_QUOTED
 
-DOUBLE_QUOTED = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 # JSON may hold these as they are, but TOML or YAML may not.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
