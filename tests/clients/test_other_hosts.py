@@ -8,7 +8,7 @@ import pytest
 from support.agents import Copilot, Gemini, Hermes, OpenCode, Pi, Qwen, keep_on_path
 from support.library import KILN, KILN_PROMPT, TIDE_PROMPT, TIDES, add_many
 from support.namespace import in_loopback_namespace
-from support.releases import files_below, publish
+from support.releases import files_below, git, publish
 from support.sandbox import write
 from support.skill_zoo import fill_folders, fill_shapes, routed_skills
 
@@ -211,6 +211,29 @@ def test_the_claude_code_plugin_routes_qwens_skills_as_its_extension(box):
     assert "the plugin singular has the hooks" in box.run("install", "--qwen").stdout
     first = agent.ask(TIDE_PROMPT)[0]
     assert first.count(HINT) == 1 and "call the skill tool" in first
+
+
+@in_loopback_namespace
+def test_a_plugin_that_came_after_the_hooks_gives_no_second_hint(box):
+    def hints(agent):
+        return agent.ask("both of them", *agent.allow)[0].count(HINT)
+
+    marketplace, qwen, copilot = publish(box, box.archive), installed(box, Qwen), Copilot(box)
+    box.config(maxLocalSkills=1)
+    for skill in (TIDES, KILN):
+        box.add_skill(*skill, root=qwen.skills)
+        box.run("rules", "add", skill[0], "--phrase", "both of them")
+    assert qwen.cli("extensions", "install", f"{marketplace}:singular", "--consent").returncode == 0
+    assert hints(qwen) == 1
+
+    # Copilot runs the plugins that a trusted repository enables for Claude Code.
+    git(box, box.project, "init", "-q")
+    known = {"singular": {"source": {"source": "directory", "path": str(marketplace)}}}
+    settings = {"extraKnownMarketplaces": known, "enabledPlugins": {"singular@singular": True}}
+    write(box.project / ".claude" / "settings.json", settings)
+    assert hints(copilot) == 1
+    box.run("install", "--copilot")
+    assert hints(copilot) == 1
 
 
 @in_loopback_namespace
