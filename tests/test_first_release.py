@@ -12,6 +12,7 @@ from singular.commands.framework import parsing
 from support.fake_claude import FakeClaude
 from support.library import TIDE_PROMPT, TIDES
 from support.releases import NEWER, NEWEST, archive_as, first_release, version_in
+from support.repositories import SYMLINK, Repository, skill
 from support.sandbox import PYTHON, context_of, write
 from support.server import Server
 from support.world import KILN, REPO
@@ -300,3 +301,40 @@ def test_every_mcp_tool_of_the_first_release_takes_and_gives_what_it_did(world):
     for name, arguments in TOOL_CALLS:
         before, after = (printed_keys(box, server.text(name, **arguments)) for box, server in zip(boxes, servers))
         assert before and before - after == set(), (name, arguments)
+
+
+@pytest.mark.slow
+def test_a_teammate_on_the_first_release_reads_a_lock_that_uses_nothing_new(world):
+    box, old = world.box, on_first_release(world.other_machine())
+    world.repository().git("tag", "v1", world.publish(files={"run.sh": "true"}))
+    world.publish(GLAZE)
+    box.run("add", f"{REPO}#v1", GLAZE, "--all", "--scope", "project", "--allow-scripts")
+    on_first_release(box).run("verify")
+    shutil.copy(box.project / "singular.lock", old.project)
+    old.run("sync", "--yes", "--allow-scripts")
+    assert "2 skills verified" in old.run("verify").stdout
+    box.run("add", GLAZE, "--scope", "project", "--host", "codex")
+    shutil.copy(box.project / "singular.lock", old.project)
+    assert "newer Singular" in old.run("sync", "--yes", code=1).stderr
+    box.run("remove", GLAZE)
+    on_first_release(box).run("verify")
+
+
+@pytest.mark.slow
+def test_what_the_first_release_stored_under_other_rules_still_means_the_same(world):
+    box, old = world.box, on_first_release(world.box)
+    world.publish(files={"a.md": "A.", "link.md": (SYMLINK, "a.md")})
+    world.publish(GLAZE, files={"run.sh": "true"})
+    private = Repository(box.root / "acme" / ".github")
+    private.commit(skill("ours"))
+    pinned = old.json("load", KILN)["contentHash"]
+    old.run("sources", "add", private.path)
+    old.run("add", "acme/github@ours")
+    old.run("add", GLAZE, "--allow-scripts")
+    shutil.rmtree(box.state / "trees")
+    assert box.json("load", KILN)["contentHash"] == pinned
+    box.run("sources", "add", private.path)
+    assert "2 up to date" in box.run("add", "--update").stdout
+    # Its records hold no consent, so that is asked for once.
+    world.publish(GLAZE, body="Newer.")
+    assert "--allow-scripts" in box.run("add", "--update", code=1).stdout

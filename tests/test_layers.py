@@ -53,7 +53,7 @@ IMPORTS = {
         "serving.invoke setup.splice setup.host_files setup"
     ),
     "commands": "",
-    "commands.framework": "config state hosts library routing",
+    "commands.framework": "config state hosts library trust routing",
     "commands.daily": (
         "config state skills hosts hosts.claude library remote remote.sources remote.installed routing setup "
         "commands.framework"

@@ -30,11 +30,13 @@ def test_the_examples_are_clean(box):
         (skill_text("kiln", "x", "```\n${CLAUDE_SKILL_DIR}/gone.sh\n```"), "error", "links", "gone.sh"),
         (skill_text("kiln", "x", '<img src="gone.png">'), "error", "links", "gone.png"),
         (skill_text("kiln", "x", "Today: !`date`"), "error", "add", "shell command"),
-        (skill_text("kiln", "x", extra="context: fork"), "warning", "add", "context"),
+        (skill_text("kiln", "x", extra="agent: Explore"), "warning", "add", "agent"),
+        (skill_text("kiln", "x", extra='compatibility: ""'), "error", "spec", "compatibility is empty"),
+        (skill_text("kiln", "x", extra="compatibility:"), "error", "spec", "compatibility is empty"),
         (skill_text("kiln", "x", extra="allowed-tools: Bash"), "warning", "add", "--allow-scripts"),
         (skill_text("kiln", "x").encode("utf-16"), "error", "spec", "UTF-16"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_what_breaks_is_named(box, text, level, rule, words):
     write(box.project / "kiln" / "forms.md", "Forms.")
@@ -87,3 +89,8 @@ def test_a_description_too_vague_to_route_gets_a_warning(box, description, is_va
 def test_valid_paths_are_no_error(box, paths, code):
     box.add_skill(*KILN, extra=f"paths: {paths}", root=box.project)
     assert ("error" in [row[0] for row in findings(box, ".", code=code)]) == bool(code)
+
+
+def test_settings_are_no_mistake(box):
+    box.add_skill(*KILN, extra="paths: db/**\ncontext: fork\nbackground: false\nmodel: haiku", root=box.project)
+    box.run("lint", "--strict", ".")

@@ -30,3 +30,14 @@ def test_sources_a_pack_a_lock_and_install_records(box):
     shutil.copytree(box.project / ".claude/skills", box.skills)
     place(box, "installed.json", box.state / "installed.json")
     assert "2 skills verified" in box.run("verify").stdout
+
+
+def test_version_2_with_hosts_consent_a_tag_and_a_name_in_chinese(box):
+    for name in ("config.json", "pins.json", "installed.json"):
+        place(box, f"version-2/{name}", box.state / name)
+    place(box, "version-2/singular.lock", box.home / "singular.lock")
+    assert box.json("status")["sources"][0]["trust"] and box.json("status")["pins"][0]["tag"] == "v1"
+    box.run("sources", "add", shutil.copy(SAMPLES / "version-2/pack.zip", box.root), "--trust")
+    box.run("sync", "--scope", "user", "--yes")  # The script is allowed by the record alone.
+    assert "Fire slowly." in (box.home / ".agents/skills/窑炉/SKILL.md").read_text()
+    box.run("verify", "--strict", "--scope", "user")

@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 
 import pytest
 
@@ -113,13 +112,9 @@ def test_a_folder_that_became_a_link_is_left_alone(world):
 
 def test_a_terminal_is_asked_first(world):
     world.publish()
-    for answer, code in ((b"n\n", 1), (b"y\n", 0)):
-        typing, terminal = os.openpty()
-        os.write(typing, answer)
-        options = {"env": world.box.environment(), "cwd": world.box.project, "capture_output": True}
-        done = subprocess.run(world.box.command("add", KILN), stdin=terminal, **options)
-        os.close(typing), os.close(terminal)
-        assert done.returncode == code and b"Install it?" in done.stderr
+    for answer, code in (("n\n", 1), ("y\n", 0)):
+        done = world.at_terminal("add", KILN, typed=answer)
+        assert done.returncode == code and "Install it?" in done.stderr
         assert (world.box.skills / "kiln-firing").exists() == (code == 0)
 
 

@@ -10,14 +10,14 @@ import signal
 import pytest
 
 from singular.config.context import Context
+from singular.remote.actions.adding import Adder
 from singular.remote.actions.install import Installer
-from singular.remote.actions.selection import plan_add, plan_sync
+from singular.remote.actions.syncing import plan_sync
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.lock_file import project_lock
 from singular.remote.installed.scopes import Scope
 from singular.remote.installed.store import keep_tree, stored_tree
 from singular.system.files import LockBusyError
-from singular.trust.references import parse_reference
 from singular.trust.tree import file_hash
 from support.faults import SCENARIOS, Scenario, Snapshot, can_mount, facts, run_with_fault
 from support.moves import fail_move
@@ -63,6 +63,11 @@ def assert_recovered(box):
     hashes = {name: {path: file_hash(data) for path, data in files.items()} for name, files in skills_in(box).items()}
     assert {os.path.basename(folder): entry["files"] for folder, entry in recorded.items()} == hashes
     assert not (box.state / "install-journal.json").exists()
+
+
+def plan_add(network, installer):
+    adder = Adder(network, [installer])
+    return adder.plan(adder.targets(KILN))[0][0]
 
 
 def planned(box):
@@ -206,7 +211,7 @@ def test_add_sees_what_another_add_installed_during_its_download(world):
     installer = Installer(Scope(context), force=False)
     box.run("add", KILN)
     with NetworkBudget(context) as network:
-        assert plan_add(network, installer, parse_reference(KILN), update=False).action == "keep"
+        assert plan_add(network, installer).action == "keep"
 
 
 def test_a_download_that_was_only_planned_is_not_loaded_pinned_or_trusted(world, pulled):
@@ -239,7 +244,7 @@ def test_add_judges_a_folder_while_no_other_batch_can_run(world, monkeypatch):
 
     monkeypatch.setattr(Scope, "require_own_folder", check)
     with NetworkBudget(context) as network:
-        plan_add(network, Installer(Scope(context), force=False), parse_reference(KILN), update=False)
+        plan_add(network, Installer(Scope(context), force=False))
     assert set(checked) == {"kiln-firing"}
 
 
@@ -248,7 +253,7 @@ def test_only_the_very_bytes_that_were_inspected_are_installed(world):
     context = Context(str(world.box.project), in_host=False, variables=world.box.environment())
     installer = Installer(Scope(context), force=False)
     with NetworkBudget(context) as network:
-        step = plan_add(network, installer, parse_reference(KILN), update=False)
+        step = plan_add(network, installer)
     stored = stored_tree(context.environment, step.install.record)
     crlf = [file._replace(data=file.data.replace(b"\n", b"\r\n")) for file in stored.files]
     keep_tree(context.environment, stored._replace(files=crlf))

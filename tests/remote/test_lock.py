@@ -113,7 +113,7 @@ def test_a_lock_that_cannot_be_read_keeps_its_bytes(locked):
     locked.box.run("add", f"{REPO}@second", "--scope", "project")
     text = (locked.box.project / "singular.lock").read_text()
     damaged = {"conflict marker": text.replace('    "second"', '<<<<<<< HEAD\n    "second"')}
-    damaged["newer Singular"] = text.replace('"version": 1', '"version": 2')
+    damaged["newer Singular"] = text.replace('"version": 1', '"version": 3')
     damaged["is empty"] = ""
     for reason, content in damaged.items():
         write(locked.lock, content)

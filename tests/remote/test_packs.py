@@ -127,7 +127,7 @@ def test_a_bad_pack_is_refused_by_name_with_nothing_changed(packed):
         "/absolute": zipped({**files, "/absolute": b""}),
         "a-link: a link": zipped({**files, link: b"/etc/passwd"}),
         "bomb, whose size is over the limit": zipped({**files, "bomb": bytes(50 << 20)}),
-        "newer Singular": zipped({**files, INDEX: files[INDEX].replace(b'"version": 1', b'"version": 2')}),
+        "newer Singular": zipped({**files, INDEX: files[INDEX].replace(b'"version": 1', b'"version": 3')}),
     }
     far = packed.other_machine(git=False)
     for reason, data in cases.items():

@@ -14,6 +14,7 @@ from singular.remote.actions import housekeeping
 from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, planned_install
 from singular.remote.installed.lock_file import parse_lock
+from singular.remote.installed.places import Places
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources import repository_layout
 from singular.remote.sources.packs import Pack, PackWriter
@@ -30,6 +31,7 @@ JSON = st.recursive(
 )
 PATHS = st.from_regex(r"(dir/){0,2}[a-zé]{1,90}\.x", fullmatch=True).filter(lambda path: len(path) > 5)
 EXTRAS = st.dictionaries(PATHS, st.tuples(st.sampled_from([REGULAR, EXECUTABLE]), st.binary(max_size=40)), max_size=4)
+PLACES, FOLDER = Places(None, "/p"), "/p/.claude/skills/one"
 
 
 def fetched(name, extras=None):
@@ -74,18 +76,23 @@ def test_no_changed_byte_or_cut_of_a_pack_goes_unnoticed(pack_of):
 
 @given(EXTRAS)
 def test_a_lock_entry_reads_back_as_it_was_written(extras):
-    install = planned_install(os.path.join("/p", "one"), PROJECT, fetched("one", extras))
+    install = planned_install(FOLDER, PROJECT, fetched("one", extras))
     entry = json.loads(json.dumps({**install.record.identity(), **install.contents()}))
-    assert parse_lock({"skills": {"one": entry}}, "/p", "lock") == [install]
+    assert parse_lock({"skills": {"one": entry}}, PLACES, "lock") == [install]
 
 
-@given(st.sampled_from(["ref", "name", "source", "commit", "path", "branch", "files", "executable", "audit"]), JSON)
+@given(
+    st.sampled_from(
+        ["ref", "name", "source", "commit", "path", "branch", "files", "executable", "audit", "hosts", "tag"]
+    ),
+    JSON,
+)
 def test_any_value_in_a_lock_is_read_or_refused_and_stays_in_its_folder(key, value):
-    install = planned_install("/p/one", PROJECT, fetched("one"))
+    install = planned_install(FOLDER, PROJECT, fetched("one"))
     entry = {**install.record.identity(), **install.contents(), key: value}
     for skills in ({"one": entry}, {str(value): entry}, value):
         try:
-            assert {one.folder for one in parse_lock({"skills": skills}, "/p", "lock")} <= {os.path.join("/p", "one")}
+            assert {one.folder for one in parse_lock({"skills": skills}, PLACES, "lock")} <= {FOLDER}
         except SingularError as error:
             assert "lock" in error.message
 
@@ -97,11 +104,11 @@ def test_the_search_order_is_the_skills_clis():
         repository_layout.MARKETPLACE: b'{"plugins": [{"source": "./plugins/p"}, {"source": {"repo": "x"}}, 7]}',
         repository_layout.SKILLS_CLI_LOCK: b'{"skills": {"theirs": {}}}',
     }
-    assert repository_layout.search_order(folders, manifests) == [
+    assert repository_layout.search_order(folders, manifests)[0] == [
         *("top", "skills/b", "skills/ops/db/c", "skills/.curated/a"),
         *(".agents/skills/y", ".codex/skills/x", "plugins/p/skills/z"),
     ]
-    assert repository_layout.search_order(["docs/stray", "node_modules/a/b", "1/2/3/4/5/6"], {}) == ["docs/stray"]
+    assert repository_layout.search_order(["docs/stray", "node_modules/a/b", "1/2/3/4/5/6"], {}) == ([], ["docs/stray"])
 
 
 def test_folders_are_swapped_where_they_cannot_be_exchanged(tmp_path, monkeypatch):

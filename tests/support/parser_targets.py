@@ -102,16 +102,18 @@ def splicing(data):
 
 def locks(data):
     from singular.remote.installed.lock_file import parse_lock
+    from singular.remote.installed.places import Places
 
     try:
         content = quick_json.loads(data)
     except ValueError:
         return
     try:
-        installs = parse_lock(content if isinstance(content, dict) else {}, "/skills", "singular.lock")
+        installs = parse_lock(content if isinstance(content, dict) else {}, Places(None, "/p"), "singular.lock")
     except SingularError:
         return
-    assert all(install.folder.count("/") == 2 and ".." not in install.folder.split("/") for install in installs)
+    paths = [path.split("/") for install in installs for path in (install.folder, *install.links)]
+    assert all(len(parts) == 5 and parts[1] == "p" and parts[4] not in ("", ".", "..") for parts in paths)
 
 
 def packs(data):

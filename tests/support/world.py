@@ -1,7 +1,9 @@
 """The outside world of third-party skills, on loopback and on disk. Tests get it as the `world` fixture."""
 
 import json
+import os
 import shutil
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -34,6 +36,25 @@ class World(ExitStack):
         self.registry.list(reference, **row)
         others = {f"skills/{name}/{path}": content for path, content in (files or {}).items()}
         return self.repository(repository).commit({**skill(name, description, body, extra), **others})
+
+    def publish_many(self, names, repository=REPO, body="Follow these steps.", files=None, ref="refs/heads/main"):
+        """Commit and list a skill for each name, which may map to further frontmatter. `files` go in as they are."""
+        extras = names if isinstance(names, dict) else dict.fromkeys(names, "")
+        texts = {}
+        for name, extra in extras.items():
+            self.registry.list(f"{repository}@{name}")
+            texts.update(skill(name, f"Does the {name} work.", body, extra))
+        return self.repository(repository).commit({**texts, **(files or {})}, ref)
+
+    def at_terminal(self, *args, typed):
+        """Run the archive with a terminal for its input, on which `typed` waits."""
+        typing, terminal = os.openpty()
+        os.write(typing, typed.encode() + b"\4")
+        options = {"env": self.box.environment(), "cwd": self.box.project, "capture_output": True, "text": True}
+        try:
+            return subprocess.run(self.box.command(*args), stdin=terminal, timeout=120, **options)
+        finally:
+            os.close(typing), os.close(terminal)
 
     def serve_github(self, **options):
         """Reach the repositories over smart HTTP, as if they were on github.com."""
@@ -73,6 +94,15 @@ class World(ExitStack):
     def pins(self):
         path = self.box.state / "pins.json"
         return json.loads(path.read_text())["pins"] if path.exists() else {}
+
+
+def names_in(folder):
+    return sorted(os.listdir(folder)) if folder.is_dir() else []
+
+
+def outcomes(result):
+    """The outcome of each skill in a command's JSON, by its name."""
+    return {row["ref"].rpartition("@")[2]: row["outcome"] for row in result["skills"]}
 
 
 def contents(folder):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from singular.trust.inspection import NEEDS_CONSENT, REFUSED, inspect_folder
+from singular.trust.inspection import REFUSED, SCRIPTS, SETTINGS, inspect_folder
 from singular.trust.tree import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, File, file_hash
 from support.sandbox import REPOSITORY
 from support.skill_grammar import MENTION_SPELLINGS
@@ -35,7 +35,7 @@ def test_harmless_things_pass():
     ],
 )
 def test_scripts_in_any_folder_need_consent(file):
-    assert tiers(file) == {NEEDS_CONSENT}
+    assert tiers(file) == {SCRIPTS}
 
 
 @pytest.mark.parametrize(
@@ -58,14 +58,32 @@ def test_files_that_are_always_refused(file):
 @pytest.mark.parametrize(
     "extra",
     [
-        *("hooks: {}", "Context: fork", "'agent': x", "disallowed_tools: x", "shell: sh", "paths: x", "model: x"),
-        "effort: max",
+        *("hooks: {}", "'agent': x", "shell: sh", "effort: max", "context: fork\nagent: x", "permissionMode: plan"),
+        *(
+            "context: other",
+            "paths: {hooks: x}",
+            "paths: [[x]]",
+            "background: later",
+            "model: $(id)",
+            "model: arn:aws:x",
+        ),
         *("name: again", "a: &x 1", "? hooks\n: x", "a: b: c\n  more", "a: x\rhooks: y", 'a: "x\nhooks: y\n---"'),
         *("a: x ---!`id`", "a: x `y ---!` id`", r'when_to_use: "x\U000E0041"'),
     ],
 )
 def test_frontmatter_that_is_always_refused(extra):
     assert REFUSED in tiers(extra=extra)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        *("Context: fork", "disallowed_tools: [Bash, Write]", "paths:\n  - '**/*.go'", "paths: a, b", "paths:"),
+        *("model: opus[1m]", "model: anthropic/claude-sonnet-4.5", "background: false", "'background': True"),
+    ],
+)
+def test_settings_need_a_consent_of_their_own(extra):
+    assert tiers(extra=extra) == {SETTINGS}
 
 
 @pytest.mark.parametrize(
@@ -100,7 +118,7 @@ def test_bodies_that_are_always_refused(body):
 
 def test_paths_that_collide_on_some_system_are_refused():
     assert tiers("Docs/a.md", "docs/b.md") == tiers("é.md", "e\u0301.md") == {REFUSED}
-    assert tiers(extra="Allowed_Tools: [Bash]") == {NEEDS_CONSENT}
+    assert tiers(extra="Allowed_Tools: [Bash]") == {SCRIPTS}
 
 
 def test_hashes_ignore_line_ends_in_text_alone():

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from singular.remote.catalogue.candidates import name_overlap
 from singular.system.errors import SingularError
 from singular.trust.gates import Gates
-from singular.trust.references import Reference, folder_name, parse_reference, slug
+from singular.trust.names import folder_name, slug
+from singular.trust.references import Reference, parse_reference
 
 COMMIT = "ab" * 20
 PIECES = ["a", "B/", "/", "@", "#", COMMIT, "-", ".", "..", ":", " ", "\n", "%2e", "%0a", ";", "é", "/tree/", "?"]
@@ -19,6 +20,19 @@ PIECES = ["a", "B/", "/", "@", "#", COMMIT, "-", ".", "..", ":", " ", "\n", "%2e
         (f" O/R.git#{COMMIT.upper()}@ui:Cards\n", Reference("o", "r", "ui:Cards", COMMIT)),
         ("https://www.skills.sh/o/r/ui%3Acards?tab=x", Reference("o", "r", "ui:cards")),
         ("github.com/o/r/", Reference("o", "r")),
+        ("o/r#v1@s", Reference("o", "r", "s", place="v1", is_ref=True)),
+        ("github:o/r#feature/x", Reference("o", "r", place="feature/x", is_ref=True)),
+        ("github:O/R@s", Reference("o", "r", "s")),
+        ("o/r/sub/path/", Reference("o", "r", place="HEAD/sub/path")),
+        ("o/r/sub/path/SKILL.md#v1", Reference("o", "r", place="v1/sub/path")),
+        ("o/r/sub@s", Reference("o", "r", "s", place="HEAD/sub")),
+        ("o/r/tree/v1/sub", Reference("o", "r", place="v1/sub")),
+        ("o/.github@s", Reference("o", ".github", "s")),
+        ("https://github.com/o/.github.git", Reference("o", ".github")),
+        ("o/r@窑炉", Reference("o", "r", "窑炉")),
+        ("o/r@Cafe\u0301", Reference("o", "r", "café")),
+        ("o/r@हिन्दी", Reference("o", "r", "हिन्दी")),
+        ("https://github.com/o/r/tree/main/skills/%E7%AA%91%E7%82%89", Reference("o", "r", place="main/skills/窑炉")),
         ("https://github.com/o/r@s", Reference("o", "r", "s")),
         ("https://github.com/o/r#v1", Reference("o", "r", place="v1", is_ref=True)),
         ("https://github.com/o/r#readme", Reference("o", "r")),
@@ -40,7 +54,25 @@ def test_references_as_people_give_them(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        *("", "pdf", "o/r@-y", "o/..@s", "-o/r@s", "o/r#main@s", "o/r#abc1234@s", "o/r@s;id", "o/r@" + "s" * 101),
+        *(
+            "",
+            "pdf",
+            "o/r@-y",
+            "o/..@s",
+            "-o/r@s",
+            "o/r#-v1@s",
+            "o/r#@s",
+            "o/r#a..b",
+            "o/.git",
+            "o/.",
+            "o/r/a/../b",
+            "o/r//a",
+            "o/r/-a",
+            *("o/r@\u202e", "o/r@窑/../x", "ö/r@s", "o/窑炉@s", "github:github:o/r", "o/r/a\u202eb"),
+            "o/r#abc1234@s",
+            "o/r@s;id",
+            "o/r@" + "s" * 101,
+        ),
         *(
             "https://github.com.example.test/o/r",
             "https://github.com/o/r/tree/main/../x",
@@ -81,9 +113,10 @@ def test_no_accepted_part_can_be_a_flag_or_climb(start, pieces):
         reference = parse_reference(start + "".join(pieces))
     except SingularError:
         return
-    assert all(re.fullmatch(r"([A-Za-z0-9][\w.:-]*)?", part, re.A) for part in reference[:4])
+    assert all(re.fullmatch(r"([._]?[^\W_][\w.:-]*)?", part) for part in reference[:4])
+    assert reference.repository.isascii() and not reference.skill.startswith(".")
     assert not {".", ".."} & set(reference.place.split("/")) and "\n" not in reference.place
-    assert (reference.place and not reference.is_ref) or parse_reference(str(reference)) == reference
+    assert "@" in reference.place or parse_reference(str(reference)) == reference
 
 
 def test_slugs_and_folders_follow_the_skills_cli():

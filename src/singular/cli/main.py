@@ -120,9 +120,9 @@ class TerminalConsole(Console):
             print("\r" + " " * self._drawn_width + "\r", end="", file=sys.stderr, flush=True)
             self._drawn_width = 0
 
-    def confirm(self, plan: str, question: str) -> bool:
+    def ask(self, text: str, question: str) -> str:
         if not self.can_ask:
-            return False
-        self.say(plan)
-        print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+            return ""
+        self.say(text)
+        print(f"{visible(question)} ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip()

@@ -34,6 +34,7 @@ SETTINGS: dict[str, tuple[object, str | tuple[str, ...], str]] = {
     "totalBudgetMs": (6000, "count", "Longest that a hook waits for a load."),
     "cacheTtlHours": (24, "number", "How long registry answers are reused."),
     "sources": ([], "objects", "Private sources and packs; see `singular sources`."),
+    "userLock": (None, "text", "A lock of your own skills, for `sync --scope user`; `add` and `remove` keep it."),
     "offline": (False, "flag", "Forbid all use of the network."),
     "caBundle": (None, "text", "A PEM file of extra certificate authorities, such as a company's."),
     "skillsCliVersion": ("1.5.26", "text", "Accepted from older config files, and unused."),

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from singular.hooks.turn import Turn
 from singular.library.library import Library
 from singular.library.project.survey import Project, survey_project
+from singular.remote.wording import LOCK_NAME
 from singular.routing.decision import SearchLine, StackLine
+from singular.system.errors import SingularError
+from singular.system.paths import ancestors
 
 _CLEAN_UP_PAUSE_SECONDS = 6 * 3600
 # More than any usual budget describes. Listing all of a large library would delay the session.
@@ -44,8 +49,25 @@ def freshen(turn: Turn, project: Project | None = None) -> None:
     library.note_edits()
     for path, problem in library.problems():
         turn.tell_once(f"The library folder {path} is not used: {problem}. See `singular folders list`.")
+    _remind_of_sync(turn)
     turn.start_job("index", turn.host.name)
     turn.start_job("tidy", pause_seconds=_CLEAN_UP_PAUSE_SECONDS)
+
+
+def _remind_of_sync(turn: Turn) -> None:
+    environment = turn.context.environment
+    # Reading a lock takes slow imports, so most projects are let off first.
+    if turn.from_doctor or not any(os.path.lexists(f"{one}/{LOCK_NAME}") for one in ancestors(environment.project_dir)):
+        return
+    from singular.remote.installed.installs import PROJECT
+    from singular.remote.installed.scopes import scopes_named
+
+    try:
+        reminders = [scope.sync_reminder() for scope in scopes_named(turn.context, PROJECT)]
+    except SingularError:  # The message would quote the project's text. `status` gives it.
+        return
+    for reminder in filter(None, reminders):
+        turn.tell_once(f"{reminder} in a terminal.")
 
 
 def _lacks_descriptions(turn: Turn, project: Project) -> bool:

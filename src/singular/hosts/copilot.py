@@ -32,6 +32,7 @@ class Copilot(Host):
     installed_hooks = tuple(dict(hook_events))
     skill_tool, read_tool = ("skill", "skill"), ("Read", "path")
     typed_skill_start = 'The user explicitly invoked the "/'
+    shares_claude_skills = ("project",)
 
     def hooks_text(self, commands: dict[str, HookCommand]) -> str:
         import json

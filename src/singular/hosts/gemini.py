@@ -41,6 +41,9 @@ class Gemini(GeminiFamily):
     def home(self, environment: Environment) -> str:
         return os.path.join(self.user_folder(environment), self.folder)
 
+    def skills_folder(self, environment: Environment, project: str | None = None) -> str:
+        return super().skills_folder(environment, project or self.user_folder(environment))
+
     def hook_entry(self, hook: str, command: HookCommand) -> dict[str, Any]:
         handler = {"name": f"singular-{hook}", "type": "command", "command": command.line}
         return {**self.matcher(hook), "hooks": [{**handler, "timeout": 1000 * HOOK_SECONDS}]}

@@ -44,6 +44,11 @@ class Hermes(Host):
     installed_hooks = ("prompt", "skill")
     skill_tool, read_tool = ("skill_view", "name"), ("read_file", "path")
     typed_skill_start = '[IMPORTANT: The user has invoked the "'
+    # It asks for the secrets that these name, and passes them to the skill's commands.
+    skill_grants = tuple(
+        ("SKILL.md", key)
+        for key in ("required_environment_variables", "required_credential_files", "prerequisites", "setup")
+    )
 
     def home(self, environment: Environment) -> str:
         variables, home = environment.variables, super().home(environment)

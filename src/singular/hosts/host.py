@@ -153,6 +153,11 @@ class Host:
     # Whether `slim` can drop its list of skills, and what an entry takes besides its name, description and path.
     can_drop_listing, listing_chars = False, 0
 
+    # The scopes in which it also finds the skills in Claude Code's folder.
+    shares_claude_skills: tuple[str, ...] = ()
+    # Each file of a skill, and key in it, through which this host alone gives the skill more than text.
+    skill_grants: tuple[tuple[str, str], ...] = ()
+
     @property
     def variable(self) -> str:
         return HOST_TABLE[self.name]

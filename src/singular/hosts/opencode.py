@@ -66,6 +66,7 @@ class OpenCode(ScriptHost):
     advice = "OpenCode needs no approval for the plugin or the server."
     skill_tool, read_tool, server_tool = ("skill", "name"), ("read", "filePath"), _GET
     listing_chars = 102
+    shares_claude_skills = ("user", "project")
 
     def home(self, environment: Environment) -> str:
         moved = environment.variables.get(self.variable, "").strip()

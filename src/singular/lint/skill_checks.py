@@ -16,7 +16,7 @@ from singular.remote.installed.skill_folders import read_folder
 from singular.skills.frontmatter import Frontmatter, decode, split_frontmatter
 from singular.skills.reading import as_text, read_skill_text
 from singular.system.errors import SingularError, describe_os_error
-from singular.trust.inspection import REFUSED, inspect_folder
+from singular.trust.inspection import REFUSED, SETTINGS, inspect_folder
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _CODE_SPAN = re.compile(r"`([^`]{1,300})`")
@@ -36,12 +36,11 @@ _MAX_CHARS = {"name": 64, "description": 1024, "compatibility": 500}
 _ADVISED_LINES = 500
 _SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _CLAUDE_KEYS = """when_to_use argument-hint arguments disable-model-invocation user-invocable disallowed-tools model
-    effort context agent hooks paths shell"""
+    effort context background agent hooks paths shell"""
 _LIBRARY_KEYS = "tags triggers strategy scripts skills persona allowScripts allowNetwork timeoutMs cacheable cacheTtlMs"
 _KNOWN_KEYS = (*_SPEC_KEYS, *_CLAUDE_KEYS.split(), *_LIBRARY_KEYS.split())
-# Claude Code's own keys that only narrow or shape a skill's use. They are no mistake of the author's.
-_SETTING_KEYS = ("paths", "model", "effort", "context", "agent", "disallowed-tools")
-_HARMLESS_REFUSALS = [f"the capability key {key}" for key in _SETTING_KEYS]
+# Claude Code's own keys that `add` refuses, though they are no mistake of the author's.
+_HARMLESS_REFUSALS = [f"the capability key {key}" for key in ("effort", "agent")]
 _CUT_DESCRIPTION = re.compile(r"""^description:\s+[^\s"'|>#](?:.|\n(?=[ \t]+[^\s#]))*?\S[ \t]{1,9}#""", re.M)
 
 
@@ -77,7 +76,8 @@ def check_skill(path: str) -> Iterator[Problem]:
             problems = _check_links(decode(file.data), file.path, bundled)
             # Other documents are often templates, whose links are meant for the place that they are copied to.
             yield from problems if file.path == name else (problem._replace(level=WARNING) for problem in problems)
-    for finding in inspect_folder(files):
+    # Settings are ordinary keys of Claude Code's, which a team can allow once.
+    for finding in (one for one in inspect_folder(files) if one.tier != SETTINGS):
         level, outcome = (ERROR, "would refuse it") if finding.tier == REFUSED else (WARNING, "needs --allow-scripts")
         if finding.reason in _HARMLESS_REFUSALS:
             level, outcome = WARNING, "does not install it, though Claude Code accepts it"
@@ -109,6 +109,8 @@ def _check_fields(fields: dict[str, Any], folder_name: str) -> Iterator[tuple[st
         if value is None or (isinstance(value, str) and not value.strip()):
             if key != "compatibility":
                 yield ERROR, f"the {key} is missing"
+            elif key in fields:
+                yield ERROR, "the compatibility is empty; say what the skill needs, or remove the key"
         elif not isinstance(value, str):
             yield ERROR, f"the {key} must be a string; quote it"
         elif len(value.strip()) > limit:

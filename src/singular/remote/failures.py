@@ -20,7 +20,7 @@ _MESSAGES = {
     TOO_LARGE: ("{} is too large", ""),
 }
 _NEXT_STEPS = {
-    "allowlist": "if you trust it, add it to `allowlist` in config.json, or register it with `singular sources add`",
+    "allowlist": "if you trust it, run `singular config add allowlist OWNER`, or `singular sources add` it",
     "source": "if you trust it, register it with `singular sources add`",
     "blocked": "remove that entry from config.json to use it",
     "floor": "lower `installFloor` in config.json to use it",
@@ -39,13 +39,18 @@ class UnavailableError(SingularError):
 class NoSuchSkillError(SingularError):
     """The repository or source was read, and does not hold the skill."""
 
-    def __init__(self, skill: str, place: str, present: list[str], form: str = "owner/repo@skill") -> None:
+    def __init__(self, skill: str, place: str, present: list[str], repository: str = "owner/repo") -> None:
         listed = ", ".join(present[:20]) + (f" and {len(present) - 20:,} more" if len(present) > 20 else "")
         missing = f'skill "{skill}" was not found: it is no longer in {place}, or never was'
         super().__init__(
-            missing if skill else f"name one skill in {place}, as {form}",
+            missing if skill else f"name one skill in {place}, as {repository}@skill",
             f"it has: {listed}" if present else "it has no skills",
         )
+        self.is_ambiguous = not skill and bool(present)
+
+
+class MissingProgramError(SingularError):
+    """There is no git or ssh, as on many machines that have no network."""
 
 
 class RefusedError(SingularError):

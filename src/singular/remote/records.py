@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any, Callable, NamedTuple
 
 from singular.remote.wording import describe_stats
@@ -28,7 +29,8 @@ class SkillVersion(NamedTuple):
     """One version of a skill, with where it came from and its registry stats as of the date `checked`.
 
     `origin` is the URL that it was first fetched from. `source` is the registered source that supplied it, or "" for
-    GitHub. `commit` is "" for a skill from no repository, and `branch` is "" for the default branch.
+    GitHub. `commit` is "" for a skill from no repository, and `branch` is "" for the default branch. `tag` repeats
+    `branch` if that is a tag.
     """
 
     reference: str
@@ -42,6 +44,7 @@ class SkillVersion(NamedTuple):
     installs: int | None = None
     audit: str = UNKNOWN
     checked: str = ""
+    tag: str = ""
 
     @property
     def parsed(self) -> Reference:
@@ -70,6 +73,11 @@ class SkillVersion(NamedTuple):
     def stats_text(self) -> str:
         return describe_stats(self.installs, self.audit, self.source, self.checked)
 
+    def tag_move(self, now: SkillVersion) -> str:
+        """That its tag now leads to the other version's commit, in words; or "" if it does not."""
+        has_moved = (self.tag or now.tag) and self.branch == now.branch and self.commit != now.commit
+        return f"the tag {self.branch} has moved from {self.commit[:7]} to {now.commit[:7]}" if has_moved else ""
+
     def identity(self) -> dict[str, Any]:
         """The stored keys that are the same on every machine."""
         return {
@@ -80,6 +88,7 @@ class SkillVersion(NamedTuple):
             "path": self.path,
             "contentHash": self.content_hash,
             **({"branch": self.branch} if self.branch else {}),
+            **({"tag": self.tag} if self.tag else {}),
         }
 
     def registry_stats(self) -> dict[str, Any]:
@@ -113,6 +122,7 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
     "installs": lambda value: value is None or (type(value) is int and 0 <= value < 10**12),
     "audit": lambda value: value in VERDICTS,
     "checkedOn": lambda value: isinstance(value, str) and re.fullmatch(r"([0-9]{4}-[0-9]{2}-[0-9]{2})?", value),
+    "tag": _is_line,
 }
 
 
@@ -125,4 +135,11 @@ def record_from(entry: Any) -> SkillVersion:
         values.append(entry.get(key, SkillVersion._field_defaults.get(field)))
         if not is_valid(values[-1]):
             raise ValueError(f'its "{key}" is missing or not valid')
-    return SkillVersion(values[0].lower(), *values[1:])
+    record = SkillVersion(values[0].lower(), *values[1:])
+    # Version 1.0 keeps the key when it changes the branch.
+    return record if record.tag == record.branch else record._replace(tag="")
+
+
+def format_version(references: Iterable[str]) -> int:
+    """The lowest version of a stored format that can hold these. Version 1 has only ASCII, and no `.github`."""
+    return 1 if all(text.isascii() and text.partition("/")[2][:1].isalnum() for text in references) else 2

@@ -1,6 +1,9 @@
-"""The text for a skill's install count and audit verdict. It is apart from records.py for the prompt hook's sake."""
+"""The words about third-party skills that hooks need. They are apart from records.py, which is slow to import."""
 
 from __future__ import annotations
+
+LOCK_NAME = "singular.lock"
+INSTALLS_FILE = "installed.json"
 
 
 def describe_stats(installs: int | None, audit: str, source: str = "", checked: str = "") -> str:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
+
 from singular.remote.remote_index import RemoteIndex
+from singular.remote.wording import INSTALLS_FILE, describe_stats
 from singular.routing.decision import Load, Suggestion
 from singular.routing.judge.choice import fitting_of
 from singular.routing.judge.verdicts import JUDGED, judge
 from singular.routing.judge.veto import ABSENT, standing_of
 from singular.search.index.segment import DamagedIndexError
+from singular.system.json_files import as_object, read_object_or_empty
+from singular.system.paths import is_within
 from singular.system.text import TAG
 
 TYPE_CHECKING = False
@@ -50,7 +55,8 @@ def add_suggestions(request: Request, decision: Decision, reading: Reading, budg
     decision.candidates = fitting
     for candidate in fitting:
         if not history.in_context(candidate.reference, "suggested", "loaded"):
-            suggestion = _suggestion(candidate, request.host.chat_command or _terminal_command(request))
+            program = request.host.chat_command or _terminal_command(request)
+            suggestion = _for_this_host(request, candidate.reference, program) or _suggestion(candidate, program)
             if len(suggestion.for_model) < decision.room(budget):
                 decision.items.append(suggestion)
 
@@ -92,10 +98,25 @@ def _terminal_command(request: Request) -> str:
     return working_command(request.context.environment)
 
 
+def _for_this_host(request: Request, reference: str, program: str) -> Suggestion | None:
+    """What to say in place of a suggestion if the skill is installed already, for other hosts."""
+    environment, host = request.context.environment, request.host
+    records = as_object(read_object_or_empty(environment.state_path(INSTALLS_FILE)).get("skills"))
+    for folder, record in records.items():
+        if as_object(record).get("ref") != reference or not os.path.isdir(folder):
+            continue
+        is_own = record.get("scope") == "user"
+        if is_own or (host.reads_project_file and is_within(folder, environment.project_dir)):
+            fact = f"{TAG} The skill {reference} may fit. It is installed, but not where {host.title} looks."
+            command = f"{program} add {reference} --host {host.name}{'' if is_own else ' --scope project'}"
+            return Suggestion(
+                reference, f"{fact} If it would help, tell the user to type: {command}", f"{fact} Type: {command}"
+            )
+    return None
+
+
 def _suggestion(candidate: Candidate, program: str) -> Suggestion:
     """Word a suggestion. None of the skill's own text goes in."""
-    from singular.remote.wording import describe_stats
-
     reference = candidate.reference
     stats = describe_stats(candidate.installs, candidate.audit, candidate.source, candidate.checked)
     command = f"{program} load {reference}"

@@ -12,41 +12,84 @@ from singular.trust.hidden import hidden_character
 from singular.trust.live_forms import shell_forms
 from singular.trust.mentions import NAMED_PLACEHOLDER, PLACEHOLDER, file_mentions, imports_from_elsewhere
 from singular.trust.sanitizer import sanitize_line
-from singular.trust.strict_frontmatter import ALLOWED_TOOLS, NotUnderstoodError, capability, strict_fields
+from singular.trust.strict_frontmatter import (
+    ALLOWED_TOOLS,
+    SETTING_VALUES,
+    NotUnderstoodError,
+    capability,
+    is_setting,
+    strict_fields,
+)
 from singular.trust.tree import (
     EXECUTABLE,
     MAX_DOCUMENT_BYTES,
+    SKILL_FILE,
     File,
     colliding_paths,
+    content_hash,
+    file_hash,
     folded,
     overlong_name,
     skill_file,
     unsafe_path,
 )
 
-NEEDS_CONSENT, REFUSED = "scripts", "refused"
+SCRIPTS, SETTINGS, REFUSED = "scripts", "settings", "refused"
+# A file, and a key in it or in its frontmatter, through which some host gives a skill more than text.
+Grant = tuple[str, str]
+_RUNNABLE = {"script": "a script", "binary": "a binary that may hold code"}
 
 
 class Finding(NamedTuple):
-    """A risk in a file. `tier` is REFUSED, or NEEDS_CONSENT (`--allow-scripts`). `line` 0 is the whole file."""
+    """A risk in a file. `tier` is REFUSED, or the consent that it needs. `line` 0 is the whole file.
+
+    `digest` is that of the file, or of the value of `key`, for telling whether consent still holds.
+    """
 
     tier: str
     path: str
     reason: str
     line: int = 0
+    key: str = ""
+    digest: str = ""
 
     def __str__(self) -> str:
         return f"{sanitize_line(self.path, 240)}{f':{self.line}' if self.line else ''}: {self.reason}"
 
 
-def inspect_folder(files: Sequence[File]) -> list[Finding]:
+def inspect_folder(files: Sequence[File], grants: Sequence[Grant] = ()) -> list[Finding]:
     findings = unwritable(files)
     if not skill_file(files):
         findings.append(Finding(REFUSED, "SKILL.md", "missing, or not a regular file"))
     folded_paths = [folded(file.path) for file in files]
     for file in files:
         findings += _inspect_file(file, folded_paths)
+        findings += [one for path, key in grants if _is_at(file, path) and (one := _grant(file, key))]
     return findings
+
+
+def _is_at(file: File, path: str) -> bool:
+    return f"/{folded(file.path)}".endswith(f"/{folded(path)}")
+
+
+def _grant(file: File, key: str) -> Finding | None:
+    """A finding if the file has the key, or may have it: what is not understood counts as having it."""
+    text = decode(file.data[:MAX_DOCUMENT_BYTES]).replace("\r\n", "\n")
+    try:
+        if _is_at(file, SKILL_FILE):
+            line, value = strict_fields(text).get(key, (0, None))
+            return _keyed(SCRIPTS, file.path, key, line, value) if line else None
+        if key not in strict_fields(f"---\n{text.removeprefix('---').strip()}\n---\n") and "\n---" not in text:
+            return None
+    except NotUnderstoodError:
+        pass
+    return Finding(SCRIPTS, file.path, f"may ask the host for {key}", key=key, digest=content_hash([file]))
+
+
+def _keyed(tier: str, path: str, key: str, line: int, value: object) -> Finding:
+    shown = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    reason = f"{capability(key) or key}: {sanitize_line(shown.lower() if isinstance(value, bool) else shown, 1000)}"
+    return Finding(tier, path, reason, line, key, file_hash(ascii(value).encode()))
 
 
 def unwritable(files: Sequence[File]) -> list[Finding]:
@@ -66,10 +109,8 @@ def _inspect_file(file: File, folded_paths: Sequence[str]) -> Iterator[Finding]:
         yield Finding(REFUSED, file.path, meaning)
     if why := overlong_name(file.path):
         yield Finding(REFUSED, file.path, why)
-    if kind in ("script", "binary"):
-        yield Finding(NEEDS_CONSENT, file.path, "a script" if kind == "script" else "a binary that may hold code")
-    elif file.mode == EXECUTABLE:
-        yield Finding(NEEDS_CONSENT, file.path, "has the exec bit")
+    if reason := _RUNNABLE.get(kind, "has the exec bit" if file.mode == EXECUTABLE else ""):
+        yield Finding(SCRIPTS, file.path, reason, digest=content_hash([file]))
     name = folded(file.path).rpartition("/")[2]
     host_loads = name in ("skill.md", AGENTS_FILE)
     if host_loads and len(file.data) > MAX_DOCUMENT_BYTES:
@@ -94,8 +135,13 @@ def _inspect_skill(path: str, text: str) -> Iterator[Finding]:
         yield Finding(REFUSED, path, f"frontmatter that the host may read differently: {error}", error.line)
     for key, (line, value) in fields.items():
         if capability(key) == ALLOWED_TOOLS:
-            tools = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-            yield Finding(NEEDS_CONSENT, path, f"allowed-tools: {sanitize_line(tools, 1000)}", line)
+            yield _keyed(SCRIPTS, path, key, line, value)
+        elif is_setting(key, value):
+            yield _keyed(SETTINGS, path, key, line, value)
+        elif capability(key) in SETTING_VALUES:
+            yield Finding(
+                REFUSED, path, f"a value of the capability key {capability(key)} that is not understood", line
+            )
         elif capability(key):
             yield Finding(REFUSED, path, f"the capability key {capability(key)}", line)
         # YAML's escapes can spell what the file's own bytes do not hold.

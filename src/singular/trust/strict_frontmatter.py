@@ -24,21 +24,22 @@ _BLANK_OR_COMMENT = re.compile(r"[ \t]*(?:#|$)")
 _CONTINUATION = re.compile(r" |-(?: |$)|[\]}][ \t]*$")
 _ARGUMENT_NAMES = re.compile(r"""[\w \n,"'\[\]-]*""")
 
+# The keys that only narrow or shape a skill's use, and what each one's value, or each item of it, looks like.
+# tests/clients/test_claude_settings_widen_nothing.py tries them in Claude Code. `agent` is none: an agent's own
+# permission mode would apply.
+SETTING_VALUES = {
+    "paths": r".{0,2000}",
+    "model": r"(?!arn:|.*(?:\.\.|//))[\w .:/@()\[\]-]{0,100}",
+    "context": r"fork|inline|inherit|",
+    "disallowed-tools": r".{0,2000}",
+    "background": r"true|false|",
+}
 # The keys that grant a skill tools, hooks or other powers.
 ALLOWED_TOOLS = "allowed-tools"
 CAPABILITY_KEYS = (
     ALLOWED_TOOLS,
-    "disallowed-tools",
-    "hooks",
-    "context",
-    "agent",
-    "shell",
-    "paths",
-    "model",
-    "effort",
-    "mcp-servers",
-    "lsp-servers",
-    "permission-mode",
+    *SETTING_VALUES,
+    *("hooks", "agent", "shell", "effort", "mcp-servers", "lsp-servers", "permission-mode"),
 )
 
 
@@ -60,6 +61,15 @@ _BY_LETTERS = {_letters(key): key for key in CAPABILITY_KEYS}
 def capability(key: str) -> str:
     """The capability key that `key` spells, in whatever case or punctuation; "" for any other key."""
     return _BY_LETTERS.get(_letters(key), "")
+
+
+def is_setting(key: str, value: object) -> bool:
+    if not (pattern := SETTING_VALUES.get(capability(key))):
+        return False
+    items = value if isinstance(value, list) else ["" if value is None else value]
+    return all(
+        isinstance(item, (str, bool)) and re.fullmatch(pattern, str(item).strip(), re.I | re.S) for item in items
+    )
 
 
 def strict_fields(text: str) -> dict[str, tuple[int, Any]]:

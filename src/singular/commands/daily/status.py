@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from typing import Any, Callable
 
@@ -16,7 +17,7 @@ from singular.remote.budget import NetworkBudget
 from singular.remote.installed.installs import PROJECT, USER
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
-from singular.remote.installed.scopes import installs_in
+from singular.remote.installed.scopes import Scope, scopes_named
 from singular.remote.remote_index import RemoteIndex
 from singular.remote.sources.registered import registered_sources
 from singular.remote.sources.registry import Registry
@@ -146,10 +147,14 @@ def _pins(context: Context) -> _Part:
     return [record.as_json() for record in records], _titled("Pinned", lines)
 
 
-def _installs(context: Context, scope: str, label: str) -> _Part:
-    installs = installs_in(context, scope)
+def _installs(context: Context, scope_name: str, label: str) -> _Part:
+    scopes = list(scopes_named(context, scope_name))
+    installs = [install for scope in scopes for install in scope.installs]
     lines = [f"{one.record.reference} at {one.record.short_version}{one.record.via}" for one in installs]
-    return [{**one.record.as_json(), "folder": one.folder} for one in installs], _titled(label, lines)
+    rows = [
+        {**one.record.as_json(), "folder": one.folder, "missing": not os.path.lexists(one.folder)} for one in installs
+    ]
+    return rows, [*_titled(label, lines), *filter(None, map(Scope.sync_reminder, scopes))]
 
 
 def _other_tools(context: Context) -> _Part:

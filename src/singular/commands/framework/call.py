@@ -23,9 +23,12 @@ class Console:
     def progress(self, label: str, done: int, total: int) -> None:
         """Show progress, at any rate; `done == total` ends it."""
 
+    def ask(self, text: str, question: str) -> str:
+        """Show `text`, and return the answer to `question`. It is "" when nobody can be asked."""
+        return ""
+
     def confirm(self, plan: str, question: str) -> bool:
-        """Show `plan` and ask. False when nobody can be asked."""
-        return False
+        return self.ask(plan, f"{question} [y/N]").lower() in ("y", "yes")
 
 
 class Call(NamedTuple):
@@ -82,6 +85,7 @@ class Action(NamedTuple):
     The key "" is the command with no further word. `any_config` lets the action run although config.json is wrong.
     With `free_text`, `/singular` parses only that many plain words and the flags around them, and passes the rest
     of the line untouched as `args.text`. A hook's dry run leaves out a `/singular` action that `changes` something.
+    `for_skills` is the command that someone means who gives this one a skill's reference.
     """
 
     run: Callable[[Call], Result]
@@ -90,6 +94,7 @@ class Action(NamedTuple):
     any_config: bool = False
     free_text: int | None = None
     changes: bool = False
+    for_skills: str = ""
 
 
 def columns(rows: Sequence[Sequence[object]], heading: Sequence[str] = (), indent: str = "") -> str:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import argparse
 import importlib
 import os
+import shlex
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from singular.commands.framework.call import Action, Call, Console, Result, flag
 from singular.commands.framework.table import COMMANDS, Command
 from singular.config.context import Context
+from singular.config.host_table import HOST_TABLE
 from singular.system.errors import SingularError, UsageError
 
 _COMMON_FLAGS = [
@@ -90,6 +93,8 @@ def parse(words: Sequence[str]) -> Invocation:
     args, unknown = parser.parse_known_args(rest)
     if unknown and "--" not in rest:
         args, unknown = parser.parse_known_intermixed_args(rest)
+    if unknown and actions[chosen].for_skills:
+        _point_to_skill_command(command, actions[chosen], unknown)
     if unknown:
         flags = [name for argument in actions[chosen].arguments for name in argument.names if name.startswith("-")]
         flags += [argument.names[0] for argument in _COMMON_FLAGS]
@@ -98,6 +103,24 @@ def parse(words: Sequence[str]) -> Invocation:
         )
         raise UsageError(f'unexpected "{unknown[0]}"', suggestion(unknown[0], flags, otherwise))
     return Invocation(command, actions[chosen], args)
+
+
+def _point_to_skill_command(command: Command, action: Action, words: list[str]) -> None:
+    """Other tools' `install`, `update` and `uninstall` are for skills. Here they are for Singular itself."""
+    from singular.trust.names import is_skill_id
+    from singular.trust.references import parse_reference
+
+    for word in words:
+        with suppress(SingularError):
+            if "/" in word and not word.endswith(".pyz"):
+                parse_reference(word.replace("*", "x"))
+            elif command.name == "install" or not is_skill_id(word) or "." in word or word.lower() in HOST_TABLE:
+                continue
+            break
+    else:
+        return
+    meant = action.for_skills.format(shlex.quote(word))
+    raise UsageError(f"`{command.name}` is for Singular itself, not for a skill", f"run `singular {meant}`")
 
 
 def _choose_action(command: Command, actions: dict[str, Action], rest: list[str]) -> tuple[str, list[str]]:

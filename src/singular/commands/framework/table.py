@@ -26,10 +26,11 @@ COMMANDS = (
     Command("rules", "Steering", "always name a skill for a phrase or a path", "steering.rules", in_chat=True),
     Command("find", "Third party", "search for third-party skills", "remote.find", in_chat=True),
     Command("load", "Third party", "use a third-party or library skill for this session", "remote.load", in_chat=True),
-    Command("add", "Third party", "install a skill, pinned and inspected", "remote.add", in_chat=True),
-    Command("remove", "Third party", "remove a skill that `add` installed", "remote.remove", in_chat=True),
+    Command("add", "Third party", "install or update skills, pinned and inspected", "remote.add", in_chat=True),
+    Command("list", "Third party", "show the installed skills", "remote.listing", in_chat=True, aliases=("ls",)),
+    Command("remove", "Third party", "remove skills that `add` installed", "remote.remove", in_chat=True),
     Command("sources", "Teams, offline", "register private repositories, indexes and packs", "remote.sources"),
-    Command("sync", "Teams, offline", "restore the skills in singular.lock", "remote.sync"),
+    Command("sync", "Teams, offline", "restore the skills in a lock", "remote.sync"),
     Command("verify", "Teams, offline", "check installed skills against their hashes", "remote.verify", in_chat=True),
     Command("outdated", "Teams, offline", "show what changed upstream", "remote.outdated"),
     Command("pack", "Teams, offline", "write skills to one file, for a machine with no network", "remote.pack"),
@@ -50,4 +51,4 @@ COMMANDS = (
     Command("doctor", "Set-up", "test the installation, and say how to fix it", "setup.doctor"),
 )
 # What a bare `help` shows, in this order.
-EVERYDAY = ("status", "why", "mute", "rules", "slim", "stats", "find", "load", "add", "install", "doctor")
+EVERYDAY = ("status", "why", "mute", "rules", "slim", "stats", "find", "load", "add", "list", "install", "doctor")

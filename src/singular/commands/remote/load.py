@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
-from singular.commands.remote.shared import MAX_CHAT_SECONDS, REFERENCE, network_for
+from singular.commands.remote.shared import MAX_CHAT_SECONDS, network_for
 from singular.remote.actions.hook_loads import HookLoad, budget_deadline
 from singular.remote.actions.loading import TYPED, load
 from singular.remote.actions.resolve import obtain
@@ -39,7 +39,7 @@ ACTIONS = {
     "": Action(
         _load,
         arguments=[
-            Argument("reference", metavar="REF|NAME", help=f"{REFERENCE.options['help']}; or a library skill's name"),
+            Argument("reference", metavar="REF|NAME", help="owner/repo[#REF]@skill, a URL, or a library skill's name"),
             flag("--update", "move the pin to the newest version"),
             flag("--full", "print all of a long skill, not only what the model would get"),
             CWD,

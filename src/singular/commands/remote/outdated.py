@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from singular.commands.framework.call import CWD, Action, Call, Result, flag
-from singular.commands.remote.shared import network_for, scope_argument
+from singular.commands.remote.shared import network_for, scope_argument, scopes_for
 from singular.remote.actions.admission import listed, listed_differences
 from singular.remote.actions.upstream import CURRENT, OUTDATED, UNCHECKED, Report, check_foreign, check_record, diff
 from singular.remote.budget import NetworkBudget
-from singular.remote.installed.batch import recover_if_interrupted
 from singular.remote.installed.installs import PROJECT
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
-from singular.remote.installed.scopes import installs_in
+from singular.remote.records import SkillVersion
+from singular.remote.sources.git_skills import expect
+from singular.trust.references import Reference
 
 
 class _Subject(NamedTuple):
@@ -30,17 +31,19 @@ class _Subject(NamedTuple):
 
 def _reports(call: Call, network: NetworkBudget) -> Iterator[tuple[_Subject, Report]]:
     context, scope = call.context, call.args.scope
-    installs = installs_in(context, scope)
-    for install in installs:
-        record = install.record
-        how = f"singular add {record.reference} --update" + (" --scope project" if install.scope == PROJECT else "")
-        subject = _Subject(record.reference, install.scope, record.short_version, how=how)
-        yield subject, check_record(network, record, install.folder, install.files)
+    installs = [install for each in scopes_for(call) for install in each.installs]
     covered = {(install.record.reference, install.record.content_hash) for install in installs}
-    for key, record in Pins(context).records.items() if scope != PROJECT else ():
-        if key == record.reference and (key, record.content_hash) not in covered:
-            subject = _Subject(key, "pin", record.short_version, how=f"singular load {key} --update")
-            yield subject, check_record(network, record)
+    pins = Pins(context).records.items() if scope != PROJECT else ()
+    pinned = [one for key, one in pins if key == one.reference and (key, one.content_hash) not in covered]
+    expect(network, (record.parsed for record in [*(install.record for install in installs), *pinned]))
+    for install in network.tracked("Checking", installs, len(installs)):
+        record, report = install.record, check_record(network, install.record, install.folder, install.files)
+        how = f"singular add {_to_take(record, report)} --update" + " --scope project" * (install.scope == PROJECT)
+        yield _Subject(record.reference, install.scope, record.short_version, how=how), report
+    for record in pinned:
+        report = check_record(network, record)
+        how = f"singular load {_to_take(record, report)} --update"
+        yield _Subject(record.reference, "pin", record.short_version, how=how), report
     skills, problems = foreign_skills(context.environment)
     ours = {install.folder for install in installs}
     for skill in skills:
@@ -50,12 +53,22 @@ def _reports(call: Call, network: NetworkBudget) -> Iterator[tuple[_Subject, Rep
     yield from ((_Subject("another tool's lock", "lock"), Report(UNCHECKED, problem)) for problem in problems)
 
 
+def _to_take(record: SkillVersion, report: Report) -> Reference:
+    """A moved tag is followed only when it is named."""
+    return (
+        record.parsed._replace(place=record.branch, is_ref=True) if report.latest and report.reason else record.parsed
+    )
+
+
 def _described(subject: _Subject, report: Report, changes: str) -> str:
     where = subject.kind if subject.tool == "singular" else f"{subject.kind}, installed by {subject.tool}"
     head = f"{subject.name}{report.latest.via if report.latest else ''} ({where})"
-    if report.state != OUTDATED or not report.latest:
-        return f"{head}: current" if report.state == CURRENT else f"{head}: could not be checked: {report.reason}"
+    if not report.latest:
+        return f"{head}: could not be checked: {report.reason}"
+    if report.state == CURRENT:
+        return f"{head}: current, but {report.reason}\n  To take it: `{subject.how}`" if report.reason else ""
     text = f"{head}: outdated, {subject.version or 'installed'} -> {report.latest.short_version}"
+    text += f"\n  Note that {report.reason}." if report.reason else ""
     text += f"\n  NEW SCRIPTS OR CAPABILITIES:{listed(report.gained)}" if report.gained else ""
     text += f"\n  Files:{listed_differences(report.changes)}" if report.changes else ""
     return text + (f"\n{changes}" if changes else "") + f"\n  To take it: `{subject.how}`"
@@ -77,7 +90,6 @@ def _as_json(subject: _Subject, report: Report, changes: str) -> dict[str, Any]:
 
 
 def _outdated(call: Call) -> Result:
-    recover_if_interrupted(call.context)
     lines, entries = [], []
     with network_for(call) as network:
         for subject, report in _reports(call, network):
@@ -89,13 +101,20 @@ def _outdated(call: Call) -> Result:
     summary = ", ".join(f"{states[state]:,} {word}" for state, word in words.items() if states[state])
     data = {"skills": entries, **{state: states[state] for state in words}}
     lines.append(summary or "Nothing is installed or pinned.")
-    return Result("\n".join(lines), data, 1 if states[UNCHECKED] else 0)
+    if (
+        sum(entry["state"] == OUTDATED and entry["tool"] == "singular" and entry["scope"] != "pin" for entry in entries)
+        > 1
+    ):
+        lines.append("`singular add --update` takes all that Singular installed.")
+    has_failed = states[UNCHECKED] or (call.args.check and states[OUTDATED])
+    return Result("\n".join(filter(None, lines)), data, 1 if has_failed else 0)
 
 
 ACTIONS = {
     "": Action(
         _outdated,
         arguments=[
+            flag("--check", "exit 1 if anything is outdated"),
             flag("--diff", "show the changed lines"),
             scope_argument("only your own, or only the project's"),
             CWD,

@@ -6,10 +6,11 @@ import os
 from collections import Counter
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result
-from singular.commands.remote.shared import network_for
+from singular.commands.remote.shared import LOCK, network_for, scope_argument, scopes_for
 from singular.config.project_links import require_safe_links
 from singular.remote.actions.admission import listed
 from singular.remote.actions.packing import Packer
+from singular.remote.installed.installs import USER
 from singular.system.errors import SingularError
 from singular.system.files import Replacement
 from singular.system.text import counted, one_line
@@ -24,11 +25,11 @@ def _pack(call: Call) -> Result:
         raise SingularError(f"cannot write {path}", "-o needs the name of a file, in a folder that exists")
     with network_for(call) as network:
         network.rechecks_stats = True
-        packer = Packer(network)
+        packer = Packer(network, scopes_for(call))
         for text in call.args.references:
             packer.add_named(text)
         if not call.args.references:
-            packer.add_everything_in_use()
+            packer.add_everything_in_use(call.args.scope or (USER if call.args.lock else None))
         records = packer.writer.records
         if not records:
             next_step = "name skills, repositories or folders; with none, it packs what is pinned, installed or locked"
@@ -54,6 +55,8 @@ ACTIONS = {
         arguments=[
             Argument("-o", "--output", metavar="FILE", required=True, help="the pack to write"),
             Argument("references", nargs="*", metavar="REF", help="a skill, owner/repo, a GitHub URL or a folder"),
+            scope_argument("with no REF: only your own skills, or only the project's"),
+            LOCK,
             CWD,
         ],
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from singular.commands.framework.call import Action, Argument, Call, Result, columns
+from singular.commands.framework.call import Action, Argument, Call, Result, columns, flag
 from singular.commands.remote.shared import NEVER_ASKS, network_for
 from singular.remote.actions.admission import listed
 from singular.remote.actions.registering import add_source, locate, remove_source
@@ -31,7 +31,10 @@ def _list(call: Call) -> Result:
         entries = [_as_json(network, source) for source in registered_sources(call.context)]
     if not entries:
         return Result("No sources. `singular sources add URL|FILE` registers one.", {"sources": []})
-    rows = [[one["name"], one["type"], len(one["skills"]), ", ".join(one["owners"]), one["url"]] for one in entries]
+    kinds = {one["name"]: one["type"] + ", trusted" * ("trust" in one) for one in entries}
+    rows = [
+        [one["name"], kinds[one["name"]], len(one["skills"]), ", ".join(one["owners"]), one["url"]] for one in entries
+    ]
     problems = [f"Problem: {entry['problem']}" for entry in entries if entry["problem"]]
     text = "\n".join([columns(rows, ["NAME", "TYPE", "SKILLS", "OWNERS", "FROM"]), *problems])
     return Result(text, {"sources": entries}, 1 if problems else 0)
@@ -42,7 +45,8 @@ def _add(call: Call) -> Result:
     url, kinds = locate(context, args.source)
     known = versions_in_use(context)
     with network_for(call) as network:
-        source = add_source(network, url, [args.type] if args.type else kinds, args.name or "", args.sha256 or "")
+        kinds = [args.type] if args.type else kinds
+        source = add_source(network, url, kinds, args.name or "", args.sha256 or "", trust=args.trust)
         data = _as_json(network, source)
         offered = {entry.record.reference: entry.record for entry in reversed(open_snapshot(network, source).entries)}
         trusted = [owner for owner in source.owners if owner in network.gates.owners]
@@ -54,6 +58,8 @@ def _add(call: Call) -> Result:
     ]
     if trusted:
         lines.append(f"  It now supplies skills under the name of {', '.join(trusted)}; that is its own claim.")
+    if source.trust:
+        lines.append("  Its skills need no --allow-settings. Scripts still need --allow-scripts.")
     if source.sha256:
         lines.append(f"  SHA-256: {source.sha256}")
     if pinned:
@@ -80,6 +86,7 @@ ACTIONS = {
             Argument("--name", help="what to call it; a new pack under an old name replaces that one"),
             Argument("--sha256", metavar="HASH", help="refuse a pack that has any other SHA-256"),
             Argument("--type", choices=(GIT, INDEX, PACK), help="what it is, if that is guessed wrongly"),
+            flag("--trust", "its skills need no --allow-settings; it allows nothing else"),
             NEVER_ASKS,
         ],
     ),

@@ -44,4 +44,4 @@ _ARGUMENTS = [
     Argument("--binary-path", metavar="FILE", help="start this singular.pyz or command, not the installed copy"),
     flag("--uninstall", "the same as `singular uninstall`"),
 ]
-ACTIONS = {"": Action(_install, _SUMMARY, HOST_ARGUMENTS + _ARGUMENTS, any_config=True)}
+ACTIONS = {"": Action(_install, _SUMMARY, HOST_ARGUMENTS + _ARGUMENTS, any_config=True, for_skills="add {}")}

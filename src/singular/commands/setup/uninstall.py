@@ -24,4 +24,4 @@ def run_uninstall(call: Call) -> Result:
 
 _SUMMARY = "With no host named, remove the Claude Code plugin. With hosts, take Singular out of their files."
 _PURGE = flag("--purge", "remove every entry, and Singular's settings, pins and caches; never skills")
-ACTIONS = {"": Action(run_uninstall, _SUMMARY, [*HOST_ARGUMENTS, _PURGE], any_config=True)}
+ACTIONS = {"": Action(run_uninstall, _SUMMARY, [*HOST_ARGUMENTS, _PURGE], any_config=True, for_skills="remove {}")}

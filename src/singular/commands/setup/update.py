@@ -45,4 +45,4 @@ _ARGUMENTS = [
     flag("--dry-run", "also show the commands that would run"),
     CWD,
 ]
-ACTIONS = {"": Action(_update, _SUMMARY, _ARGUMENTS, any_config=True)}
+ACTIONS = {"": Action(_update, _SUMMARY, _ARGUMENTS, any_config=True, for_skills="add {} --update")}

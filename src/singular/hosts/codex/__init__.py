@@ -27,6 +27,8 @@ class Codex(Host):
     advice = "Codex skips new hooks until you approve them: start `codex` and trust Singular's two hooks in /hooks."
     needs_approval = True
     hook_events, installed_hooks = HOOK_EVENTS, ("session", "prompt")
+    # It offers to install the MCP servers that are listed there.
+    skill_grants = (("agents/openai.yaml", "dependencies"),)
 
     def hook_entry(self, hook: str, command: HookCommand) -> dict[str, Any]:
         # The line is as the first release wrote it, so that approvals hold.

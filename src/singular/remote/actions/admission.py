@@ -12,9 +12,10 @@ from singular.remote.installed.lock_file import lock_beside, project_lock
 from singular.remote.installed.skill_folders import read_entry, walk
 from singular.remote.records import Fetched
 from singular.system.errors import SingularError, describe_os_error
+from singular.trust.consent import FLAGS
 from singular.trust.file_kinds import LFS_NEXT_STEP, LFS_POINTER, host_config, lfs_pointers
-from singular.trust.inspection import NEEDS_CONSENT, REFUSED, Finding, inspect_folder
-from singular.trust.references import folder_name
+from singular.trust.inspection import REFUSED, Finding, Grant, inspect_folder
+from singular.trust.names import folder_name
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import File, check_size, folded
 
@@ -36,9 +37,9 @@ def require_real_files(skill: Fetched) -> None:
         raise SingularError(f"refused {skill.record.reference}, as it has{listed(pointers)}", LFS_NEXT_STEP)
 
 
-def admit(skill: Fetched, *, allow_scripts: bool) -> list[Finding]:
-    """Refuse a skill that may not be installed. Returns the findings that `allow_scripts` lets through."""
-    reference, findings = skill.record.reference, inspect_folder(skill.files)
+def admit(skill: Fetched, grants: Sequence[Grant] = ()) -> list[Finding]:
+    """Refuse a skill that may never be installed. Returns the findings that need the user's consent."""
+    reference, findings = skill.record.reference, inspect_folder(skill.files, grants)
     if folder_name(skill.record.parsed.skill) == "singular":
         raise SingularError(f"refused {reference}: a skill of that name would take over the /singular command")
     require_real_files(skill)
@@ -47,17 +48,24 @@ def admit(skill: Fetched, *, allow_scripts: bool) -> list[Finding]:
             f"refused {reference}: it can never be installed, as it has{listed(refused)}",
             f"`singular load {reference}` gives the model its sanitized text instead",
         )
-    gained = [finding for finding in findings if finding.tier == NEEDS_CONSENT]
-    if gained and not allow_scripts:
-        raise SingularError(
-            f"{reference} needs --allow-scripts, as it has{listed(gained)}",
-            "read them, then repeat the command in a terminal with --allow-scripts; `singular load` leaves them out",
+    return findings
+
+
+class ConsentError(SingularError):
+    """A skill has scripts or settings that the user has not allowed. `items` lists them, or what changed in them."""
+
+    def __init__(self, reference: str, items: dict[str, list[str]], *, has_changed: bool) -> None:
+        self.flags, self.items = [FLAGS[tier] for tier in items], [item for tier in items.values() for item in tier]
+        cause = "as this differs from what you allowed:" if has_changed else "as it has"
+        how = "`singular outdated --diff` shows the lines" if has_changed else "`singular load` leaves them out"
+        super().__init__(
+            f"{reference} needs {' and '.join(self.flags)}, {cause}{listed(self.items)}",
+            f"read them, then repeat the command in a terminal with {' '.join(self.flags)}; {how}",
         )
-    return gained
 
 
 def objections(install: Install) -> list[str]:
-    """Why `add --allow-scripts` would refuse an installed skill today. An earlier release may have let it through."""
+    """Why `add` would refuse an installed skill, whatever the flags. An earlier release may have let it through."""
     # A project's link could lead anywhere, and fails verification as it is.
     if not os.path.isdir(install.folder) or (install.scope == PROJECT and os.path.islink(install.folder)):
         return []

@@ -15,7 +15,6 @@ from singular.remote.actions.loading import AUTO, TYPED, Loaded, TemporaryError,
 from singular.remote.actions.resolve import obtain, pinned_record
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import TIMED_OUT, UnavailableError
-from singular.remote.installed.installs import INSTALLS_FILE
 from singular.remote.installed.pins import PINS_FILE
 from singular.remote.installed.prepared import already_prepared, prepare
 from singular.remote.installed.store import TREES_FOLDER, keep_tree
@@ -23,6 +22,7 @@ from singular.remote.records import Fetched, SkillVersion, record_from
 from singular.remote.remote_index import LOADS_FOLDER, PAUSE_SECONDS, settings_digest
 from singular.remote.sources.registry import Registry
 from singular.remote.sources.suppliers import claiming, enforce_gates
+from singular.remote.wording import INSTALLS_FILE
 from singular.state.layout import keyed_path
 from singular.system.cache import is_recent, read_value, write_value
 from singular.system.errors import SingularError, describe_os_error

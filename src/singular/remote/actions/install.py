@@ -9,18 +9,21 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
-from singular.remote.actions.admission import admit, listed_differences
+from singular.hosts import host_named
+from singular.remote.actions.admission import ConsentError, admit, listed_differences
 from singular.remote.installed.batch import Batch, install_lock
 from singular.remote.installed.installs import Install
 from singular.remote.installed.scopes import Scope
 from singular.remote.installed.store import keep_tree, stored_tree
 from singular.remote.records import Fetched
+from singular.remote.sources.registered import source_named
 from singular.system.errors import SingularError
 from singular.system.trees import remove_tree
-from singular.trust.inspection import Finding
+from singular.trust.consent import FLAGS, changes_since, fingerprints
+from singular.trust.inspection import SETTINGS, Finding, Grant
 
 INSTALL, REPLACE, REMOVE, KEEP, REFUSE = "install", "replace", "remove", "keep", "refuse"
 
@@ -31,11 +34,12 @@ class Step(NamedTuple):
     action: str
     install: Install
     error: SingularError | None = None  # Why it is refused.
-    allowed: Sequence[Finding] = ()  # What only `--allow-scripts` lets through.
+    allowed: Sequence[tuple[str, Sequence[Finding]]] = ()  # What needed consent, by what gave it.
     inspected: bytes = b""  # The digest of the very bytes that were inspected.
     edited: bool = False
     backup: str = ""  # Where `apply` kept the local edits.
-    completed: Install | None = None  # A kept skill's record, with the registry stats that it lacked.
+    completed: Install | None = None  # A kept skill's record, with what it lacked.
+    if_agreed: Step | None = None  # What a refusal for want of consent becomes, if the user gives it.
 
     @property
     def changes_folder(self) -> bool:
@@ -50,8 +54,8 @@ class Step(NamedTuple):
 class Installer:
     """Plans and makes changes in one scope, with what the command line allows."""
 
-    def __init__(self, scope: Scope, *, force: bool, allow_scripts: bool = False) -> None:
-        self.scope, self._force, self._allow_scripts = scope, force, allow_scripts
+    def __init__(self, scope: Scope, *, force: bool, allowed_tiers: Container[str] = ()) -> None:
+        self.scope, self._force, self._allowed_tiers = scope, force, allowed_tiers
         self._environment = scope.context.environment
 
     def reread_scope(self) -> Scope:
@@ -59,23 +63,55 @@ class Installer:
         self.scope = Scope(self.scope.context, self.scope.lock)
         return self.scope
 
-    def plan(self, skills: Iterable[Fetched | Install]) -> list[Step]:
-        """Plan to install each download and to remove each `Install`. No two of them may have the same folder."""
+    def plan(self, skills: Iterable[Fetched | Install], hosts: Sequence[str] = ()) -> list[Step]:
+        """Plan to install each download, also for `hosts`, and to remove each `Install`. No two may share a folder."""
         steps = []
         for skill in skills:
-            install = self.scope.install_of(skill) if isinstance(skill, Fetched) else skill
+            install = self.scope.install_of(skill, hosts) if isinstance(skill, Fetched) else skill
             action = REMOVE if install is skill else REPLACE if os.path.lexists(install.folder) else INSTALL
             try:
                 step = Step(action, install, edited=self.require_changeable(install, action))
                 if isinstance(skill, Fetched):
-                    allowed = admit(skill, allow_scripts=self._allow_scripts)
-                    step = step._replace(allowed=allowed, inspected=_exact_digest(skill))
-                    # It waits on disk, to bound memory. Every read checks its hash, so it need not be flushed.
-                    keep_tree(self._environment, skill, durable=False)
+                    findings = admit(skill, self._grants(install))
+                    step = self._with_consent(step._replace(inspected=_exact_digest(skill)), findings)
+                    if step.action != REFUSE or step.if_agreed:
+                        # It waits on disk, to bound memory. Every read checks its hash, so it need not be flushed.
+                        keep_tree(self._environment, skill, durable=False)
             except SingularError as error:
                 step = Step(REFUSE, install, error)
             steps.append(step)
         return steps
+
+    def _grants(self, install: Install) -> list[Grant]:
+        """Those of every host that will find the skill, since hosts share folders."""
+        if not install.other_hosts:
+            return []
+        places = self.scope.places
+        readers = (places.hosts_by_folder[places.real(places.folder_of(host))] for host in install.hosts)
+        return sorted({grant for names in readers for name in names for grant in host_named(name).skill_grants})
+
+    def _with_consent(self, step: Step, findings: list[Finding]) -> Step:
+        """Consent comes from a flag, a trusted source in the user's config, or this machine's record of the skill."""
+        record, own = step.install.record, self.scope.own_record(step.install)
+        earlier, source = own.consent if own else {}, source_named(self.scope.context, record.source)
+        allowed, consent, wanted = [], {}, {}
+        for tier, flag in FLAGS.items():
+            if not (found := [finding for finding in findings if finding.tier == tier]):
+                continue
+            if tier not in self._allowed_tiers and tier == SETTINGS and source and source.trust:
+                allowed.append((f"your trust in {source.name}", found))
+                continue
+            consent[tier] = fingerprints(found)
+            if tier in self._allowed_tiers:
+                allowed.append((flag, found))
+            elif changes := changes_since(earlier.get(tier, {}), found):
+                wanted[tier] = changes
+        step = step._replace(install=step.install._replace(consent=consent), allowed=allowed)
+        if not wanted:
+            return step
+        error = ConsentError(record.reference, wanted, has_changed=any(tier in earlier for tier in wanted))
+        refused = step.install._replace(consent={})
+        return Step(REFUSE, refused, error, if_agreed=step if step.action == REPLACE else None)
 
     def apply(self, steps: Sequence[Step], *, update_lock_file: bool = True) -> list[Step]:
         """Carry out the steps as one batch, and return them as they ended. `sync` never updates the lock file."""
@@ -87,8 +123,14 @@ class Installer:
             planned, now = self.scope, self.reread_scope()
             before, after = planned.records.by_folder, now.records.by_folder
             now.records.update({key: one for key, one in completed.items() if after.get(key) == before[key]})
-            ended = self._run_batch(changing, planned, update_lock_file) if changing else []
             now.records.save()
+            ended: list[Step] = []
+            # A batch's staging folder has to be beside its skills.
+            for parent in dict.fromkeys(os.path.dirname(step.install.folder) for step in changing):
+                batch = [step for step in changing if os.path.dirname(step.install.folder) == parent]
+                if ended:
+                    self.reread_scope()
+                ended += self._run_batch(batch, planned, update_lock_file)
         return list({step.install.folder: step for step in [*steps, *ended]}.values())
 
     def require_changeable(self, install: Install, action: str) -> bool:
@@ -96,6 +138,8 @@ class Installer:
         folder, is_there = install.folder, os.path.lexists(install.folder)
         if is_there or action != REMOVE:
             self.scope.require_own_folder(install)
+        if action != REMOVE:
+            self.scope.require_room(install)
         if os.path.islink(folder) or os.path.isfile(folder):
             cause = f"{folder} is now a link or a file, which Singular did not put there"
             raise SingularError(cause, "move it away first")
@@ -107,8 +151,12 @@ class Installer:
 
     def _run_batch(self, steps: list[Step], planned: Scope, update_lock_file: bool) -> list[Step]:
         installs = {step.install.folder: None if step.action == REMOVE else step.install for step in steps}
+        scope, lock = self.scope, self.scope.lock if update_lock_file else None
+        versions = {step.install.folder: scope.versions.get(step.install.name, []) for step in steps}
+        links = {folder: [link for one in known for link in one.links] for folder, known in versions.items()}
+        scope.records.update({one.folder: None for one in scope.displaced.values() if not one.has_own_folder})
         try:
-            with Batch(self.scope.records, installs, self.scope.lock if update_lock_file else None).running() as batch:
+            with Batch(scope.records, installs, lock, links).running() as batch:
                 return [self._carry_out(batch, step, planned, update_lock_file) for step in steps]
         except SingularError as error:
             return [Step(REFUSE, step.install, error) for step in steps]

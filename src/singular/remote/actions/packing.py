@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from singular.remote.actions.admission import require_real_files
 from singular.remote.actions.resolve import obtain, obtain_all, or_error, restore, restore_all
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import RefusedError, enforce
-from singular.remote.installed.installs import read_installs
-from singular.remote.installed.lock_file import project_lock
+from singular.remote.installed.installs import PROJECT
 from singular.remote.installed.pins import Pins
+from singular.remote.installed.scopes import Scope
 from singular.remote.installed.skill_folders import read_folder, walk
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.packs import MAX_PACK_SKILLS, PackWriter
 from singular.remote.sources.repository_layout import outermost, parse_skill
 from singular.remote.sources.suppliers import exact_version, has_lost_source
 from singular.system.errors import SingularError
-from singular.trust.references import Reference, parse_reference, slug
+from singular.trust.names import slug
+from singular.trust.references import Reference, parse_reference
 from singular.trust.tree import SKILL_FILE, content_hash, skill_file
 
 LOCAL_OWNER = "local"
@@ -28,14 +29,17 @@ LOCAL_OWNER = "local"
 class Packer:
     """Fills a pack. A skill given by name must go in; any other that fails is listed in `skipped`."""
 
-    def __init__(self, network: NetworkBudget) -> None:
-        self._network, self._context = network, network.context
-        self._locked = [install.record for install in project_lock(self._context.environment).read()]
+    def __init__(self, network: NetworkBudget, scopes: Sequence[Scope]) -> None:
+        self._network, self._context, self._scopes = network, network.context, scopes
+        self._locked = [install.record for scope in scopes for install in scope.locked.values()]
         self.writer = PackWriter(network)
         self.skipped: list[str] = []
 
-    def add_everything_in_use(self) -> None:
-        own = [*Pins(self._context).distinct(), *(install.record for install in read_installs(self._context))]
+    def add_everything_in_use(self, scope_name: str | None) -> None:
+        """Add what is locked, installed or pinned. Pins are the user's; with no scope named, all projects count."""
+        pins = Pins(self._context)
+        installs = [one for scope in self._scopes for one in scope.recorded] if scope_name else pins.installs
+        own = [*(pins.distinct() if scope_name != PROJECT else ()), *(install.record for install in installs)]
         wanted = {exact_version(record): record for record in own}
         wanted.update({exact_version(record): record for record in self._locked if exact_version(record) not in wanted})
         restored = restore_all(self._network, wanted.values(), set(own))
@@ -43,7 +47,7 @@ class Packer:
             if not isinstance(skill, (Fetched, RefusedError)) and not has_lost_source(self._network, record):
                 raise skill
             self._add_or_skip(skill)
-        for text in self._context.settings["pinnedSkills"]:
+        for text in self._context.settings["pinnedSkills"] if scope_name != PROJECT else ():
             try:
                 self._add_or_skip(obtain(self._network, parse_reference(text)))
             except RefusedError as error:

@@ -16,12 +16,21 @@ from singular.remote.failures import BROKEN, NOT_FOUND, PRIVATE, UnavailableErro
 from singular.remote.records import GITHUB, github_url
 from singular.remote.sources import registered
 from singular.remote.sources.packs import Pack
-from singular.remote.sources.registered import GIT, INDEX, MAX_SOURCES, PACK, Source, registered_sources, source_from
+from singular.remote.sources.registered import (
+    GIT,
+    INDEX,
+    MAX_SOURCES,
+    PACK,
+    Source,
+    registered_sources,
+    source_from,
+    source_named,
+)
 from singular.remote.sources.snapshots import PACKS_FOLDER, snapshot_path, take_snapshot
 from singular.remote.sources.well_known import INDEX_FILES
 from singular.system.errors import SingularError, UsageError
 from singular.system.files import Replacement, open_regular, remove_abandoned, remove_file
-from singular.trust.references import slug
+from singular.trust.names import slug
 
 
 def locate(context: Context, given: str) -> tuple[str, list[str]]:
@@ -35,7 +44,7 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
     if given and os.path.lexists(path):
         return path, [PACK]
     if ("://" not in given and not registered.SCP_FORM.fullmatch(given)) or given.startswith("file://"):
-        if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*/[A-Za-z0-9][\w.-]*", given) and not given.endswith(".zip"):
+        if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*/[._]?[A-Za-z0-9][\w.-]*", given) and not given.endswith(".zip"):
             return github_url(given.removesuffix(".git")), [GIT]
         next_step = "give a git URL, an index or a pack"
         raise SingularError("there is no such file or folder, and it is not a URL", next_step)
@@ -48,7 +57,7 @@ def locate(context: Context, given: str) -> tuple[str, list[str]]:
     return url, [GIT] if is_git else [INDEX, GIT]
 
 
-def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sha256: str) -> Source:
+def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sha256: str, *, trust: bool) -> Source:
     """Register a source, trying each of `kinds`. One with the same URL, or a pack with that `name`, is replaced."""
     if name and not registered.NAME.fullmatch(name):
         raise UsageError("--name must be up to 64 lower-case letters, digits, dots and hyphens")
@@ -56,7 +65,7 @@ def add_source(network: NetworkBudget, url: str, kinds: list[str], name: str, sh
         raise UsageError("--sha256 is for a pack file")
     broken = None
     for kind in kinds:
-        source = Source(name or _default_name(network.context, url, kind), kind, url)
+        source = _new_source(network.context, url, kind, name, trust)
         try:
             source = _import_pack(network, source, sha256) if kind == PACK else _snapshot(network, source)
             break
@@ -98,6 +107,14 @@ def _valid_sources(entries: list[dict[str, object]]) -> list[Source]:
         with suppress(ValueError):
             sources.append(source_from(entry))
     return sources
+
+
+def _new_source(context: Context, url: str, kind: str, name: str, trust: bool) -> Source:
+    source = Source(name or _default_name(context, url, kind), kind, url, trust=trust)
+    if (earlier := source_named(context, source.name)) and earlier.url == url:
+        # A repository or index that is read afresh is the same source. A pack may be anything under its old path.
+        return source._replace(trust=trust or (earlier.trust and kind != PACK), exact_name=earlier.exact_name)
+    return source._replace(exact_name=source._replace(exact_name=True).repository != source.repository)
 
 
 def _default_name(context: Context, url: str, kind: str) -> str:
@@ -157,7 +174,8 @@ def _register(context: Context, source: Source, *, named: bool) -> list[Source]:
                 continue
             if entry.get("url") != source.url and not (named and entry.get("type") == source.kind == PACK):
                 raise SingularError(f"another source is called {source.name}", "choose another with --name")
-            config["sources"] = [*entries[:position], {**entry, **source.as_json()}, *entries[position + 1 :]]
+            kept = {key: value for key, value in entry.items() if key != "trust"}
+            config["sources"] = [*entries[:position], {**kept, **source.as_json()}, *entries[position + 1 :]]
             return _valid_sources([entry])
         if len(entries) >= MAX_SOURCES:
             raise SingularError(f"there are {MAX_SOURCES} sources already, which is the limit", "remove one first")

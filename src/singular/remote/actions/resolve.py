@@ -11,13 +11,19 @@ from itertools import groupby
 from typing import Any, Callable, TypeVar
 
 from singular.remote.budget import NetworkBudget
-from singular.remote.failures import NoSuchSkillError, UnavailableError, enforce
-from singular.remote.installed.installs import read_installs
+from singular.remote.failures import (
+    OFFLINE,
+    TIMED_OUT,
+    MissingProgramError,
+    NoSuchSkillError,
+    UnavailableError,
+    enforce,
+)
 from singular.remote.installed.pins import Pins
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import Fetched, SkillVersion
 from singular.remote.sources.registered import GIT, INDEX, Source, source_named
-from singular.remote.sources.registry import AUDITS_PER_REQUEST, Registry, with_registry_stats
+from singular.remote.sources.registry import Registry, with_registry_stats
 from singular.remote.sources.suppliers import (
     claiming,
     enforce_gates,
@@ -26,6 +32,7 @@ from singular.remote.sources.suppliers import (
     has_lost_source,
     is_public,
     no_supplier,
+    packed_version,
     require_unblocked,
     supplier_for,
     supplier_of,
@@ -40,9 +47,9 @@ MAX_SINGLE_AUDITS = 20
 _MIN_FETCHED_TOGETHER = 3
 
 
-def obtain(network: NetworkBudget, reference: Reference, *, update: bool = False) -> Fetched:
+def obtain(network: NetworkBudget, reference: Reference, *, update: bool = False, pins: Pins | None = None) -> Fetched:
     """Fetch the pinned version; or the current one, if there is no pin or with `update`. This pins nothing."""
-    pins = _pins_unless_blocked(network, reference)
+    pins = _pins_unless_blocked(network, reference, pins)
     pinned = pins.find(reference)
     if pinned and not update:
         return restore(network, pinned, own=True)
@@ -54,7 +61,7 @@ def obtain(network: NetworkBudget, reference: Reference, *, update: bool = False
     skill = fetch_from(network, reference, source)
     record, pinned = skill.record, pins.find(skill.record.parsed)
     if not pinned:
-        rival = _installed_from_elsewhere(network, record) if source and not reference.commit else None
+        rival = _installed_from_elsewhere(network, pins, record) if source and not reference.commit else None
         if rival and reference.place:
             return fetch_from(network, reference, supplier_of(network, rival), live=True)
         return latest(network, rival) if rival else skill
@@ -65,6 +72,8 @@ def obtain(network: NetworkBudget, reference: Reference, *, update: bool = False
         if elsewhere and not by_commit and record.branch != pinned.branch:
             return fetch_from(network, reference, supplier_of(network, pinned), live=True)
         return obtain(network, record.parsed._replace(commit=record.commit if by_commit else ""), update=update)
+    if move := pinned.tag_move(record):
+        network.note(f"{record.reference}: {move}")
     return skill if update or by_commit or elsewhere else restore(network, pinned, own=True)
 
 
@@ -114,14 +123,26 @@ def latest(network: NetworkBudget, record: SkillVersion) -> Fetched:
     return fetch_from(network, record.parsed, supplier_of(network, record), record, live=True)
 
 
+def latest_or_packed(network: NetworkBudget, record: SkillVersion) -> Fetched:
+    """`latest`; or, if its supplier cannot be reached from this machine, the version in a registered pack."""
+    try:
+        return latest(network, record)
+    except (UnavailableError, MissingProgramError) as error:
+        is_cut_off = not isinstance(error, UnavailableError) or error.state in (OFFLINE, TIMED_OUT)
+        if not is_cut_off or not (skill := packed_version(network, record)):
+            raise
+        network.note(f"{error.message}; using the pack {skill.record.source}")
+        return skill
+
+
 def is_rewritten(network: NetworkBudget, record: SkillVersion) -> bool:
     """Whether its repository no longer reaches its commit, so that nobody else could restore it."""
-    from singular.remote.sources.git_skills import GitSkills
+    from singular.remote.sources.git_skills import open_skills
 
     source = supplier_of(network, record)
     try:
         if record.commit and (not source or source.kind == GIT):
-            GitSkills(network, record.parsed._replace(commit=record.commit), source)
+            open_skills(network, record.parsed._replace(commit=record.commit), source)
     except SingularError as error:
         return not isinstance(error, UnavailableError)
     return False
@@ -206,32 +227,27 @@ def _fetch_together(network: NetworkBudget, records: list[SkillVersion]) -> Iter
     git = GitSkills(network, first.parsed._replace(commit=first.commit), source, first.branch)
     wanted = {(record.path, record.parsed.skill): record for record in records}
     present = [skill for skill in git.listing if (skill.path, skill.id) in wanted]
-    registry, public_ids = Registry(network), [] if source else [skill.id for skill in present]
-    registry.audit_together(first.parsed.repository, public_ids)
-    for done, (listed, skill) in enumerate(git.fetch_all(present)):
-        # In groups, so that progress shows, and install counts are asked for before any rate limit is reached.
-        if done % AUDITS_PER_REQUEST == 0:
-            registry.audit(first.parsed.repository, public_ids[done : done + AUDITS_PER_REQUEST])
-        if isinstance(skill, Fetched):
-            yield wanted[listed.path, listed.id], skill
+    for listed, skill in git.fetch_audited(present):
+        if isinstance(skill, Fetched) and _has_content_of(skill, record := wanted[listed.path, listed.id]):
+            yield record, skill
 
 
 def _has_content_of(skill: Fetched, record: SkillVersion) -> bool:
     return (skill.record.content_hash, skill.record.reference) == (record.content_hash, record.reference)
 
 
-def _installed_from_elsewhere(network: NetworkBudget, offered: SkillVersion) -> SkillVersion | None:
+def _installed_from_elsewhere(network: NetworkBudget, pins: Pins, offered: SkillVersion) -> SkillVersion | None:
     """An installed version of this skill from another supplier, which a source may not replace."""
-    for record in (install.record for install in read_installs(network.context)):
+    for record in (install.record for install in pins.installs):
         differs = record.source != offered.source and record.content_hash != offered.content_hash
         if record.reference == offered.reference and differs and not has_lost_source(network, record):
             return record
     return None
 
 
-def _pins_unless_blocked(network: NetworkBudget, reference: Reference) -> Pins:
+def _pins_unless_blocked(network: NetworkBudget, reference: Reference, pins: Pins | None = None) -> Pins:
     enforce(reference, network.gates.blocked(reference.repository, [reference.skill] if reference.skill else []))
-    return Pins(network.context)
+    return pins or Pins(network.context)
 
 
 def _is_still_trusted(network: NetworkBudget, record: SkillVersion) -> bool:

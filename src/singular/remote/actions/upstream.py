@@ -15,7 +15,7 @@ from singular.remote.installed.other_tools import ForeignSkill, as_installed, fi
 from singular.remote.installed.skill_folders import read_folder
 from singular.remote.installed.store import stored_tree
 from singular.remote.records import GITHUB, Fetched, SkillVersion
-from singular.remote.sources.git_skills import GitSkills
+from singular.remote.sources.git_skills import open_skills
 from singular.remote.sources.registered import GIT, INDEX, registered_sources
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
@@ -50,24 +50,24 @@ def check_record(
     except SingularError as error:
         return Report(UNCHECKED, error.message)
     if new.record.content_hash == record.content_hash:
-        return Report(CURRENT, latest=new.record)
+        return Report(CURRENT, record.tag_move(new.record), new.record)
     stored = stored_tree(network.environment, record)
     old = stored.files if stored else _on_disk(folder)
     if hashes and not stored:
         # A local edit must not hide that upstream has gained the same thing.
         on_disk = file_hashes(old)
         old = [file for file in old if hashes.get(file.path) == on_disk[file.path]]
-    return _compare(hashes or file_hashes(old), old, new)
+    return _compare(hashes or file_hashes(old), old, new)._replace(reason=record.tag_move(new.record))
 
 
 def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
     try:
-        new = _foreign_upstream(network, skill)
+        new, with_links = _foreign_upstream(network, skill)
     except SingularError as error:
         return Report(UNCHECKED, error.message)
-    if skill.fingerprint in fingerprints(new.files):
+    if skill.fingerprint in fingerprints(with_links):
         return Report(CURRENT, latest=new.record)
-    copy, hash_is_uncertain = _on_disk(skill.folder), skill.has_uncertain_hash(new.files, network.environment)
+    copy, hash_is_uncertain = _on_disk(skill.folder), skill.has_uncertain_hash(with_links, network.environment)
     old, new = as_installed(copy), new._replace(files=as_installed(new.files))
     if not old and not skill.fingerprint:
         return Report(UNCHECKED, "it is not on disk, and its lock holds no hash")
@@ -83,19 +83,24 @@ def check_foreign(network: NetworkBudget, skill: ForeignSkill) -> Report:
     return report
 
 
-def _foreign_upstream(network: NetworkBudget, skill: ForeignSkill) -> Fetched:
-    """Fetch a skill in another tool's untrusted lock, only from an allowlisted owner or a registered source."""
+def _foreign_upstream(network: NetworkBudget, skill: ForeignSkill) -> tuple[Fetched, list[File]]:
+    """Fetch a skill in another tool's untrusted lock, only from an allowlisted owner or a registered source.
+
+    Its files come a second time with their links as links, which is how those tools hash them.
+    """
     origin = _host_and_path(skill.origin)
     sources = [source for source in registered_sources(network.context) if _host_and_path(source.url) == origin]
     if index := next((source for source in sources if source.kind == INDEX), None):
-        return obtain(network, parse_reference(f"{index.repository}@{skill.name}"), update=True)
+        fetched = obtain(network, parse_reference(f"{index.repository}@{skill.name}"), update=True)
+        return fetched, fetched.files
     git_source = next((source for source in sources if source.kind == GIT), None)
     if not git_source and not origin.startswith(_host_and_path(GITHUB) + "/"):
         raise SingularError(f"{skill.origin or 'its source'} is neither allowlisted nor a registered source")
     reference = parse_reference(git_source.repository if git_source else origin)
     enforce(reference, network.gates.check(reference.repository, [skill.name], git_source.name if git_source else ""))
-    skills = GitSkills(network, reference._replace(place="", commit=""), git_source, skill.branch)
-    return skills.fetch((skill.path is not None and skills.at(skill.path)) or skills.find(skill.name))
+    skills = open_skills(network, reference._replace(place="", commit=""), git_source, skill.branch)
+    listed = (skill.path is not None and skills.at(skill.path)) or skills.find(skill.name)
+    return skills.fetch(listed), skills.fetch(listed, follow_links=False).files
 
 
 def _host_and_path(url: str) -> str:

@@ -36,7 +36,8 @@ from singular.state.layout import keyed_path
 from singular.system.cache import is_recent, read_value, write_value
 from singular.system.errors import SingularError
 from singular.system.files import remove_file
-from singular.trust.references import exact_reference, folder_name, parse_reference
+from singular.trust.names import folder_name
+from singular.trust.references import exact_reference, parse_reference
 from singular.trust.tree import skill_file
 
 MAX_CANDIDATES = 3000

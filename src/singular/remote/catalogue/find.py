@@ -18,7 +18,8 @@ from singular.search.index.segment import Segment
 from singular.search.rank.ranking import Match
 from singular.search.text.terms import stems
 from singular.system.errors import SingularError
-from singular.trust.references import exact_reference, folder_name
+from singular.trust.names import folder_name
+from singular.trust.references import exact_reference
 
 MAX_QUERY_WORDS = 12
 READING_SECONDS = 20

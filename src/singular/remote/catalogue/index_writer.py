@@ -17,7 +17,7 @@ from singular.search.index.segment_writer import SegmentWriter, SkillText
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
 from singular.system.files import Replacement
-from singular.trust.references import folder_name
+from singular.trust.names import folder_name
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import skill_file
 

@@ -13,9 +13,10 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from singular.config.context import Context
-from singular.config.project_links import ProjectLinkError
-from singular.remote.installed.installs import PROJECT, Install, InstallRecords, differences, install_from
-from singular.remote.installed.lock_file import ProjectLock, lock_beside
+from singular.config.project_links import ProjectLinkError, require_safe_links
+from singular.remote.installed.installs import PROJECT, Install, InstallRecords, differences, own_install_from
+from singular.remote.installed.lock_file import SkillLock, lock_beside
+from singular.remote.installed.places import make_links, remove_links
 from singular.system.errors import SingularError
 from singular.system.files import remove_abandoned, remove_file
 from singular.system.json_files import read_versioned, write_object
@@ -57,17 +58,27 @@ class _Change(NamedTuple):
 
 
 class Batch:
-    """Changes to the folders of one skills folder, made inside `install_lock`. None in `installs` removes a folder."""
+    """Changes to the folders of one skills folder, made inside `install_lock`. None in `installs` removes a folder.
+
+    `old_links` has the links that each folder had before.
+    """
 
     def __init__(
-        self, records: InstallRecords, installs: Mapping[str, Install | None], lock: ProjectLock | None
+        self,
+        records: InstallRecords,
+        installs: Mapping[str, Install | None],
+        lock: SkillLock | None,
+        old_links: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self._records, self._installs, self._lock = records, installs, lock
+        self._old_links = {folder: list((old_links or {}).get(folder, ())) for folder in installs}
         self._environment = records.context.environment
         self._journal = self._environment.state_path(JOURNAL_FILE)
         self._done: dict[str, Install | None] = {}
         known = [*installs.values(), *map(records.by_folder.get, installs)]
-        self._is_in_project = bool(lock) or any(install and install.scope == PROJECT for install in known)
+        self._is_in_project = bool(lock and lock.root) or any(one and one.scope == PROJECT for one in known)
+        paths = [*installs, *(link for folder in installs for link in self._links(folder))]
+        self._parents = set(map(os.path.dirname, paths))
 
     @contextmanager
     def running(self) -> Iterator[Batch]:
@@ -91,6 +102,7 @@ class Batch:
         self._require_contained()
         if change.install:
             _write_files(change.install._replace(folder=change.new), files)
+            make_links(change.install)
         change.exchange()
         self._done[folder] = change.install
 
@@ -123,7 +135,8 @@ class Batch:
                 os.mkdir(new)
             changes.append({"folder": folder, "install": install and install.as_json(), "inode": _inode(new)})
         journal = {"version": JOURNAL_VERSION, "stage": self._stage, "root": self._lock and self._lock.root}
-        write_object(self._journal, {**journal, "changes": changes})
+        journal.update(lock=self._lock and self._lock.path)
+        write_object(self._journal, {**journal, "changes": changes, "oldLinks": self._old_links})
 
     def _finish(self) -> None:
         for change in self._changes.values():
@@ -137,6 +150,7 @@ class Batch:
             self._records.revert()
             for folder in self._done:
                 self._changes[folder].exchange()
+            self._done = {}
             self._clean_up()
             raise
         self._clean_up()
@@ -147,14 +161,23 @@ class Batch:
         if self._lock and self._done:
             self._lock.update(self._done)
 
+    def _links(self, folder: str) -> list[str]:
+        return [*self._old_links[folder], *(install.links if (install := self._installs[folder]) else ())]
+
     def _clean_up(self) -> None:
+        for folder, install in self._installs.items():
+            kept = (install.links if install else ()) if folder in self._done else self._old_links[folder]
+            remove_links([link for link in self._links(folder) if link not in kept], folder)
         _remove_stage(self._stage)
         remove_file(self._journal)
         remove_abandoned(self._environment.state_dir)
 
     def _require_contained(self) -> None:
         if self._is_in_project:
-            lock_beside(self._environment, next(iter(self._installs))).require_contained()
+            lock = lock_beside(self._environment, next(iter(self._installs)))
+            require_safe_links(self._environment, lock.path, lock.root)
+            for parent in self._parents:
+                require_safe_links(self._environment, parent, lock.root, is_folder=True)
 
 
 @contextmanager
@@ -180,9 +203,11 @@ def _recover(context: Context) -> None:
     if "stage" in journal:
         changes, root = journal.get("changes", [journal]), journal["root"]
         stored = {change["folder"]: change["install"] for change in changes}
-        installs = {folder: one and install_from(folder, one["scope"], one) for folder, one in stored.items()}
-        lock = ProjectLock(context.environment, root) if root and os.path.isdir(root) else None
-        batch = Batch(InstallRecords(context), installs, lock)
+        installs = {folder: one and own_install_from(folder, one) for folder, one in stored.items()}
+        path = journal.get("lock") or ""
+        is_there = os.path.isdir(root or os.path.dirname(path))
+        lock = SkillLock(context.environment, root or "", path) if is_there else None
+        batch = Batch(InstallRecords(context), installs, lock, journal.get("oldLinks"))
         batch.recover(journal["stage"], [change["inode"] for change in changes], numbered="changes" in journal)
 
 

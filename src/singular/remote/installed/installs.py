@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from singular.config.context import Context
+from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
 from singular.remote.installed.skill_folders import has_generated_name, is_generated, read_entry, walk
-from singular.remote.records import Fetched, SkillVersion, is_hash, record_from
+from singular.remote.records import Fetched, SkillVersion, format_version, is_hash, record_from
+from singular.remote.wording import INSTALLS_FILE
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, file_hash, file_hashes, unsafe_path
@@ -16,28 +19,46 @@ from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, file_hash, file
 USER, PROJECT = "user", "project"
 # What `compare_files` calls a generated file. The word is a key in the JSON of `verify`.
 GENERATED = "litter"
-INSTALLS_FILE = "installed.json"
-INSTALLS_VERSION = 1
+INSTALLS_VERSION = 2
 
 
 class Install(NamedTuple):
-    """One version of a skill in one folder. `folder` is the skill's own, absolute. `files` has a hash for each path."""
+    """One version of a skill in one folder. `folder` is the skill's own, absolute. `files` has a hash for each path.
+
+    `links` lead to the folder from those of further hosts. `consent` has, by tier, the digests of what the user has
+    allowed, and `lock` is the user's own lock if that lists the skill. Those three never come from a lock.
+    """
 
     folder: str
     scope: str
     record: SkillVersion
     files: dict[str, str]
     executable: tuple[str, ...] = ()
+    other_hosts: tuple[str, ...] = ()  # All its hosts, unless that is the default one alone.
+    links: tuple[str, ...] = ()
+    consent: Mapping[str, Mapping[str, str]] = MappingProxyType({})
+    lock: str = ""
 
     @property
     def name(self) -> str:
         return os.path.basename(self.folder)
 
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        """The first one's folder holds the copy."""
+        return self.other_hosts or (DEFAULT_HOST,)
+
+    @property
+    def has_own_folder(self) -> bool:
+        return os.path.isdir(self.folder) and not os.path.islink(self.folder)
+
     def contents(self) -> dict[str, Any]:
-        return {"files": self.files, **({"executable": list(self.executable)} if self.executable else {})}
+        optional = {"executable": list(self.executable), "hosts": list(self.other_hosts)}
+        return {"files": self.files, **{key: value for key, value in optional.items() if value}}
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.record.as_json(), "scope": self.scope, **self.contents()}
+        own = {"links": list(self.links), "consent": dict(self.consent), "lock": self.lock}
+        return {**self.record.as_json(), "scope": self.scope, **self.contents(), **{k: v for k, v in own.items() if v}}
 
 
 def planned_install(folder: str, scope: str, skill: Fetched) -> Install:
@@ -53,9 +74,29 @@ def install_from(folder: str, scope: str, entry: Any) -> Install:
         raise ValueError('its "files" must give a SHA-256 for each path, SKILL.md among them')
     if any(map(unsafe_path, files)):
         raise ValueError('its "files" hold an unsafe path')
-    if not isinstance(executable, list) or not all(isinstance(path, str) for path in executable):
+    if not _are_strings(executable):
         raise ValueError('its "executable" must be a list of paths')
-    return Install(folder, scope, record, files, tuple(executable))
+    if not _are_strings(hosts := entry.get("hosts", [])) or not set(hosts) <= set(HOST_TABLE):
+        raise ValueError(f'its "hosts" must be a list of these: {", ".join(HOST_TABLE)}')
+    return Install(folder, scope, record, files, tuple(executable), tuple(hosts))
+
+
+def own_install_from(folder: str, entry: Any) -> Install:
+    """Parse an entry that this machine wrote, with the keys that a lock may not give."""
+    install = install_from(folder, entry.get("scope", USER), entry)
+    links, consent, lock = entry.get("links", []), entry.get("consent", {}), entry.get("lock", "")
+    if not _are_strings(links) or not isinstance(lock, str) or not all(type(one) is dict for one in consent.values()):
+        raise ValueError('its "links", "consent" or "lock" is not valid')
+    return install._replace(links=tuple(links), consent=consent, lock=lock)
+
+
+def _are_strings(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def version_for(entries: Collection[dict[str, Any]]) -> int:
+    """The lowest version of a lock or of installed.json that holds these entries, for the sake of older releases."""
+    return 2 if any("hosts" in entry for entry in entries) else format_version(entry["ref"] for entry in entries)
 
 
 class InstallRecords:
@@ -66,7 +107,7 @@ class InstallRecords:
         self._content = read_versioned(self._path, INSTALLS_VERSION)
         self._entries = self._saved = entries = self._content.get("skills", {})
         try:
-            self.by_folder = {key: install_from(key, one.get("scope", USER), one) for key, one in entries.items()}
+            self.by_folder = {key: own_install_from(key, one) for key, one in entries.items()}
         except (ValueError, AttributeError) as error:
             raise SingularError(f"{self._path} has a bad entry: {error}", "fix the file or move it away") from None
 
@@ -77,7 +118,8 @@ class InstallRecords:
 
     def save(self) -> None:
         if self._entries != self._saved:
-            write_object(self._path, {**self._content, "skills": self._entries}, sort_keys=True)
+            content = {**self._content, "version": version_for(self._entries.values()), "skills": self._entries}
+            write_object(self._path, content, sort_keys=True)
             self._saved = self._entries
 
     def revert(self) -> None:
@@ -93,6 +135,12 @@ def read_installs(context: Context) -> list[Install]:
 def differences(install: Install) -> list[tuple[str, str]]:
     """How the folder differs from what was installed: each path, and "changed", "missing" or "added"."""
     return [(path, what) for path, what in compare_files(install) if what != GENERATED]
+
+
+def lost_exec_bits(install: Install) -> list[str]:
+    paths = ((path, os.path.join(install.folder, path)) for path in install.executable if path in install.files)
+    lost = [path for path, real in paths if os.path.isfile(real) and not os.stat(real).st_mode & 0o100]
+    return lost if os.name != "nt" else []
 
 
 def compare_files(install: Install) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system.errors import SingularError
 from singular.system.files import open_regular
 from singular.system.json_files import read_object
-from singular.trust.references import folder_name
+from singular.trust.names import cli_folder, folder_name
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import EXECUTABLE, REGULAR, SKILL_FILE, SUBMODULE, File, is_text
 
@@ -103,7 +103,7 @@ def _from_lock(scope: str, path: str, places: list[str]) -> Iterator[ForeignSkil
         origin = _text(entry, "sourceBaseUrl", "sourceUrl", "source")
         if entry.get("sourceType") == "github" and re.fullmatch(r"[\w-]+/[\w.-]+", origin):
             origin = f"https://github.com/{origin}"
-        folders = (os.path.join(place, folder_name(key)) for place in places if folder_name(key))
+        folders = (os.path.join(place, cli_folder(key)) for place in places if cli_folder(key))
         skill_path = _text(entry, "skillPath")
         fingerprint = _text(entry, "skillFolderHash", "computedHash")
         yield ForeignSkill(

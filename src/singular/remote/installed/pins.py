@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from singular.config.context import Context
-from singular.remote.installed.installs import USER, read_installs
+from singular.remote.installed.installs import USER, Install, read_installs
 from singular.remote.installed.store import keep_tree
-from singular.remote.records import Fetched, SkillVersion, record_from
+from singular.remote.records import Fetched, SkillVersion, format_version, record_from
 from singular.system.errors import SingularError
 from singular.system.json_files import read_versioned, write_object
 from singular.trust.references import Reference
 
 PINS_FILE = "pins.json"
-PINS_VERSION = 1
+PINS_VERSION = 2
 
 
 class Pins:
@@ -51,11 +51,16 @@ class Pins:
         return next((one for one in known if one.reference == key and reference.commit in ("", one.commit)), None)
 
     @cached_property
+    def installs(self) -> list[Install]:
+        return read_installs(self._context)
+
+    @cached_property
     def _installed(self) -> list[SkillVersion]:
-        return [install.record for install in read_installs(self._context) if install.scope == USER]
+        return [install.record for install in self.installs if install.scope == USER]
 
     def save(self) -> None:
-        write_object(self._path, self._content, sort_keys=True)
+        version = format_version(entry["ref"] for entry in self._entries.values())
+        write_object(self._path, {**self._content, "version": version}, sort_keys=True)
 
     def put(self, reference: Reference, record: SkillVersion, *, move: bool) -> bool:
         """Pin a version, and return whether anything changed. A plain reference's pin changes only with `move`."""
@@ -77,26 +82,31 @@ class Pins:
 
 
 def _spelling(reference: Reference) -> str:
-    return str(reference) if reference.place else reference.short.lower()
+    """The key of an alias. It is stored, so it must not follow changes to how references are shown."""
+    skill = f"@{reference.skill}" if reference.skill else ""
+    if reference.is_ref:
+        return f"github.com/{reference.repository}#{reference.place}{skill}"
+    return f"{reference.repository}/{reference.place}{skill}" if reference.place else reference.short.lower()
 
 
 def pin(context: Context, reference: Reference, skill: Fetched, *, move: bool) -> None:
     keep_tree(context.environment, skill)
-    _save_pin(context, reference, skill.record, move=move)
-
-
-def move_pin(context: Context, record: SkillVersion) -> None:
-    """If the skill is pinned, move its pin to this version, whose files are in the store."""
-    if record.reference in Pins(context).records:
-        _save_pin(context, record.parsed, record, move=True)
-
-
-def _save_pin(context: Context, reference: Reference, record: SkillVersion, *, move: bool) -> None:
     # Most loads change nothing, and then need neither the lock nor a home that can be written.
-    if Pins(context).put(reference, record, move=move):
+    if Pins(context).put(reference, skill.record, move=move):
         with context.lock("pins"):
             pins = Pins(context)
-            pins.put(reference, record, move=move)
+            pins.put(reference, skill.record, move=move)
+            pins.save()
+
+
+def move_pins(context: Context, records: list[SkillVersion]) -> None:
+    """Move the pins of those skills that have one to these versions, whose files are in the store."""
+    pinned = Pins(context).records
+    if moved := [record for record in records if record.reference in pinned]:
+        with context.lock("pins"):
+            pins = Pins(context)
+            for record in moved:
+                pins.put(record.parsed, record, move=True)
             pins.save()
 
 

@@ -1,63 +1,121 @@
-"""The places that skills are installed in, the user's folder and the project's, and what Singular has put in each."""
+"""The places that skills are installed in, the user's folders and the project's, and what Singular has put in each."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 from singular.config.context import Context
-from singular.hosts.claude import CLAUDE
-from singular.remote.installed.installs import PROJECT, USER, Install, InstallRecords, differences, planned_install
-from singular.remote.installed.lock_file import ProjectLock, project_lock
+from singular.remote.installed.installs import (
+    PROJECT,
+    USER,
+    Install,
+    InstallRecords,
+    differences,
+    planned_install,
+)
+from singular.remote.installed.lock_file import SkillLock, is_project, project_lock, user_lock
+from singular.remote.installed.places import Places, is_link_to, missing_links
 from singular.remote.installed.skill_folders import has_generated_name, walk
 from singular.remote.records import Fetched
+from singular.remote.wording import INSTALLS_FILE
+from singular.skills.skill import stamp_of
 from singular.system.errors import SingularError
-from singular.trust.references import folder_name
+from singular.system.paths import ancestors
+from singular.system.text import counted
+from singular.trust.names import folder_name
 
 
 class Scope:
-    """A skills folder as its records describe it, read once: the project's with a `lock`, and otherwise the user's.
+    """The skills of a project or of the user, as the records and the `lock` describe them, read once.
 
     `versions` has, by folder name, what the folder may hold unedited: first what the lock says, then what this machine
     last put there, which a `git pull` may have outdated.
     """
 
-    def __init__(self, context: Context, lock: ProjectLock | None = None) -> None:
-        self.context, self.lock, self.records = context, lock, InstallRecords(context)
-        self.name = PROJECT if lock else USER
-        self.folder = lock.skills_dir if lock else CLAUDE.skills_folder(context.environment)
+    def __init__(self, context: Context, lock: SkillLock | None = None) -> None:
+        self.context, self.lock = context, lock
+        self._stamps = self._stamps_now()
+        self.records = InstallRecords(context)
+        self.places = Places(context.environment, lock.root if lock else "")
+        self.name = PROJECT if self.places.root else USER
         self.locked = {install.name: install for install in lock.read()} if lock else {}
-        self._recorded = list(filter(self._holds, self.records.by_folder.values()))
-        self.versions: dict[str, list[Install]] = {}
-        for install in [*self.locked.values(), *self._recorded]:
-            self.versions.setdefault(install.name, []).append(install)
-        self.local_edits = cache(self._local_edits)
+        self.versions = {name: [install] for name, install in self.locked.items()}
+        # Records of skills that the lock has since given to other hosts.
+        self.displaced: dict[str, Install] = {}
+        self.recorded = []
+        for install in filter(self._holds, self.records.by_folder.values()):
+            versions = self.versions.setdefault(install.name, [])
+            if versions and self._parent(versions[0]) != self._parent(install):
+                self.displaced[install.name] = install
+            else:
+                versions.append(install)
+                self.recorded.append(install)
+        self.local_edits, self._spellings = cache(self._local_edits), cache(_spellings)
+
+    def _stamps_now(self) -> list[int]:
+        paths = [self.context.environment.state_path(INSTALLS_FILE), *([self.lock.path] if self.lock else [])]
+        return list(map(stamp_of, paths))
+
+    @property
+    def is_stale(self) -> bool:
+        return self._stamps != self._stamps_now()
+
+    def _parent(self, install: Install) -> str:
+        return self.places.real(os.path.dirname(install.folder))
 
     def _holds(self, install: Install) -> bool:
-        parent = os.path.dirname(install.folder)
-        if self.lock:
-            return parent == self.folder
-        return install.scope == USER and os.path.realpath(parent) == os.path.realpath(self.folder)
+        if self.name == USER:
+            return install.scope == USER and self._parent(install) == self.places.real(self._folder_for(install))
+        return install.scope == PROJECT and ancestors(install.folder)[3:4] == [self.places.root]
+
+    def _folder_for(self, install: Install) -> str:
+        return self.places.folder_of(install.hosts[0])
 
     @property
     def installs(self) -> list[Install]:
-        """What should be there. A project's are those in its lock, each with the source that this machine used."""
-        if not self.lock:
-            return self._recorded
-        sources = {(one.name, one.record.content_hash): one.record.source for one in self._recorded}
-        return [
+        """What should be there. Those in the lock have the source that this machine used."""
+        sources = {(one.name, one.record.content_hash): one.record.source for one in self.recorded}
+        locked = [
             one._replace(record=one.record._replace(source=sources.get((one.name, one.record.content_hash), "")))
             for one in self.locked.values()
         ]
+        return locked + [one for one in self.recorded if one.name not in self.locked and not self._came_by_lock(one)]
 
     @property
     def dropped(self) -> list[Install]:
-        """What this machine put in a project, and the lock no longer lists."""
-        return [install for install in self._recorded if self.lock and install.name not in self.locked]
+        """What this machine installed under the lock, which no longer lists it."""
+        return [one for one in self.recorded if one.name not in self.locked and self._came_by_lock(one)]
 
-    def install_of(self, skill: Fetched) -> Install:
-        return planned_install(os.path.join(self.folder, folder_name(skill.record.parsed.skill)), self.name, skill)
+    def _came_by_lock(self, install: Install) -> bool:
+        is_marked = bool(install.lock) and install.lock == self.user_lock_path
+        return self.name == PROJECT or (is_marked and os.path.exists(install.lock))
+
+    @property
+    def user_lock_path(self) -> str:
+        """What marks the user's records that are in this lock. Another lock never drops them."""
+        return self.places.real(self.lock.path) if self.lock and self.name == USER else ""
+
+    def own_record(self, install: Install) -> Install | None:
+        """This machine's record of that skill, in any version. Unlike an entry of the lock, it can be believed."""
+        recorded = self.versions.get(install.name, [])[install.name in self.locked :]
+        return next((one for one in recorded if one.record.reference == install.record.reference), None)
+
+    def install_of(self, skill: Fetched, hosts: Sequence[str] = ()) -> Install:
+        """Where a download goes: to the hosts that have it already, so that its copy never moves, and to `hosts`."""
+        name = folder_name(skill.record.parsed.skill)
+        known = self.versions[name][0].hosts if name in self.versions else ()
+        install = planned_install("", self.name, skill)._replace(lock=self.user_lock_path)
+        return self.places.placed(install, name, [*known, *hosts])
+
+    def sync_reminder(self) -> str:
+        """That locked skills are missing, and what to run; or "". It quotes nothing from the lock."""
+        missing = sum(not os.path.lexists(one.folder) or bool(missing_links(one)) for one in self.locked.values())
+        whose, option = ("This project's", "") if self.name == PROJECT else ("Your", " --scope user")
+        return f"{whose} lock has {counted(missing, 'skill')} not installed here: run `singular sync{option}`" * (
+            missing > 0
+        )
 
     def _local_edits(self, name: str) -> list[tuple[str, str]]:
         """How a folder differs from the closest of its versions. One with only generated files left has no edits."""
@@ -71,35 +129,58 @@ class Scope:
 
     def require_own_folder(self, install: Install) -> None:
         """Refuse a folder that holds anything but this skill, in any letter case. Not even `--force` replaces that."""
-        spellings = self._spellings.get(install.name.casefold(), [install.name])
-        path = install.folder if install.name in spellings else os.path.join(self.folder, spellings[0])
+        path = self._as_spelled(install.folder)
         versions, wanted, is_taken = self.versions.get(install.name), install.record.reference, os.path.lexists(path)
         if versions and versions[0].record.reference != wanted and (is_taken or self.lock):
-            raise SingularError(
-                f"refused {wanted}: {install.folder} holds another skill of that name, {versions[0].record.reference}",
-                f"run `singular remove {install.name}` first, or use `singular load` for this one",
-            )
+            raise _other_skill(install, versions[0])
         if is_taken and (not versions or path != install.folder):
-            raise SingularError(
-                f"refused {wanted}: {path} already exists, and Singular did not install it",
-                "move that away first, or use `singular load` for this one",
-            )
+            raise _in_the_way(wanted, path)
 
-    @cached_property
-    def _spellings(self) -> dict[str, list[str]]:
-        spellings: dict[str, list[str]] = {}
-        for name in os.listdir(self.folder) if os.path.isdir(self.folder) else []:
-            spellings.setdefault(name.casefold(), []).append(name)
-        return spellings
+    def require_room(self, install: Install) -> None:
+        """Refuse to install over a skill that this lock did not bring, or where a link cannot go."""
+        self.places.require_contained(install.other_hosts)
+        for own in self.versions.get(install.name, [])[install.name in self.locked :]:
+            if own.record.reference != install.record.reference and own.has_own_folder and not self._came_by_lock(own):
+                raise _other_skill(install, own)
+        if (earlier := self.displaced.get(install.name)) and earlier.has_own_folder:
+            cause = f"{install.name} is in {earlier.folder} here, and the lock now puts it in {install.folder}"
+            raise SingularError(cause, "move the first away, and run the command again")
+        for path in map(self._as_spelled, install.links):
+            if os.path.lexists(path) and not is_link_to(path, install.folder):
+                raise _in_the_way(install.record.reference, path)
+
+    def _as_spelled(self, path: str) -> str:
+        """`path`, or what is there in another letter case."""
+        folder, name = os.path.split(path)
+        spellings = self._spellings(folder).get(name.casefold(), [name])
+        return path if name in spellings else os.path.join(folder, spellings[0])
 
 
-def scopes_named(context: Context, name: str | None) -> Iterator[Scope]:
-    """The scope that `--scope` names. With no name, the user's and then the project's."""
+def _spellings(folder: str) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for name in os.listdir(folder) if os.path.isdir(folder) else []:
+        spellings.setdefault(name.casefold(), []).append(name)
+    return spellings
+
+
+def _other_skill(wanted: Install, present: Install) -> SingularError:
+    cause = f"{wanted.folder} holds another skill of that name, {present.record.reference}"
+    return SingularError(
+        f"refused {wanted.record.reference}: {cause}",
+        f"run `singular remove {wanted.name}` first, or use `singular load` for this one",
+    )
+
+
+def _in_the_way(reference: str, path: str) -> SingularError:
+    cause = f"refused {reference}: {path} already exists, and Singular did not install it"
+    return SingularError(cause, "move that away first, or use `singular load` for this one")
+
+
+def scopes_named(context: Context, name: str | None, lock_path: str = "") -> Iterator[Scope]:
+    """The scope that `--scope` names; or the user's, and then the project's if this is one. `lock_path` is `--lock`."""
     if name != PROJECT:
-        yield Scope(context)
+        yield Scope(context, user_lock(context, lock_path))
     if name != USER:
-        yield Scope(context, project_lock(context.environment))
-
-
-def installs_in(context: Context, name: str | None) -> list[Install]:
-    return [install for scope in scopes_named(context, name) for install in scope.installs]
+        lock = project_lock(context.environment)
+        if is_project(context.environment, lock.root) or os.path.lexists(lock.path):
+            yield Scope(context, lock)

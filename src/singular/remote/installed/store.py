@@ -14,7 +14,7 @@ from singular.remote.installed.sanitizer_version import FOLDER_KEY_CHARS, versio
 from singular.remote.records import Fetched, SkillVersion
 from singular.system import quick_json
 from singular.system.files import read_bytes, remove_file, write_atomically
-from singular.trust.references import folder_name
+from singular.trust.names import cli_folder
 from singular.trust.tree import MAX_TREE_BYTES, File, content_hash
 
 TREES_FOLDER, STORE_FOLDER = "trees", "store"
@@ -49,7 +49,7 @@ def stored_tree(environment: Environment, record: SkillVersion) -> Fetched | Non
 
 def documents_folder(environment: Environment, record: SkillVersion) -> str:
     """The folder of a skill's sanitized documents. Each version of the sanitizer has its own."""
-    name = f"{folder_name(record.parsed.skill)}-{versioned_key(record.content_hash)[:FOLDER_KEY_CHARS]}"
+    name = f"{cli_folder(record.parsed.skill) or 'skill'}-{versioned_key(record.content_hash)[:FOLDER_KEY_CHARS]}"
     return environment.state_path(STORE_FOLDER, name)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from singular.remote.budget import NetworkBudget
@@ -12,7 +13,9 @@ from singular.remote.failures import NOT_FOUND, NoSuchSkillError, UnavailableErr
 from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, github_url
 from singular.remote.sources import repository_layout as layout
 from singular.remote.sources.registered import Source
+from singular.remote.sources.registry import AUDITS_PER_REQUEST, Registry
 from singular.remote.sources.repository_layout import RepoSkill
+from singular.remote.sources.repository_links import CommitTree
 from singular.remote.transport.repository import Entry, open_repository
 from singular.system.errors import SingularError
 from singular.trust import tree
@@ -23,8 +26,30 @@ MAX_SKILLS_IN_REPOSITORY = 10_000
 # With more skills than this, a folder named like the skill is tried before every SKILL.md is fetched.
 _FEW_SKILLS = 24
 _BATCH_BYTES = 8 * 1024 * 1024
+_MAX_LINK_BYTES = 4096
 _FILE_MODES = (tree.REGULAR, tree.EXECUTABLE)
 _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING)(?:\.md|\.txt)?", re.I)
+
+
+class _Expected(dict[str, dict[str, None]]):
+    """By repository, the names of the skills that a command is going to ask for, in that order."""
+
+
+class _Opened(dict[tuple[object, ...], "GitSkills"]):
+    """The commits whose skills a command has looked at."""
+
+
+def expect(network: NetworkBudget, references: Iterable[Reference]) -> None:
+    """Say which skills will be asked for one by one, so that the first fetch from a repository brings them all."""
+    for reference in references:
+        network.shared(_Expected).setdefault(reference.repository, {})[reference.skill] = None
+
+
+def open_skills(network: NetworkBudget, reference: Reference, source: Source | None, branch: str = "") -> GitSkills:
+    opened, key = network.shared(_Opened), (reference._replace(skill=""), source, branch)
+    if key not in opened:
+        opened[key] = GitSkills(network, key[0], source, branch)
+    return opened[key]
 
 
 class GitSkills:
@@ -33,11 +58,17 @@ class GitSkills:
     def __init__(
         self, network: NetworkBudget, reference: Reference, source: Source | None = None, branch: str = ""
     ) -> None:
-        self._reference, self._source = reference, source
+        self._network, self._reference, self._source = network, reference, source
         self._origin = source.url if source else github_url(reference.repository)
         self._repository = repository = open_repository(network, self._origin, registered=source is not None)
         self.branch, self.commit, self.folder = branch, reference.commit, ""
+        self._parsed: dict[str, RepoSkill] = {}
+        self._link_targets: dict[str, str] = {}
+        self._ahead: Iterator[tuple[RepoSkill, Fetched | SingularError]] | None = None
+        self._still_ahead: set[RepoSkill] = set()
         if reference.commit:
+            if repository.is_tag(branch) and (now := repository.tips[branch]) != reference.commit:
+                network.note(f"the tag {branch} of {repository.name} has moved from {self.commit[:7]} to {now[:7]}")
             repository.require_reachable(reference.commit)
         elif reference.place or branch:
             is_ref = reference.is_ref or not reference.place
@@ -50,63 +81,113 @@ class GitSkills:
         return self._repository.tree(self.commit)
 
     @cached_property
-    def _folders(self) -> list[str]:
-        """The skill folders, in search order."""
+    def _folders(self) -> tuple[list[str], list[str]]:
+        """The skill folders in search order: those in the usual places, and the others."""
         files = (path for path, entry in self._tree.items() if entry.mode in _FILE_MODES)
         folders = [posixpath.dirname(path) for path in files if posixpath.basename(path) == SKILL_FILE]
         if len(folders) > MAX_SKILLS_IN_REPOSITORY:
             raise SingularError(f"{self._repository.name} has more than {MAX_SKILLS_IN_REPOSITORY:,} skills")
         if self.folder:
-            return layout.outermost([folder for folder in folders if f"{folder}/".startswith(f"{self.folder}/")])
-        if "" in folders and any(skill.complete for skill in self._parse_skills([""])):
-            return [""]
+            return layout.outermost([folder for folder in folders if f"{folder}/".startswith(f"{self.folder}/")]), []
         manifests = dict(self._read([path for path in layout.MANIFESTS if path in self._tree]))
-        return layout.search_order(folders, manifests) + ([""] if "" in folders else [])
+        usual, others = layout.search_order(folders, manifests)
+        if "" in folders:
+            usual.insert(0 if self._parse_skills([""])[0].complete else len(usual), "")
+        return usual, others
 
     @cached_property
     def listing(self) -> list[RepoSkill]:
-        return self._parse_skills(self._folders)
+        usual, others = self._folders
+        skills = self._parse_skills(usual)
+        if not any(skill.complete and skill.path for skill in skills):
+            skills += self._parse_skills(others)
+        return list(layout.told_apart(skills))
+
+    @cached_property
+    def _by_id(self) -> dict[str, RepoSkill]:
+        return {skill.id: skill for skill in layout.distinct(self.listing)}
 
     def offered(self) -> list[RepoSkill]:
         """The skills, except those that their author marked internal, which have to be asked for by name."""
-        return [skill for skill in layout.distinct(self.listing) if not skill.internal]
+        return [skill for skill in self._by_id.values() if not skill.internal]
+
+    def choices(self) -> list[RepoSkill]:
+        """What is offered, without templates: those with no description, beside skills that have one."""
+        offered = self.listing if self._folders[0] == [self.folder] and self.folder else self.offered()
+        return [skill for skill in offered if skill.id and skill.description] or [one for one in offered if one.id]
 
     def find(self, wanted: str) -> RepoSkill:
-        """The skill that `wanted` names. With no name, the only skill in the repository."""
-        if wanted and len(self._folders) > _FEW_SKILLS:
-            likely = [folder for folder in self._folders if layout.match_rank(wanted, "", folder) is not None]
-            if same := [skill for skill in self._parse_skills(likely) if skill.complete and skill.id == wanted.lower()]:
-                return same[0]
-        if wanted and (skill := layout.choose(wanted, self.listing)):
-            return skill
+        """The skill that `wanted` names. With no name, the skill at the root, or else the only one."""
         if not wanted:
-            only = layout.distinct(self.listing) if self._folders == [self.folder] else self.offered()
+            root = self._parse_skills([""]) if self._folders[0][:1] == [""] else []
+            only = [skill for skill in root if skill.id and skill.complete] or self.choices()
             if len(only) == 1:
                 return only[0]
             if not only:
                 raise UnavailableError(NOT_FOUND, f"a {SKILL_FILE} in {self._reference}")
+        elif skill := self._named(wanted):
+            return skill
         place = f"this repository ({self._repository.name})"
-        present = sorted(skill.id for skill in self.offered())
-        if self._reference.is_ref:
-            raise NoSuchSkillError(wanted, f"{place} at {self._reference.place}", present, f"{self._reference}@skill")
-        raise NoSuchSkillError(wanted, place, present)
+        place += f" at {self._reference.place}" if self._reference.is_ref else ""
+        raise NoSuchSkillError(wanted, place, sorted(skill.id for skill in self.choices()), str(self._reference))
+
+    def _named(self, wanted: str) -> RepoSkill | None:
+        if len(self._folders[0]) > _FEW_SKILLS and len(self._expected) <= 2:
+            likely = [folder for folder in self._folders[0] if layout.match_rank(wanted, "", folder) is not None]
+            if same := [skill for skill in self._parse_skills(likely) if skill.complete and skill.id == wanted.lower()]:
+                return same[0]
+        exact = self._by_id.get(wanted)
+        return exact if exact and exact.complete else layout.choose(wanted, self.listing)
 
     def at(self, path: str) -> RepoSkill | None:
+        self._read_ahead()
         found = self._parse_skills([path]) if posixpath.join(path, SKILL_FILE) in self._tree else []
         return found[0] if found and found[0].id else None
 
-    def fetch(self, skill: RepoSkill) -> Fetched:
-        entries = self._entries([skill])[skill.path]
-        check_size(skill.id, len(entries), 0)
-        self._repository.sizes([*_blobs(entries), *self._licence], MAX_TREE_BYTES + MAX_DOCUMENT_BYTES)
-        result = next(self.fetch_all([skill]))[1]
+    @property
+    def _expected(self) -> dict[str, None]:
+        return self._network.shared(_Expected).get(self._reference.repository, {})
+
+    def _read_ahead(self) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
+        """The expected skills that are here. They are fetched together, and the registry is asked about them so."""
+        if self._ahead is None and len(self._expected) > 1:
+            skills = list(dict.fromkeys(filter(None, map(self._named, filter(None, self._expected)))))
+            skills = [one for one in skills if not self._network.gates.blocked(self._reference.repository, [one.id])]
+            self._ahead, self._still_ahead = self.fetch_audited(skills), set(skills)
+        return self._ahead or iter(())
+
+    def fetch(self, skill: RepoSkill, *, follow_links: bool = True) -> Fetched:
+        ahead, result = self._read_ahead(), None
+        with suppress(SingularError):  # The skill is then fetched alone, and so gets its own error.
+            while follow_links and skill in self._still_ahead:
+                listed, fetched = next(ahead, (skill, None))
+                self._still_ahead.discard(listed)
+                result = fetched if listed == skill else None
+        if not result:
+            entries = self._entries(skill, follow_links)
+            check_size(skill.id, len(entries), 0)
+            self._repository.sizes([*_blobs(entries), *self._licence], MAX_TREE_BYTES + MAX_DOCUMENT_BYTES)
+            result = next(self.fetch_all([skill], follow_links=follow_links))[1]
         if isinstance(result, SingularError):
             raise result
         return result
 
-    def fetch_all(self, skills: Sequence[RepoSkill]) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
+    def fetch_audited(self, skills: Sequence[RepoSkill]) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
+        """`fetch_all`, with the audits of public skills brought into the registry's cache ahead of each."""
+        registry, repository = Registry(self._network), self._reference.repository
+        public_ids = [] if self._source else [skill.id for skill in skills]
+        registry.audit_together(repository, public_ids)
+        for done, outcome in enumerate(self.fetch_all(skills)):
+            # In groups, so that progress shows, and install counts are asked for before any rate limit is reached.
+            if done % AUDITS_PER_REQUEST == 0:
+                registry.audit(repository, public_ids[done : done + AUDITS_PER_REQUEST])
+            yield outcome
+
+    def fetch_all(
+        self, skills: Sequence[RepoSkill], *, follow_links: bool = True
+    ) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
         """Fetch the skills in one request, and yield each one or its error. Few are in memory at a time."""
-        folders = self._entries(skills)
+        folders = {skill.path: self._entries(skill, follow_links) for skill in skills}
         sizes = self._repository.sizes([*self._licence, *(b for entries in folders.values() for b in _blobs(entries))])
         small = [blob for blob in self._licence if sizes[blob] <= MAX_NOTICE_BYTES]
         notice = b"".join(self._repository.read(small).values())
@@ -138,6 +219,7 @@ class GitSkills:
             path=skill.path,
             branch=self.branch,
             source=self._source.name if self._source else "",
+            tag=self.branch if self._repository.is_tag(self.branch) else "",
         )
         return Fetched(record, files, notice)
 
@@ -146,17 +228,26 @@ class GitSkills:
         named = (entry for path, entry in self._tree.items() if _LICENCE.fullmatch(path))
         return [entry.blob for entry in named if entry.mode in _FILE_MODES][:1]
 
-    def _entries(self, skills: Sequence[RepoSkill]) -> dict[str, dict[str, Entry]]:
-        folders: dict[str, dict[str, Entry]] = {skill.path: {} for skill in skills}
-        for path, entry in self._tree.items():
-            for cut in (0, *(match.end() for match in re.finditer("/", path))):
-                if (folder := path[: max(cut - 1, 0)]) in folders:
-                    folders[folder][path[cut:]] = entry
-        return folders
+    @cached_property
+    def _commit_tree(self) -> CommitTree:
+        return CommitTree(self._tree, self._link_target)
+
+    def _entries(self, skill: RepoSkill, follow_links: bool) -> dict[str, Entry]:
+        return self._commit_tree.without_links(skill.path) if follow_links else self._commit_tree.below(skill.path)
+
+    def _link_target(self, path: str) -> str:
+        """Where a link points. The first call fetches all the repository's links, to need only one request."""
+        if not self._link_targets:
+            sizes = self._repository.sizes(entry.blob for entry in self._tree.values() if entry.mode == tree.SYMLINK)
+            targets = self._repository.read(blob for blob, size in sizes.items() if size <= _MAX_LINK_BYTES)
+            self._link_targets = {blob: targets.get(blob, b"").decode("utf-8", "replace") for blob in sizes}
+        return self._link_targets[self._tree[path].blob]
 
     def _parse_skills(self, folders: Sequence[str]) -> list[RepoSkill]:
-        texts = self._read([posixpath.join(folder, SKILL_FILE) for folder in folders])
-        return [layout.parse_skill(posixpath.dirname(path), data, self._reference.repo) for path, data in texts]
+        for path, data in self._read([posixpath.join(one, SKILL_FILE) for one in folders if one not in self._parsed]):
+            folder = posixpath.dirname(path)
+            self._parsed[folder] = layout.parse_skill(folder, data, self._reference.repo)
+        return [self._parsed[folder] for folder in folders if folder in self._parsed]
 
     def _read(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         """Each path with its content. A file over the limit reads as empty, and is refused later if it is fetched."""

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 from singular.remote.budget import NetworkBudget
-from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, record_from
+from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, format_version, record_from
 from singular.remote.sources import archives
 from singular.remote.sources.archives import MAX_ARCHIVE_BYTES
 from singular.remote.sources.repository_layout import parse_skill
@@ -29,11 +29,11 @@ from singular.system import quick_json
 from singular.system.errors import SingularError
 from singular.system.json_files import as_object
 from singular.trust.inspection import unwritable
-from singular.trust.references import slug
+from singular.trust.names import slug
 from singular.trust.sanitizer import sanitize_line
 from singular.trust.tree import MAX_DOCUMENT_BYTES, REGULAR, File, content_hash, skill_file, unsafe_path
 
-PACK_VERSION = 1
+PACK_VERSION = 2
 SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 INDEX_FOLDER = ".well-known/agent-skills/"
 INDEX_FILE = INDEX_FOLDER + "index.json"
@@ -54,6 +54,7 @@ class PackEntry(NamedTuple):
     member: str
     digest: str
     licence: str
+    description: str
 
 
 def _sha256_of(stream: IO[bytes], length: int) -> str:
@@ -73,7 +74,7 @@ def check_record_matches(record: SkillVersion, files: list[File], what: str) -> 
     if len(document.data) > MAX_DOCUMENT_BYTES:
         raise SingularError(f"{what} holds a SKILL.md over the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
     skill = parse_skill(record.path, document.data, record.name)
-    if skill.name != record.name or (skill.id or record.parsed.skill) != record.parsed.skill:
+    if skill.name != record.name or (skill.ids and record.parsed.skill not in skill.ids):
         raise SingularError(f"{what} was altered: the skill listed as {record.reference} has another name")
 
 
@@ -179,7 +180,8 @@ class Pack:
         member, licence = INDEX_FOLDER + str(entry.get("url")), str(entry["singular"].get("licenseFile", ""))
         if why := unsafe_path(member):
             raise self._refusal(f"holds an unsafe path: {member} {why}")
-        return PackEntry(record._replace(source=source), member, str(entry.get("digest")), licence)
+        digest, description = str(entry.get("digest")), str(entry.get("description", ""))
+        return PackEntry(record._replace(source=source), member, digest, licence, description)
 
     def _read(self, name: str, limit: int) -> bytes:
         member = self._members.get(name)
@@ -220,7 +222,7 @@ class PackWriter:
         if not document or len(document.data) > MAX_DOCUMENT_BYTES:
             raise SingularError(f"{record.reference} has no SKILL.md within the limit of {MAX_DOCUMENT_BYTES >> 20} MB")
         fields = split_frontmatter(decode(document.data)).fields
-        name = slug(record.parsed.skill)[:56].rstrip("-")
+        name = slug(record.parsed.skill)[:56].rstrip("-") or "skill"
         archive = archives.write_archive(skill.files)
         digest = hashlib.sha256(archive).hexdigest()
         url = f"{name}-{digest[:16]}.tar.gz"
@@ -240,7 +242,8 @@ class PackWriter:
 
     def write(self, stream: IO[bytes]) -> str:
         """Write the pack, and return its SHA-256."""
-        index = {"$schema": SCHEMA, "singular": {"version": PACK_VERSION}, "skills": self._uniquely_named()}
+        version = format_version(reference for reference, _, _ in self._entries)
+        index = {"$schema": SCHEMA, "singular": {"version": version}, "skills": self._uniquely_named()}
         self._add_member(INDEX_FILE, (json.dumps(index, indent=1, sort_keys=True) + "\n").encode())
         sums = "".join(f"{digest}  {name}\n" for name, (_, _, digest) in sorted(self._members.items()))
         self._add_member(SUMS_FILE, sums.encode())

@@ -19,13 +19,19 @@ _URL = re.compile(r"(https?|ssh)://(?:([^/@]*)@)?(\w[\w.-]*|\[[0-9a-fA-F:]+\])(?
 
 
 class Source(NamedTuple):
-    """A registered source. `owners` are those that it claimed when it was added; it can never supply another's."""
+    """A registered source. `owners` are those that it claimed when it was added; it can never supply another's.
+
+    `trust` is the user's consent to the settings in its skills.
+    """
 
     name: str
     kind: str
     url: str
     owners: tuple[str, ...] = ()
     sha256: str = ""
+    trust: bool = False
+    # Version 1.0 called a repository `.github` by the name `github`, and its sources keep that name.
+    exact_name: bool = False
 
     @property
     def repository(self) -> str:
@@ -36,12 +42,14 @@ class Source(NamedTuple):
         path = (url[4] or "") if url else self.url if os.path.isabs(self.url) else self.url.partition(":")[2]
         parts = [part for part in re.split(r"[/\\]", path.lower()) if part not in ("", ".git", "_git")]
         owner, repo = ["", "", *parts][-2:]
-        repo = re.sub(r"[^a-z0-9._-]+", "-", repo.removesuffix(".git")).lstrip("._-")[:100]
+        mark = repo[0] if self.exact_name and re.match(r"[._][a-z0-9]", repo) else ""
+        repo = mark + re.sub(r"[^a-z0-9._-]+", "-", repo.removesuffix(".git")).lstrip("._-")[:100]
         return f"{_segment(owner) or _segment(self.name)}/{repo or 'skills'}"
 
     def as_json(self) -> dict[str, Any]:
         entry = {"name": self.name, "type": self.kind, "url": self.url, "owners": list(self.owners)}
-        return {**entry, "sha256": self.sha256} if self.sha256 else entry
+        optional = {"sha256": self.sha256, "trust": self.trust, "exactName": self.exact_name}
+        return {**entry, **{key: value for key, value in optional.items() if value}}
 
 
 def _segment(text: str) -> str:
@@ -76,7 +84,10 @@ def source_from(entry: dict[str, Any]) -> Source:
         raise ValueError('its "owners" must be a list of strings')
     if kind == PACK and not is_hash(entry.get("sha256")):
         raise ValueError("a pack has to be imported with `singular sources add FILE`")
-    source = Source(name, kind, url, tuple(owners), entry["sha256"] if kind == PACK else "")
+    if not isinstance(trust := entry.get("trust", False), bool):
+        raise ValueError('its "trust" must be true or false')
+    sha256 = entry["sha256"] if kind == PACK else ""
+    source = Source(name, kind, url, tuple(owners), sha256, trust, entry.get("exactName") is True)
     return source if owners else source._replace(owners=(source.repository.partition("/")[0],))
 
 

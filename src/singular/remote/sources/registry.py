@@ -15,7 +15,7 @@ from singular.state.layout import keyed_path
 from singular.system import quick_json
 from singular.system.cache import is_recent, read_value, write_value
 from singular.system.text import one_line
-from singular.trust.references import slug
+from singular.trust.names import slug
 
 REGISTRY = "skills.sh"
 MAX_ROWS = 200
@@ -80,8 +80,9 @@ class Registry:
         owner, reference = repository.partition("/")[0], f"{repository}@{skill}"
         self._shared.looked_up.add(reference)
         count = self._shared.counts.get(reference)
-        # Searches are limited to about 30 a minute, so for many skills the owner's whole listing comes first.
-        for query, asks in ((_ANY_SKILL, ask and len(self._shared.looked_up) > _FEW_LOOKUPS), (skill, ask)):
+        # Searches are limited to about 30 a minute, so for many skills the owner's and the repository's come first.
+        for_many = ask and len(self._shared.looked_up) > _FEW_LOOKUPS
+        for query, asks in ((_ANY_SKILL, for_many), (repository.partition("/")[2], for_many), (skill, ask)):
             if count is None and len(query) > 1:
                 found = _counts(self.search(query, owner, ask=asks))
                 count = found.get(reference)
@@ -183,14 +184,14 @@ class Registry:
 
     def _request(self, key: str, url: str, query: dict[str, str], parse: Callable[[Any], Any], if_absent: Any) -> Any:
         """Make the request, and remember a failure under `key`."""
-        from urllib.parse import urlencode
+        from urllib.parse import quote, urlencode
 
         from singular.remote.transport import web
 
         # Half of a hook's time at most, so that a slow registry leaves git its share.
         left = self._network.time_for(REGISTRY, float("inf"))
         seconds = min(self._network.context.settings["remoteTimeoutMs"] / 1000, left / 2)
-        url += f"?{urlencode(query, safe='/,')}" if query else ""
+        url = quote(url, safe="/:[]%") + (f"?{urlencode(query, safe='/,')}" if query else "")
         follows = web.may_follow if self._test_override else _within_registry
         try:
             answer = web.get(self._network, url, REGISTRY, seconds, MAX_ANSWER_BYTES, follows)

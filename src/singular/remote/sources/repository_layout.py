@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from singular.skills.frontmatter import decode, split_frontmatter
 from singular.system import quick_json
 from singular.system.json_files import as_object
-from singular.trust.references import skill_id, slug
+from singular.trust.names import is_same_name, skill_ids
 
 MARKETPLACE, PLUGIN = ".claude-plugin/marketplace.json", ".claude-plugin/plugin.json"
 SKILLS_CLI_LOCK = "skills-lock.json"
@@ -30,6 +30,8 @@ class RepoSkill(NamedTuple):
     text: str
     complete: bool
     internal: bool
+    ids: tuple[str, ...] = ()
+    description: str = ""
 
 
 def parse_skill(path: str, document: bytes, default_name: str) -> RepoSkill:
@@ -40,7 +42,16 @@ def parse_skill(path: str, document: bytes, default_name: str) -> RepoSkill:
     complete = all(isinstance(value, str) and value.strip() for value in (name, description))
     name = name.strip()[:200] if isinstance(name, str) and name.strip() else folder
     internal = as_object(fields.get("metadata")).get("internal") is True
-    return RepoSkill(path, name, skill_id(name, folder), text, complete, internal)
+    ids, summary = tuple(skill_ids(name, folder)), description.strip() if isinstance(description, str) else ""
+    return RepoSkill(path, name, ids[0] if ids else "", text, complete, internal, ids, summary)
+
+
+def told_apart(skills: Iterable[RepoSkill]) -> Iterator[RepoSkill]:
+    """Give a skill its other id if the usual one, which drops all but ASCII, is that of an earlier skill."""
+    names: dict[str, str] = {}
+    for skill in skills:
+        is_taken = names.setdefault(skill.id, skill.name) != skill.name
+        yield skill._replace(id=skill.ids[-1]) if is_taken and skill.ids else skill
 
 
 def match_rank(wanted: str, name: str, path: str) -> int | None:
@@ -49,8 +60,8 @@ def match_rank(wanted: str, name: str, path: str) -> int | None:
     tests = (
         wanted == name,
         wanted.lower() == name.lower(),
-        slug(wanted) == slug(name),
-        wanted.lower() in (folder, slug(folder)),
+        is_same_name(wanted, name),
+        wanted.lower() == folder or is_same_name(wanted, folder),
     )
     return tests.index(True) if True in tests else None
 
@@ -70,8 +81,8 @@ def distinct(skills: Iterable[RepoSkill]) -> list[RepoSkill]:
     return list(first.values())
 
 
-def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> list[str]:
-    """The skill folders that the `skills` CLI would find among `folders`, in its order. The root is left out."""
+def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> tuple[list[str], list[str]]:
+    """The `folders` in the usual places, in order; and the others, which count if none of those is a whole skill."""
     present = sorted(set(folders) - {""})
     found = [folder for folder in present if "/" not in folder]
     agent_folders = sorted({"/".join(folder.split("/")[:2]) for folder in present if _is_agent_folder(folder)})
@@ -84,7 +95,8 @@ def search_order(folders: Iterable[str], manifests: dict[str, bytes]) -> list[st
         found += [place] if place in present else _below(place, present, 1)
     anywhere = (folder for folder in present if folder.count("/") < 5 and not _IGNORED & set(folder.split("/")))
     unlocked = (folder for folder in anywhere if not (_is_agent_folder(folder) and folder.split("/")[-1] in locked))
-    return list(dict.fromkeys(found or unlocked))
+    usual = dict.fromkeys(found)
+    return list(usual), [folder for folder in unlocked if folder not in usual]
 
 
 def outermost(folders: Sequence[str]) -> list[str]:

@@ -168,13 +168,18 @@ def _from_github(network: NetworkBudget, reference: Reference, like: SkillVersio
 def _from_git(
     network: NetworkBudget, reference: Reference, source: Source | None, like: SkillVersion | None
 ) -> Fetched:
-    from singular.remote.sources.git_skills import GitSkills
+    from singular.remote.sources.git_skills import open_skills
 
-    skills = GitSkills(network, reference, source, like.branch if like else "")
+    skills = open_skills(network, reference, source, like.branch if like else "")
     in_place = skills.at(like.path) if like else None
-    listed = in_place if in_place and in_place.id == reference.skill else skills.find(reference.skill)
+    is_in_place = in_place and reference.skill in in_place.ids
+    listed = in_place._replace(id=reference.skill) if in_place and is_in_place else skills.find(reference.skill)
     enforce(reference, network.gates.blocked(reference.repository, (listed.id, listed.name)))
-    return enforce_gates(network, skills.fetch(listed))
+    skill = skills.fetch(listed)
+    if like and reference.commit and skill.record.content_hash != like.content_hash:
+        # Version 1.0 pinned and packed a skill with its links as links.
+        skill = skills.fetch(listed, follow_links=False)
+    return enforce_gates(network, skill)
 
 
 def _unfetched(reference: Reference) -> SkillVersion:
@@ -187,6 +192,29 @@ def enforce_gates(network: NetworkBudget, skill: Fetched, *, ask: bool = True) -
     rejection = network.gates.check(repository, record.names, record.source, record.installs, record.audit)
     enforce(record.reference, rejection)
     return skill._replace(record=record)
+
+
+def require_allowed(network: NetworkBudget, record: SkillVersion) -> None:
+    """Refuse a skill that neither the allowlist nor a registered source stands for. Nothing is fetched."""
+    if is_public(network, record._replace(source="")) or source_named(network.context, record.source):
+        return
+    from singular.remote.sources.snapshots import matching_entries
+
+    sources = claiming(network, record.parsed)
+    if not any(source.kind == GIT or matching_entries(network, source, record.parsed) for source in sources):
+        raise no_supplier(network, record._replace(source=""))
+
+
+def packed_version(network: NetworkBudget, record: SkillVersion) -> Fetched | None:
+    """The skill from the pack that was registered last, unless that is known to be older than `record`."""
+    from singular.remote.sources.snapshots import matching_entries, open_snapshot
+
+    for source in (source for source in reversed(claiming(network, record.parsed)) if source.kind == PACK):
+        for entry in matching_entries(network, source, record.parsed):
+            is_same_skill = (entry.record.reference, entry.record.branch) == (record.reference, record.branch)
+            if is_same_skill and not "" < entry.record.checked < record.checked:
+                return enforce_gates(network, open_snapshot(network, source).fetch(entry))
+    return None
 
 
 def require_unblocked(network: NetworkBudget, record: SkillVersion) -> None:

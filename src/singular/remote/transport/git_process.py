@@ -21,6 +21,7 @@ from singular.remote.failures import (
     RATE_LIMITED,
     TIMED_OUT,
     TOO_LARGE,
+    MissingProgramError,
     UnavailableError,
 )
 from singular.state.cleanup import work_folder
@@ -135,7 +136,7 @@ class Git:
         if path := locate_program(self._network.environment, name):
             return path
         missing = f"{name} is needed to reach {self._what}, and is not on PATH outside this project"
-        raise SingularError(missing, f"install {name}, or use a pack")
+        raise MissingProgramError(missing, f"install {name}, or use a pack")
 
     def configure(self, *settings: str) -> None:
         self._command += [word for setting in settings for word in ("-c", setting)]

@@ -15,7 +15,7 @@ from singular.remote.failures import BROKEN, UnavailableError
 from singular.remote.records import GITHUB
 from singular.remote.transport.git_process import MAX_FETCH_BYTES, MAX_SILENCE_SECONDS, Git, other_hash_error
 from singular.system.errors import SingularError
-from singular.trust.references import is_commit
+from singular.trust.references import HEAD, is_commit
 
 _ALL_REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 # A repository on this machine is served by our own git, which then has to be told to send parts.
@@ -93,12 +93,18 @@ class Repository:
         raise SingularError(f"{self.name} is empty, or has no default branch")
 
     @cached_property
+    def _refs(self) -> list[tuple[str, str, str]]:
+        """Commit, "heads" or "tags", and name. An annotated tag's commit follows the line of the tag itself."""
+        listing = self._list_refs("--heads", "--tags", "origin")
+        return re.findall(r"^([0-9a-f]{40})\trefs/(heads|tags)/([^\s^]+)(?:\^\{\})?$", listing, re.M)
+
+    @cached_property
     def tips(self) -> dict[str, str]:
         """The commit of each branch and tag. A branch hides a tag of the same name."""
-        listing = self._list_refs("--heads", "--tags", "origin")
-        tags = re.findall(r"^([0-9a-f]{40})\trefs/tags/([^\s^]+)(?:\^\{\})?$", listing, re.M)
-        heads = re.findall(r"^([0-9a-f]{40})\trefs/heads/(\S+)$", listing, re.M)
-        return {name: commit for commit, name in tags + heads}
+        return {name: commit for wanted in ("tags", "heads") for commit, kind, name in self._refs if kind == wanted}
+
+    def is_tag(self, name: str) -> bool:
+        return bool(name) and {kind for _, kind, other in self._refs if other == name} == {"tags"}
 
     @cached_property
     def _history(self) -> set[str]:
@@ -121,9 +127,9 @@ class Repository:
         if is_commit(parts[0].lower()):
             self.require_reachable(parts[0].lower())
             return "", parts[0].lower(), "/".join(parts[1:])
-        for length in range(len(parts), 0, -1):
+        for length in [1] if parts[0] == HEAD else range(len(parts), 0, -1):
             branch, path = "/".join(parts[:length]), "/".join(parts[length:])
-            if branch in ("HEAD", self.head[0]):
+            if branch in (HEAD, self.head[0]):
                 return "", self.head[1], path
             if branch in self.tips:
                 return branch, self.tips[branch], path

@@ -1,0 +1,164 @@
+"""Adding, listing, updating and removing many skills at once."""
+
+import json
+import shutil
+
+import pytest
+
+from support.repositories import skill
+from support.sandbox import write
+from support.world import KILN, REPO, names_in, outcomes
+
+AZURE = "microsoft/azure-skills"
+
+
+@pytest.fixture
+def two_repositories(world):
+    world.publish_many(["glaze", "kiln", "wheel"])
+    world.publish_many(["azure-cost", "azure-sql", "entra"], AZURE)
+    return world
+
+
+def test_references_globs_and_whole_repositories_go_in_one_command(two_repositories):
+    box = two_repositories.box
+    assert outcomes(box.json("add", f"{REPO}@kiln", f"{AZURE}@Azure-*", f"{REPO}@kiln")) == dict.fromkeys(
+        ["kiln", "azure-cost", "azure-sql"], "installed"
+    )
+    assert "3 installed, 3 already installed" in box.run("add", REPO, AZURE, "--all").stdout
+    assert "6 skills verified" in box.run("verify").stdout
+    assert "it has: azure-cost" in two_repositories.refusal("add", f"{AZURE}@aws-*")
+    assert "--all" in two_repositories.refusal("add", REPO)
+    box.run("add", code=2)
+
+
+def test_a_skill_that_fails_is_named_and_stops_no_other(world):
+    world.publish_many(
+        {"good": "", "hooked": "hooks: {}", "gated": "paths: a/**", "rare": "", "mine": "", "banned": ""}
+    )
+    world.registry.list(f"{REPO}@rare", installs=3)
+    world.publish_many(["good"], AZURE, body="Another skill of that name.")
+    world.box.add_skill("mine", "The user's own.")
+    world.box.config(blockedRefs=[f"{REPO}@banned"])
+    words = ("add", REPO, AZURE, "stranger/kit", "https://jo:s3cret@example.com/a", "--all")
+    text = world.box.run(*words, code=1).stdout
+    causes = ["key hooks", "--allow-settings", "install floor", "did not install", "blockedRefs", "takes its folder"]
+    assert all(cause in text for cause in [*causes, "not allowlisted", "not a valid", "1 installed, 8 left out"])
+    assert names_in(world.box.skills) == ["good", "mine"]
+    rows = world.box.json(*words, code=1)["skills"]
+    assert [row["needs"] for row in rows if row["ref"].endswith("@gated")] == [["--allow-settings"]]
+    assert "s3cret" not in text + json.dumps(rows)
+
+
+def test_the_requests_to_a_repository_do_not_grow_with_its_skills(world):
+    server, counts = world.serve_github(), []
+    for repository, size in ((REPO, 3), (AZURE, 40)):
+        names = [f"{repository[0]}-{number}" for number in range(size)]
+        for words in (["add", repository, "--all"], ["outdated"], ["add", repository, "--update"]):
+            world.publish_many(
+                names, repository, body=words[-1], files={f"skills/{n}/a.md": n + words[-1] for n in names}
+            )
+            before = len(server.requests)
+            world.box.run(*words)
+            counts.append(len(server.requests) - before)
+        world.box.run("remove", repository)
+    assert counts[:3] == counts[3:]
+    assert len(world.registry.queries()) < 8
+
+
+def test_a_terminal_picks_from_a_list_and_is_asked_once(two_repositories):
+    world = two_repositories
+    assert world.at_terminal("add", AZURE, typed="\n").returncode == 1 and not world.box.skills.exists()
+    done = world.at_terminal("add", AZURE, REPO, typed="7\n1, ENTRA\n2 - 3\ny\n")
+    assert done.returncode == 0 and "2  azure-sql   Does the azure-sql work." in done.stderr, done.stderr
+    assert '"7" is not in the list' in done.stderr and done.stderr.count("[y/N]") == 1
+    assert names_in(world.box.skills) == ["azure-cost", "entra", "kiln", "wheel"]
+
+
+def test_a_description_reaches_the_terminal_as_one_plain_line(world):
+    world.repository().commit({**skill("a", "Fine.\n  9  fake  \x1b[2JRow \u202e"), **skill("b")})
+    shown = world.at_terminal("add", REPO, typed="\n").stderr
+    assert "1  a  Fine. 9 fake Row\n" in shown
+
+
+def test_update_takes_one_repository_or_everything_in_both_scopes(two_repositories):
+    world, box = two_repositories, two_repositories.box
+    assert "Nothing to do" in box.run("add", "--update").stdout
+    box.run("add", f"{REPO}@kiln", f"{REPO}@wheel", f"{AZURE}@entra")
+    box.run("add", f"{AZURE}@azure-sql", "--scope", "project")
+    world.publish_many(["glaze", "kiln"], body="Newer.")
+    world.publish_many(["azure-sql", "entra"], AZURE, body="Newer.")
+    text = box.run("outdated").stdout
+    assert "wheel" not in text and "1 current, 3 outdated" in text
+    assert len(box.json("outdated", "--check", code=1)["skills"]) == 4
+    assert outcomes(box.json("add", "--update", REPO)) == {"kiln": "updated", "wheel": "unchanged"}
+    assert "2 updated, 2 up to date" in box.run("add", "--update").stdout
+    assert box.run("outdated", "--check").stdout == "4 current\n"
+    assert outcomes(box.json("add", "--update", "--all", REPO))["glaze"] == "installed"
+
+
+def test_updating_everything_installs_nothing_from_a_strangers_lock(two_repositories):
+    box = two_repositories.box
+    box.run("add", REPO, "--all", "--scope", "project")
+    shutil.rmtree(box.project / ".claude")
+    assert "singular.pyz sync" in box.run("add", "--update").stderr and not (box.project / ".claude").exists()
+
+
+def test_remove_takes_names_globs_and_repositories(two_repositories):
+    box = two_repositories.box
+    box.run("add", REPO, AZURE, "--all")
+    box.add_skill("azure-mine", "The user's own.")
+    write(box.skills / "wheel" / "notes.md", "An edit.")
+    text = box.run("remove", "glaze", "absent", "azure-*", f"{REPO}@glaze", code=1).stdout
+    assert '"absent" was not installed' in text and names_in(box.skills) == ["azure-mine", "entra", "kiln", "wheel"]
+    assert outcomes(box.json("remove", REPO, code=1)) == {"kiln": "removed", "wheel": "failed"}
+    box.run("add", f"{AZURE}@azure-sql", "--scope", "project")
+    assert "--scope" in two_repositories.refusal("remove", AZURE)
+    for word in ("", " ", "*/*", f"{REPO}/elsewhere"):
+        two_repositories.refusal("remove", word, "--force")
+    assert names_in(box.skills) == ["azure-mine", "entra", "wheel"]
+
+
+def test_list_shows_every_installed_skill(two_repositories):
+    world, box = two_repositories, two_repositories.box
+    assert "No skill is installed" in box.run("list").stdout
+    world.repository().git("tag", "v1", "main")
+    box.run("add", f"{REPO}#v1@kiln", f"{REPO}@wheel", "--host", "claude", "codex")
+    box.run("add", f"{AZURE}@entra", f"{AZURE}@azure-sql", "--scope", "project")
+    box.add_skill("mine", "The user's own.")
+    write(box.skills / "wheel" / "notes.md", "An edit.")
+    shutil.rmtree(box.project / ".claude/skills/entra")
+    box.hook("PostToolUse", tool_name="Skill", tool_input={"skill": "kiln"})
+    commit, other = (world.repository(name).git("rev-parse", "--short=7", "main") for name in (REPO, AZURE))
+    assert [line.split() for line in box.run("list").stdout.splitlines()[1:-1]] == [
+        ["kiln", "user", "claude,codex", REPO, "v1", commit, "none", "1"],
+        ["mine", "user", "claude", "local", "-", "-", "0"],
+        ["wheel", "user", "claude,codex", REPO, commit, "1", "file", "0"],
+        ["azure-sql", "project", "claude", AZURE, other, "none", "0"],
+        ["entra", "project", "claude", AZURE, other, "missing", "0"],
+    ]
+    assert box.json("ls", "--scope", "user")["skills"][2]["edits"] == {"notes.md": "added"}
+    assert "kiln" in box.slash("list")["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        (["install", KILN, "-y"], f"add {KILN}`"),
+        (["install", "--all", f"https://github.com/{REPO}"], "add https://"),
+        (["update", "kiln"], "add kiln --update`"),
+        (["update", f"{REPO}@a-*"], "@a-*' --update`"),
+        (["uninstall", "kiln"], "remove kiln`"),
+        (["install", "codex"], "`--codex`"),
+        (["update", "dist/singular.pyz"], "--help"),
+    ],
+)
+def test_the_commands_for_singular_itself_point_to_those_for_skills(box, words, meant):
+    assert meant in box.run(*words, code=2).stderr
+
+
+def test_a_pack_offers_its_skills_with_no_git(two_repositories):
+    box, far = two_repositories.box, two_repositories.other_machine(git=False)
+    box.run("pack", "-o", far.root / "a.zip", AZURE)
+    far.run("sources", "add", far.root / "a.zip")
+    assert outcomes(far.json("add", f"{AZURE}@*-sql")) == {"azure-sql": "installed"}
+    assert "2 installed, 1 already" in far.run("add", AZURE, "--all").stdout
