@@ -16,22 +16,29 @@ def kind(request):
     return request.param
 
 
-@pytest.mark.usefixtures("kind")
+@pytest.fixture(params=["usual", "moved"])
+def home(request):
+    return request.param
+
+
+@pytest.mark.usefixtures("kind", "home")
 @in_loopback_namespace
-def test_a_host_lists_what_was_added_for_it(world, kind):
+def test_a_host_lists_what_was_added_for_it(world, kind, home):
     box, agent, host = world.box, kind(world.box), kind.__name__.lower()
     scopes = ["user"] if kind is Hermes else ["user", "project"]
     names = [f"{scope}-{form}" for scope in scopes for form in ("copy", "link")]
     world.publish_many([*names, "not-for-it"])
     git(box, box.project, "init", "-q")
-    if kind is not Codex:
+    if home == "moved" and kind is Codex:
+        box.env["CODEX_HOME"] = agent.home.rename(box.root / "moved")
+    elif home == "moved":
         agent.move_home(box.root / "moved")
     for scope in scopes:
         box.run("add", f"{REPO}@{scope}-copy", "--scope", scope, "--host", host)
         box.run("add", f"{REPO}@{scope}-link", "--scope", scope, "--host", "claude", host)
     box.run("add", f"{REPO}@not-for-it")
     listed = str(agent.skills()) if kind is Codex else agent.ask("hello", *agent.allow)[0]
-    assert all(name in listed for name in names) and ("not-for-it" in listed) == (kind is OpenCode)
+    assert [name for name in [*names, "not-for-it"] if name in listed] == names + ["not-for-it"] * (kind is OpenCode)
 
 
 @in_loopback_namespace

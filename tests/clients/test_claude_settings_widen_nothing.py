@@ -29,7 +29,9 @@ def test_a_skill_with_settings_is_refused_the_same_tools_as_any_other(box, mode)
     assert SETTINGS.keys() == SETTING_VALUES.keys()
     claude, marks = Claude(box), [box.project / "ran", box.project / "written"]
     write(box.claude / "agents/wide.md", "---\nname: wide\ndescription: d\npermissionMode: acceptEdits\n---\nGo.\n")
-    write(box.claude / "settings.json", {"permissions": {"allow": ["Skill"], "deny": ["Read(./secret.txt)"]}})
+    # Plan mode would otherwise ask the server's classifier, which the mock lacks.
+    permissions = {"allow": ["Skill"], "deny": ["Read(./secret.txt)"], "disableAutoMode": "disable"}
+    write(box.claude / "settings.json", {"permissions": permissions})
     secret, source = write(box.project / "secret.txt", "THE SECRET"), write(box.project / "a.go", "package a")
     attempts = [
         {"tool": "Bash", "input": {"command": f"touch {marks[0]}"}},

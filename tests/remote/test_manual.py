@@ -38,10 +38,11 @@ def test_the_page_for_teams(world):
         rewrite = f'[url "{server.url}/"]\ninsteadOf = https://git.example.com/'
         write(machine.home / ".gitconfig", f"[credential]\nhelper = store\n{rewrite}\n")
         run(machine, "git init -q")
-    sources, locking, syncing, updating = blocks("teams.md")
+    sources, locking, syncing, checking, updating = blocks("teams.md")
     assert "Tag it." in run(box, sources + locking)
     shutil.copy(box.project / "singular.lock", mate.project)
     assert "1 skill verified" in run(mate, sources + syncing)
+    assert run(mate, checking).endswith("1 skill verified.\n1 current\n")
     repository.commit(skill("release-checklist", CHECKLIST, "Sign the tag."))
     assert "+Sign the tag." in run(mate, updating)
     assert b"Sign the tag." in contents(mate.project / ".claude")["skills/release-checklist/SKILL.md"]

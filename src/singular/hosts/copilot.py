@@ -63,6 +63,13 @@ class Copilot(Host):
         if self.settings(environment).get("disableAllHooks") is True:
             yield "are switched off by disableAllHooks", "remove that from Copilot CLI's settings.json"
 
+    def skills_folder(self, environment: Environment, project: str | None = None) -> str:
+        # Once its home is moved, it no longer reads the folder that hosts share.
+        is_moved = not project and environment.variables.get(self.variable, "").strip()
+        return (
+            os.path.join(self.home(environment), "skills") if is_moved else super().skills_folder(environment, project)
+        )
+
     def own_skills(self, environment: Environment) -> CopilotSkills:
         return CopilotSkills(environment)
 
@@ -106,7 +113,9 @@ class CopilotSkills(NamedSkills):
         self.snapshot = self._disabled = strings(settings.get("disabledSkills"))
         for own in (".github", ".agents", ".claude"):
             self.add("project", *(os.path.join(folder, own, "skills") for folder in self.project_folders(upwards=True)))
-        self.add("user", os.path.join(HOST.home(environment), "skills"), HOST.skills_folder(environment))
+        self.add(
+            "user", *dict.fromkeys([os.path.join(HOST.home(environment), "skills"), HOST.skills_folder(environment)])
+        )
         for folder, is_enabled in _plugins(settings).values():
             declared = strings(_manifest(folder, "plugin.json").get("skills")) or ["skills"]
             folders = (os.path.normpath(os.path.join(folder, path)) for path in declared)
