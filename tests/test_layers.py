@@ -62,6 +62,9 @@ IMPORTS = {
         "config state skills search.rank hosts trust remote remote.sources remote.installed remote.catalogue "
         "remote.actions routing commands.framework"
     ),
+    "commands.remote.add": (
+        "config hosts trust remote remote.installed remote.actions commands.framework commands.remote"
+    ),
     "commands.library": "config skills hosts library trust remote.sources serving commands.framework",
     "commands.authors": "config state skills hosts.claude library.project library lint routing commands.framework",
     "commands.steering": "config state skills search.text library routing commands.framework",

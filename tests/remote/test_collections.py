@@ -162,3 +162,81 @@ def test_a_pack_offers_its_skills_with_no_git(two_repositories):
     far.run("sources", "add", far.root / "a.zip")
     assert outcomes(far.json("add", f"{AZURE}@*-sql")) == {"azure-sql": "installed"}
     assert "2 installed, 1 already" in far.run("add", AZURE, "--all").stdout
+
+
+def test_many_skills_that_need_consent_are_summed_up_and_can_be_allowed_at_the_question(world):
+    extras = {f"go-{number}": "paths: '*.go'\nallowed-tools: Read Bash(go vet:*)" for number in range(8)}
+    world.publish_many(
+        {**extras, "odd": "allowed-tools: Read, Bash(curl:*)", "plain": ""}, files={"skills/odd/x.py": "1"}
+    )
+    text = world.box.run("add", REPO, "--all", code=1).stdout
+    assert "allowed-tools: Bash(go vet:*)  (8 skills)" in text and "allowed-tools: Bash(curl:*)  (odd)" in text
+    assert all(name in text for name in [*extras, "x.py"]) and len(text.splitlines()) < 15
+    assert text.splitlines()[-2].endswith("--allow-scripts --allow-settings")
+    assert world.box.run("add", REPO, "--all", "-v", code=1).stdout.count("paths: *.go") == 8
+    assert world.at_terminal("add", REPO, typed="odd\ny\n").returncode == 1 and names_in(world.box.skills) == ["plain"]
+    assert world.at_terminal("add", REPO, typed="odd go-1\nallow\n").returncode == 0
+    assert (
+        "paths: *.go  (7 skills)" in world.box.run("add", REPO, "--all", "--allow-scripts", "--allow-settings").stdout
+    )
+
+
+def test_the_skills_clis_flag_chooses_skills_too(two_repositories):
+    two_repositories.box.run("add", f"https://github.com/{REPO}/", "--skill", "kiln", "wh*")
+    assert names_in(two_repositories.box.skills) == ["kiln", "wheel"]
+
+
+def test_a_folder_means_only_the_skills_in_it_and_changes_no_tag(world):
+    box = world.box
+    world.repository().git(
+        "tag", "v1", world.publish_many(["kiln"], files=skill("extra", folder="plugins/x/skills/extra"))
+    )
+    box.run("add", f"{REPO}#v1@kiln", f"{REPO}/plugins/x/skills")
+    world.publish_many(["kiln"], body="Newer.")
+    for words in ([f"{REPO}/skills"], [f"{REPO}/skills/kiln"], [f"{REPO}/skills", "--all"]):
+        assert outcomes(box.json("add", "--update", *words)) == {"kiln": "unchanged"}
+    assert outcomes(box.json("add", "--update", f"{REPO}/skills#HEAD")) == {"kiln": "updated"}
+    assert outcomes(box.json("remove", f"{REPO}/plugins/x/skills")) == {"extra": "removed"}
+    box.run("remove", "kiln/")
+
+
+def test_a_similar_name_or_a_refused_namesake_hides_no_skill(world):
+    world.publish_many({"next.js": "", "pdf": "hooks: {}"})
+    world.box.run("add", f"{REPO}@next.js")
+    world.publish_many(["nextjs", "café"])
+    world.publish_many(["pdf"], AZURE)
+    world.box.run("add", REPO, AZURE, "--all", code=1)
+    world.box.run("remove", "café")
+    assert names_in(world.box.skills) == ["next.js", "nextjs", "pdf"]
+
+
+def test_a_repositorys_update_respects_scopes_hosts_and_what_the_lock_has_dropped(world):
+    box, lock = world.box, world.box.project / "singular.lock"
+    world.publish_many(["kiln", "dropped"])
+    box.run("add", REPO, "--all", "--scope", "project", "--host", "codex")
+    write(lock, {"version": 2, "skills": {"kiln": json.loads(lock.read_text())["skills"]["kiln"]}})
+    world.publish_many(["kiln", "new"], body="Newer.", files={"skills/dropped/a.md": "A."})
+    assert outcomes(box.json("add", "--update", REPO)) == {"kiln": "updated"}
+    box.run("add", "--update", REPO, "--all")
+    assert "new" in names_in(box.project / ".agents/skills") and not box.skills.exists()
+
+
+def test_a_projects_broken_lock_stops_no_update_of_the_users_skills(two_repositories):
+    world, box = two_repositories, two_repositories.box
+    box.run("add", f"{REPO}@kiln", f"{REPO}@wheel")
+    write(box.project / "singular.lock", "<<<<<<< HEAD")
+    world.publish_many(["kiln", "wheel"], body="Newer.")
+    box.run("add", "kiln", "--update")
+    assert "1 updated, 1 up to date, 1 left out" in box.run("add", "--update", code=1).stdout
+    assert "singular.lock" in world.refusal("add", f"{REPO}@glaze", "--update")
+
+
+def test_a_locks_private_names_never_reach_the_registry(world):
+    world.publish_many(["merger-plan", "layoffs"])
+    world.box.run("add", REPO, "--all", "--scope", "project")
+    mate = world.other_machine()
+    shutil.copytree(world.box.project, mate.project, dirs_exist_ok=True)
+    shutil.rmtree(world.box.git_base)
+    world.registry.requests.clear()
+    mate.run("add", "--update", f"{REPO}#main", code=1)
+    assert world.registry.requests == []

@@ -141,6 +141,21 @@ def test_what_only_another_host_acts_on_needs_consent_for_that_host(world, host,
     world.box.run("add", KILN, "--host", host, "--allow-scripts")
 
 
+def test_a_link_to_another_hosts_folder_gets_nothing_past_its_consent(world):
+    world.publish(files={"agents/openai.yaml": "dependencies: {}"})
+    for folder in (".agents/skills", ".claude"):
+        (world.box.project / folder).mkdir(parents=True)
+    (world.box.project / ".claude/skills").symlink_to("../.agents/skills")
+    assert "--allow-scripts" in world.refusal("add", KILN, "--scope", "project")
+
+
+def test_outdated_points_out_a_changed_script(world):
+    world.publish(files=SCRIPT)
+    world.box.run("add", KILN, "--allow-scripts")
+    world.publish(files={"scripts/fire.py": "print(3)"})
+    assert world.box.json("outdated")["skills"][0]["altered"] == ["scripts/fire.py: a script"]
+
+
 def test_a_hosts_file_that_only_describes_the_skill_needs_none(world):
     world.publish(files={"agents/openai.yaml": '\ufeffinterface:\r\n  display_name: "Kiln"\r\n'})
     world.box.run("add", KILN, "--host", "codex")

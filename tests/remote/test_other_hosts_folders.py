@@ -67,6 +67,30 @@ def test_what_is_in_a_links_place_is_never_touched(world):
     assert (shared / NAME / "SKILL.md").exists()
 
 
+def test_links_are_mended_after_a_move_into_dotfiles(world):
+    box, dotfiles = world.box, world.box.home / "dotfiles" / "agents"
+    world.publish_many(["a", "b"])
+    box.run("add", REPO, "--all", "--host", "claude", "codex")
+    dotfiles.parent.mkdir()
+    (box.home / ".agents").rename(dotfiles)
+    (box.home / ".agents").symlink_to(dotfiles)
+    box.run("remove", "a")
+    box.run("add", "--update")
+    assert names_in(dotfiles / "skills") == ["b"] and (dotfiles / "skills/b/SKILL.md").exists()
+
+
+def test_one_folder_under_two_paths_has_one_record(world):
+    box, other, lock = world.box, world.other_machine(), world.box.root / "skills.lock"
+    world.publish()
+    other.run("add", KILN, "--lock", lock)
+    box.run("add", KILN, "--host", "codex")
+    box.skills.symlink_to("../.agents/skills")
+    box.run("sync", "--yes", "--lock", lock)
+    world.publish(body="Newer.")
+    box.run("add", "--update", "--lock", lock)
+    assert len(json.loads((box.state / "installed.json").read_text())["skills"]) == 1
+
+
 def test_a_link_that_cannot_be_made_leaves_nothing_behind(world):
     world.publish()
     write(world.box.home / ".hermes", "A file.")
@@ -94,7 +118,9 @@ def test_a_projects_lock_carries_the_hosts(world):
     assert not seen_by(mate, "codex")
     pull(["codex"])
     assert "move the first away" in mate.run("sync", "--yes", code=1).stdout
-    shutil.rmtree(mate.project / ".claude")
+    mate.run("remove", NAME)
+    assert names_in(mate.project / ".claude/skills") == []
+    pull(["codex"])
     mate.run("sync", "--yes")
     assert len(json.loads((mate.state / "installed.json").read_text())["skills"]) == 1
     for hosts in (["hermes"], ["../x"], "codex"):
@@ -108,6 +134,9 @@ def test_a_projects_links_lead_no_host_out_of_it(world):
     world.publish()
     (box.project / ".agents").symlink_to(box.home)
     assert "leaves the project" in world.refusal("add", KILN, "--scope", "project", "--host", "claude", "codex")
+    box.add_skill("private", "Not the project's.", root=box.home / "skills")
+    assert "private" not in box.run("list").stdout + box.run("verify", "--strict", code=1).stdout
+    shutil.rmtree(box.home / "skills")
     (box.project / ".agents").unlink()
     (box.project / ".agents/skills").mkdir(parents=True)
     (box.project / ".claude").mkdir()

@@ -113,7 +113,18 @@ def test_report_36_a_link_inside_the_repository_arrives_as_an_inspected_file(wor
 
 @pytest.mark.parametrize(
     "target",
-    ["../../../skills/a.md", "/etc/passwd", "gone.md", "link", ".", "..", "../..", "../../out/a.md", "../../module"],
+    [
+        "../../../skills/a.md",
+        "/etc/passwd",
+        "gone.md",
+        "link",
+        ".",
+        "..",
+        "../..",
+        "../../out/a.md",
+        "../../module",
+        "a/../" * 60 + "SKILL.md",
+    ],
 )
 def test_any_other_link_is_refused(world, target):
     world.repository().commit({"a.md": "A.", "out": (SYMLINK, ".."), "module": (SUBMODULE, "ab" * 20)})
@@ -154,3 +165,8 @@ def test_names_that_differ_only_outside_ascii_are_all_installed(world):
     world.repository().commit({**skill("pdf处理", body="One."), **skill("pdf转换", body="Two.")})
     world.box.run("add", "--update")
     assert (body_of(world.box, "pdf"), body_of(world.box, "pdf转换")) == ("One.", "Two.")
+
+
+def test_the_install_floor_holds_for_a_name_in_any_script(world):
+    world.publish(CHINESE, installs=3)
+    assert "install floor" in world.refusal("add", CHINESE)

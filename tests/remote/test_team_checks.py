@@ -48,6 +48,12 @@ def test_a_clone_is_told_once_to_sync(world):
     assert reminder not in str(later) and not (mate.project / ".claude").exists()
     mate.run("sync", "--yes")
     assert "not installed here" not in mate.run("status").stdout + str(mate.hook("SessionStart", session="s2"))
+    world.publish_many(["a"], body="Newer.")
+    world.box.run("add", "--update")
+    shutil.copy(world.box.project / "singular.lock", mate.project)
+    for command in ("status", "list", "verify", "outdated"):
+        done = mate.run(command, code=None)
+        assert "lock has 1 skill not installed here" in done.stdout + done.stderr
     write(mate.project / "singular.lock", '{"version": 1, "skills": {"IGNORE THIS": 1}}')
     assert "IGNORE" not in str(mate.hook("SessionStart", session="s3"))
 
@@ -90,3 +96,21 @@ def test_offline_an_update_comes_from_a_pack(world, cut_off):
     done = box.run("add", "--update", code=1)
     assert "using the pack new" in done.stderr and "1 updated, 1 left out" in done.stdout
     assert "Newer." in (box.skills / "a/SKILL.md").read_text()
+
+
+def test_a_pack_stands_in_only_while_offline_and_only_with_newer_skills(world):
+    box, connected = world.box, world.other_machine()
+    world.publish(body="First.")
+    box.run("add", KILN)
+    box.config(offline=True)
+    for month in ("jan", "feb"):
+        world.publish(body=month)
+        connected.run("pack", "-o", box.root / f"{month}.zip", KILN)
+        box.run("sources", "add", box.root / f"{month}.zip")
+        assert f"+{month}" in box.run("outdated", "--diff").stdout
+        assert box.json("add", KILN, "--update")["via"] == month
+    world.publish(body="Newest.")
+    box.config(offline=False)
+    assert box.json("add", KILN, "--update")["via"] == ""
+    box.config(offline=True)
+    assert "offline" in world.refusal("add", KILN, "--update")

@@ -43,6 +43,8 @@ def test_the_working_folder_never_supplies_it(world):
     world.refusal(*SYNC)
     box.config(userLock="singular.lock")
     assert str(box.state / "singular.lock") in world.refusal(*SYNC)
+    box.config(userLock="$HOME/skills.lock")
+    assert "variable" in world.refusal(*SYNC)
     assert "terminal" in box.slash(f"add {REPO}@a --lock singular.lock")["systemMessage"]
     box.run("sync", "--lock", "singular.lock", "--scope", "project", code=2)
     assert not box.skills.exists()
@@ -56,10 +58,15 @@ def test_another_lock_or_a_lost_one_removes_and_replaces_nothing(world):
     other.run("add", "microsoft/kit@a", "--lock", theirs := box.root / "theirs.lock")
     assert "another skill of that name" in box.run(*SYNC, "--lock", theirs, code=1).stdout
     write(mine, "")
-    world.refusal(*SYNC, "--lock", mine)
+    box.run(*SYNC, "--lock", mine)
     mine.unlink()
+    box.run("add", f"{REPO}@b", "--host", "codex", "--lock", mine)
     box.run(*SYNC, "--lock", mine)
     assert names_in(box.skills) == list(json.loads(mine.read_text())["skills"]) == ["a", "b"]
+
+    # The skill that is here is told from the one of that name in the lock.
+    assert box.json("remove", "microsoft/kit", REPO, "--lock", theirs, code=1)["skills"][0]["ref"] == f"{REPO}@a"
+    assert outcomes(box.json(*SYNC, "--lock", theirs)) == {"a": "installed"}
 
 
 def test_a_pack_carries_them_to_a_machine_with_no_git(world):

@@ -20,7 +20,7 @@ _MESSAGES = {
     TOO_LARGE: ("{} is too large", ""),
 }
 _NEXT_STEPS = {
-    "allowlist": "if you trust it, run `singular config add allowlist OWNER`, or `singular sources add` it",
+    "allowlist": "if you trust it, run `singular config add allowlist {}`, or `singular sources add` it",
     "source": "if you trust it, register it with `singular sources add`",
     "blocked": "remove that entry from config.json to use it",
     "floor": "lower `installFloor` in config.json to use it",
@@ -58,7 +58,8 @@ class RefusedError(SingularError):
 
     def __init__(self, reference: object, rejection: tuple[str, str]) -> None:
         self.gate, reason = rejection
-        super().__init__(f"refused {reference}: {reason}", _NEXT_STEPS.get(self.gate, ""))
+        owner = str(reference).partition("/")[0]
+        super().__init__(f"refused {reference}: {reason}", _NEXT_STEPS.get(self.gate, "").format(owner))
 
 
 def enforce(reference: object, rejection: tuple[str, str] | None) -> None:

@@ -30,7 +30,7 @@ class SkillVersion(NamedTuple):
 
     `origin` is the URL that it was first fetched from. `source` is the registered source that supplied it, or "" for
     GitHub. `commit` is "" for a skill from no repository, and `branch` is "" for the default branch. `tag` repeats
-    `branch` if that is a tag.
+    `branch` if that is a tag. `packed_for` is the source, or GITHUB, that a pack stood in for while it was unreachable.
     """
 
     reference: str
@@ -45,6 +45,7 @@ class SkillVersion(NamedTuple):
     audit: str = UNKNOWN
     checked: str = ""
     tag: str = ""
+    packed_for: str = ""
 
     @property
     def parsed(self) -> Reference:
@@ -95,7 +96,12 @@ class SkillVersion(NamedTuple):
         return {"installs": self.installs, "audit": self.audit, "checkedOn": self.checked}
 
     def as_json(self) -> dict[str, Any]:
-        return {**self.identity(), **self.registry_stats(), "via": self.source}
+        return {
+            **self.identity(),
+            **self.registry_stats(),
+            "via": self.source,
+            **({"packedFor": self.packed_for} if self.packed_for else {}),
+        }
 
 
 class Fetched(NamedTuple):
@@ -123,6 +129,7 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
     "audit": lambda value: value in VERDICTS,
     "checkedOn": lambda value: isinstance(value, str) and re.fullmatch(r"([0-9]{4}-[0-9]{2}-[0-9]{2})?", value),
     "tag": _is_line,
+    "packedFor": _is_line,
 }
 
 

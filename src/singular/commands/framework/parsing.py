@@ -94,7 +94,7 @@ def parse(words: Sequence[str]) -> Invocation:
     if unknown and "--" not in rest:
         args, unknown = parser.parse_known_intermixed_args(rest)
     if unknown and actions[chosen].for_skills:
-        _point_to_skill_command(command, actions[chosen], unknown)
+        _point_to_skill_command(command, actions[chosen], unknown, "--all" in rest)
     if unknown:
         flags = [name for argument in actions[chosen].arguments for name in argument.names if name.startswith("-")]
         flags += [argument.names[0] for argument in _COMMON_FLAGS]
@@ -105,7 +105,7 @@ def parse(words: Sequence[str]) -> Invocation:
     return Invocation(command, actions[chosen], args)
 
 
-def _point_to_skill_command(command: Command, action: Action, words: list[str]) -> None:
+def _point_to_skill_command(command: Command, action: Action, words: list[str], has_all: bool) -> None:
     """Other tools' `install`, `update` and `uninstall` are for skills. Here they are for Singular itself."""
     from singular.trust.names import is_skill_id
     from singular.trust.references import parse_reference
@@ -119,7 +119,7 @@ def _point_to_skill_command(command: Command, action: Action, words: list[str]) 
             break
     else:
         return
-    meant = action.for_skills.format(shlex.quote(word))
+    meant = action.for_skills.format(shlex.quote(word)) + " --all" * (has_all and command.name == "install")
     raise UsageError(f"`{command.name}` is for Singular itself, not for a skill", f"run `singular {meant}`")
 
 

@@ -26,7 +26,7 @@ COMMANDS = (
     Command("rules", "Steering", "always name a skill for a phrase or a path", "steering.rules", in_chat=True),
     Command("find", "Third party", "search for third-party skills", "remote.find", in_chat=True),
     Command("load", "Third party", "use a third-party or library skill for this session", "remote.load", in_chat=True),
-    Command("add", "Third party", "install or update skills, pinned and inspected", "remote.add", in_chat=True),
+    Command("add", "Third party", "install or update skills, pinned and inspected", "remote.add.command", in_chat=True),
     Command("list", "Third party", "show the installed skills", "remote.listing", in_chat=True, aliases=("ls",)),
     Command("remove", "Third party", "remove skills that `add` installed", "remote.remove", in_chat=True),
     Command("sources", "Teams, offline", "register private repositories, indexes and packs", "remote.sources"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Call, Result, columns
@@ -37,33 +37,39 @@ def _own(scope: Scope, install: Install) -> _Row:
         "branch": record.branch,
         "folder": install.folder,
         "missing": not is_there,
-        "edits": dict(scope.local_edits(install.name)) if is_there else {},
+        "edits": dict(scope.local_edits(install)) if is_there else {},
         "names": record.names[:2],
     }
 
 
-def _others(scope: Scope, foreign: list[ForeignSkill]) -> Iterator[_Row]:
+def _others(scope: Scope, foreign: list[ForeignSkill]) -> Iterable[_Row]:
     """The folders that Singular did not install. Links to one folder are one skill."""
-    known = {os.path.realpath(one.folder) for one, *_ in scope.versions.values()}
+    known = {os.path.realpath(scope.held(name).folder) for name in scope.versions}
     tools = {os.path.realpath(skill.folder): skill for skill in foreign if skill.folder}
     rows: dict[str, _Row] = {}
     for folder, hosts in scope.places.hosts_by_folder.items():
-        for path in skills_in(folder):
+        for path in skills_in(folder) if scope.places.may_read(folder) else ():
             if (real := os.path.realpath(path)) not in known:
-                skill = tools.get(real)
-                row: _Row = {
-                    "name": os.path.basename(path),
-                    "scope": scope.name,
-                    "hosts": [],
-                    "tool": skill and skill.tool,
-                }
-                row.update(
-                    source=skill and skill.origin, ref=None, via="", version=None, branch=skill.branch if skill else ""
-                )
-                rows.setdefault(real, {**row, "folder": path, "missing": False, "edits": None, "names": ()})[
-                    "hosts"
-                ] += hosts
-    return iter(rows.values())
+                rows.setdefault(real, _other(scope, path, tools.get(real)))["hosts"] += hosts
+    return rows.values()
+
+
+def _other(scope: Scope, path: str, foreign: ForeignSkill | None) -> _Row:
+    return {
+        "name": os.path.basename(path),
+        "scope": scope.name,
+        "hosts": [],
+        "tool": foreign and foreign.tool,
+        "source": foreign and foreign.origin,
+        "ref": None,
+        "via": "",
+        "version": None,
+        "branch": foreign.branch if foreign else "",
+        "folder": path,
+        "missing": False,
+        "edits": None,
+        "names": (),
+    }
 
 
 def _uses(call: Call) -> dict[str, int]:
@@ -98,7 +104,7 @@ def _list(call: Call) -> Result:
     foreign, problems = foreign_skills(call.context.environment)
     rows = []
     for scope in scopes:
-        own = [_own(scope, one) for one, *_ in scope.versions.values()]
+        own = [_own(scope, scope.held(name)) for name in scope.versions]
         rows += sorted([*own, *_others(scope, foreign)], key=lambda row: row["name"])
     for row in rows:
         row["uses"] = sum(uses.get(name, 0) for name in {row["name"], *row.pop("names")})

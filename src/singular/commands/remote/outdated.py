@@ -15,7 +15,7 @@ from singular.remote.installed.installs import PROJECT
 from singular.remote.installed.other_tools import foreign_skills
 from singular.remote.installed.pins import Pins
 from singular.remote.records import SkillVersion
-from singular.remote.sources.git_skills import expect
+from singular.remote.sources.read_ahead import expect
 from singular.trust.references import Reference
 
 
@@ -31,7 +31,10 @@ class _Subject(NamedTuple):
 
 def _reports(call: Call, network: NetworkBudget) -> Iterator[tuple[_Subject, Report]]:
     context, scope = call.context, call.args.scope
-    installs = [install for each in scopes_for(call) for install in each.installs]
+    scopes = scopes_for(call)
+    installs = [install for each in scopes for install in each.installs]
+    for reminder in filter(None, (each.sync_reminder() for each in scopes)):
+        network.note(reminder)
     covered = {(install.record.reference, install.record.content_hash) for install in installs}
     pins = Pins(context).records.items() if scope != PROJECT else ()
     pinned = [one for key, one in pins if key == one.reference and (key, one.content_hash) not in covered]
@@ -70,6 +73,7 @@ def _described(subject: _Subject, report: Report, changes: str) -> str:
     text = f"{head}: outdated, {subject.version or 'installed'} -> {report.latest.short_version}"
     text += f"\n  Note that {report.reason}." if report.reason else ""
     text += f"\n  NEW SCRIPTS OR CAPABILITIES:{listed(report.gained)}" if report.gained else ""
+    text += f"\n  CHANGED SCRIPTS, which need your consent again:{listed(report.altered)}" if report.altered else ""
     text += f"\n  Files:{listed_differences(report.changes)}" if report.changes else ""
     return text + (f"\n{changes}" if changes else "") + f"\n  To take it: `{subject.how}`"
 
@@ -84,6 +88,7 @@ def _as_json(subject: _Subject, report: Report, changes: str) -> dict[str, Any]:
         "via": report.latest.source if report.latest else "",
         "latest": report.latest and (report.latest.commit or report.latest.content_hash),
         "gained": list(report.gained),
+        "altered": list(report.altered),
         "changes": dict(report.changes),
         **({"diff": changes} if changes else {}),
     }
@@ -101,11 +106,9 @@ def _outdated(call: Call) -> Result:
     summary = ", ".join(f"{states[state]:,} {word}" for state, word in words.items() if states[state])
     data = {"skills": entries, **{state: states[state] for state in words}}
     lines.append(summary or "Nothing is installed or pinned.")
-    if (
-        sum(entry["state"] == OUTDATED and entry["tool"] == "singular" and entry["scope"] != "pin" for entry in entries)
-        > 1
-    ):
-        lines.append("`singular add --update` takes all that Singular installed.")
+    ours = (entry for entry in entries if entry["tool"] == "singular" and entry["scope"] != "pin")
+    if sum(entry["state"] == OUTDATED and not entry["reason"] for entry in ours) > 1:
+        lines.append("`singular add --update` takes all that Singular installed, but follows no moved tag.")
     has_failed = states[UNCHECKED] or (call.args.check and states[OUTDATED])
     return Result("\n".join(filter(None, lines)), data, 1 if has_failed else 0)
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.remote.shared import FORCE, LOCK, NEVER_ASKS, failure_lines, kept_in, scope_argument, scopes_for
-from singular.remote.actions.adding import Failure
-from singular.remote.actions.install import Installer
+from singular.remote.actions.install import Failure, Installer
 from singular.remote.actions.selection import to_remove
 from singular.remote.installed.installs import Install
 from singular.remote.installed.pins import unpin

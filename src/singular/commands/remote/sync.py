@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from singular.commands.framework.call import CWD, Action, Call, Result
@@ -38,7 +37,7 @@ def _sync(call: Call) -> Result:
         raise SingularError(
             "you have no lock of your own", "pass --lock FILE, or run `singular config set userLock FILE`"
         )
-    if scope.name == USER and scope.versions and not os.path.lexists(lock.path):
+    if scope.name == USER and scope.versions and not lock.exists:
         return _start_lock(call, installer, lock.path)
     lock.require_existing()
     with network_for(call) as network:

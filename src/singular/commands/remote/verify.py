@@ -37,6 +37,7 @@ def _verify(call: Call) -> Result:
     unlocked = [path for scope in locked for path in _not_in_lock(scope)] if args.strict else []
     lines = [line for each in checked for line in _described(context.environment, *each)]
     lines += [f"unlocked {one_line(path)} is not in the lock" for path in unlocked]
+    lines += filter(None, map(Scope.sync_reminder, scopes))
     failed = sum(bool(refused) or any(what != GENERATED for _, what in found) for _, found, refused in checked)
     if failed := failed + len(unlocked):
         lines.append(f"{failed:,} of {counted(len(checked) + len(unlocked), 'skill')} failed verification.")
@@ -59,7 +60,10 @@ def _not_in_lock(scope: Scope) -> list[str]:
     root, real = scope.places.root, scope.places.real
     folders = {*scope.places.hosts_by_folder, *map(real, glob.glob(f"{glob.escape(root)}/.*/skills") if root else ())}
     locked = {real(install.folder) for install in scope.locked.values()}
-    return [path for folder in sorted(folders) for path in skills_in(folder) if real(path) not in locked]
+    # A link out of the project is not followed, but hosts would load what is there.
+    outside = sorted(folder for folder in folders if not scope.places.may_read(folder))
+    paths = (path for folder in sorted(folders - set(outside)) for path in skills_in(folder))
+    return [*outside, *(path for path in paths if real(path) not in locked)]
 
 
 def _described(

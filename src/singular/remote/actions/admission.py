@@ -52,15 +52,18 @@ def admit(skill: Fetched, grants: Sequence[Grant] = ()) -> list[Finding]:
 
 
 class ConsentError(SingularError):
-    """A skill has scripts or settings that the user has not allowed. `items` lists them, or what changed in them."""
+    """A skill has `findings` that the user has not allowed. `items` lists them, or what changed in them."""
 
-    def __init__(self, reference: str, items: dict[str, list[str]], *, has_changed: bool) -> None:
+    def __init__(
+        self, reference: str, items: dict[str, list[str]], findings: list[Finding], *, has_changed: bool
+    ) -> None:
         self.flags, self.items = [FLAGS[tier] for tier in items], [item for tier in items.values() for item in tier]
+        self.findings, self.has_changed = findings, has_changed
         cause = "as this differs from what you allowed:" if has_changed else "as it has"
-        how = "`singular outdated --diff` shows the lines" if has_changed else "`singular load` leaves them out"
         super().__init__(
             f"{reference} needs {' and '.join(self.flags)}, {cause}{listed(self.items)}",
-            f"read them, then repeat the command in a terminal with {' '.join(self.flags)}; {how}",
+            f"read them, then repeat the command in a terminal with {' '.join(self.flags)}"
+            + "; `singular outdated --diff` shows the lines" * has_changed,
         )
 
 

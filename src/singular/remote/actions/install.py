@@ -15,7 +15,7 @@ from typing import NamedTuple
 from singular.hosts import host_named
 from singular.remote.actions.admission import ConsentError, admit, listed_differences
 from singular.remote.installed.batch import Batch, install_lock
-from singular.remote.installed.installs import Install
+from singular.remote.installed.installs import USER, Install
 from singular.remote.installed.scopes import Scope
 from singular.remote.installed.store import keep_tree, stored_tree
 from singular.remote.records import Fetched
@@ -24,6 +24,7 @@ from singular.system.errors import SingularError
 from singular.system.trees import remove_tree
 from singular.trust.consent import FLAGS, changes_since, fingerprints
 from singular.trust.inspection import SETTINGS, Finding, Grant
+from singular.trust.references import without_credentials
 
 INSTALL, REPLACE, REMOVE, KEEP, REFUSE = "install", "replace", "remove", "keep", "refuse"
 
@@ -51,6 +52,17 @@ class Step(NamedTuple):
         return self
 
 
+class Failure(NamedTuple):
+    """A word or skill that came to no step."""
+
+    subject: str
+    error: SingularError
+
+    @classmethod
+    def of_word(cls, word: str, error: SingularError) -> Failure:
+        return cls(without_credentials(word), error)
+
+
 class Installer:
     """Plans and makes changes in one scope, with what the command line allows."""
 
@@ -74,9 +86,8 @@ class Installer:
                 if isinstance(skill, Fetched):
                     findings = admit(skill, self._grants(install))
                     step = self._with_consent(step._replace(inspected=_exact_digest(skill)), findings)
-                    if step.action != REFUSE or step.if_agreed:
-                        # It waits on disk, to bound memory. Every read checks its hash, so it need not be flushed.
-                        keep_tree(self._environment, skill, durable=False)
+                    # It waits on disk, to bound memory. Every read checks its hash, so it need not be flushed.
+                    keep_tree(self._environment, skill, durable=False)
             except SingularError as error:
                 step = Step(REFUSE, install, error)
             steps.append(step)
@@ -84,8 +95,6 @@ class Installer:
 
     def _grants(self, install: Install) -> list[Grant]:
         """Those of every host that will find the skill, since hosts share folders."""
-        if not install.other_hosts:
-            return []
         places = self.scope.places
         readers = (places.hosts_by_folder[places.real(places.folder_of(host))] for host in install.hosts)
         return sorted({grant for names in readers for name in names for grant in host_named(name).skill_grants})
@@ -109,14 +118,15 @@ class Installer:
         step = step._replace(install=step.install._replace(consent=consent), allowed=allowed)
         if not wanted:
             return step
-        error = ConsentError(record.reference, wanted, has_changed=any(tier in earlier for tier in wanted))
+        lacking = [finding for finding in findings if finding.tier in wanted]
+        error = ConsentError(record.reference, wanted, lacking, has_changed=any(tier in earlier for tier in wanted))
         refused = step.install._replace(consent={})
-        return Step(REFUSE, refused, error, if_agreed=step if step.action == REPLACE else None)
+        return Step(REFUSE, refused, error, if_agreed=step)
 
     def apply(self, steps: Sequence[Step], *, update_lock_file: bool = True) -> list[Step]:
         """Carry out the steps as one batch, and return them as they ended. `sync` never updates the lock file."""
         changing = [step for step in steps if step.changes_folder]
-        completed = {step.install.folder: step.completed for step in steps if step.completed}
+        completed = {step.completed.folder: step.completed for step in steps if step.completed}
         if not changing and not completed:
             return list(steps)
         with install_lock(self.scope.context):
@@ -124,14 +134,24 @@ class Installer:
             before, after = planned.records.by_folder, now.records.by_folder
             now.records.update({key: one for key, one in completed.items() if after.get(key) == before[key]})
             now.records.save()
-            ended: list[Step] = []
+            is_adding = update_lock_file and any(step.action != REMOVE for step in changing)
+            if is_adding and now.name == USER and now.lock and not now.lock.exists:
+                now.start_lock()
             # A batch's staging folder has to be beside its skills.
-            for parent in dict.fromkeys(os.path.dirname(step.install.folder) for step in changing):
-                batch = [step for step in changing if os.path.dirname(step.install.folder) == parent]
-                if ended:
+            batches: dict[tuple[str, bool], list[Step]] = {}
+            for step in changing:
+                batches.setdefault((os.path.dirname(step.install.folder), self._is_in_lock(step)), []).append(step)
+            ended: list[Step] = []
+            for (_, is_in_lock), batch in batches.items():
+                if self.scope.is_stale or ended:
                     self.reread_scope()
-                ended += self._run_batch(batch, planned, update_lock_file)
+                ended += self._run_batch(batch, planned, update_lock_file and is_in_lock)
         return list({step.install.folder: step for step in [*steps, *ended]}.values())
+
+    def _is_in_lock(self, step: Step) -> bool:
+        """False for the removal of a skill whose name the lock gives to another."""
+        locked = self.scope.locked.get(step.install.name, step.install)
+        return step.action != REMOVE or locked.record.reference == step.install.record.reference
 
     def require_changeable(self, install: Install, action: str) -> bool:
         """Refuse a change that would lose something of the user's. Returns whether `--force` lets local edits go."""
@@ -143,7 +163,7 @@ class Installer:
         if os.path.islink(folder) or os.path.isfile(folder):
             cause = f"{folder} is now a link or a file, which Singular did not put there"
             raise SingularError(cause, "move it away first")
-        edits = self.scope.local_edits(install.name) if is_there else []
+        edits = self.scope.local_edits(install) if is_there else []
         if edits and not self._force:
             cause = f"{folder} has local edits, so it was left alone{listed_differences(edits)}"
             raise SingularError(cause, "pass --force to go ahead; that keeps a backup")
@@ -154,6 +174,7 @@ class Installer:
         scope, lock = self.scope, self.scope.lock if update_lock_file else None
         versions = {step.install.folder: scope.versions.get(step.install.name, []) for step in steps}
         links = {folder: [link for one in known for link in one.links] for folder, known in versions.items()}
+        links.update({one.folder: list(one.links) for one in scope.displaced.values() if one.folder in links})
         scope.records.update({one.folder: None for one in scope.displaced.values() if not one.has_own_folder})
         try:
             with Batch(scope.records, installs, lock, links).running() as batch:

@@ -20,9 +20,9 @@ from singular.remote.failures import (
     enforce,
 )
 from singular.remote.installed.pins import Pins
-from singular.remote.installed.store import stored_tree
-from singular.remote.records import Fetched, SkillVersion
-from singular.remote.sources.registered import GIT, INDEX, Source, source_named
+from singular.remote.installed.store import first_fetched_at, stored_tree
+from singular.remote.records import GITHUB, Fetched, SkillVersion
+from singular.remote.sources.registered import GIT, INDEX, PACK, Source, source_named
 from singular.remote.sources.registry import Registry, with_registry_stats
 from singular.remote.sources.suppliers import (
     claiming,
@@ -124,15 +124,24 @@ def latest(network: NetworkBudget, record: SkillVersion) -> Fetched:
 
 
 def latest_or_packed(network: NetworkBudget, record: SkillVersion) -> Fetched:
-    """`latest`; or, if its supplier cannot be reached from this machine, the version in a registered pack."""
+    """`latest`; or, while its supplier cannot be reached from this machine, the version in a registered pack."""
+    fetched_at = first_fetched_at(network.environment, record)
     try:
-        return latest(network, record)
+        skill = latest(network, record)
     except (UnavailableError, MissingProgramError) as error:
         is_cut_off = not isinstance(error, UnavailableError) or error.state in (OFFLINE, TIMED_OUT)
-        if not is_cut_off or not (skill := packed_version(network, record)):
+        if not is_cut_off or not (packed := packed_version(network, record, fetched_at)):
             raise
-        network.note(f"{error.message}; using the pack {skill.record.source}")
-        return skill
+        network.note(f"{error.message}; using the pack {packed.record.source}")
+        usual = record.packed_for or record.source or GITHUB
+        return packed._replace(record=packed.record._replace(packed_for=usual, origin=record.origin))
+    if (source := source_named(network.context, skill.record.source)) and source.kind == PACK:
+        with suppress(SingularError):
+            later = packed_version(network, skill.record, 0)
+            if later and later.record.content_hash != skill.record.content_hash:
+                other = f"the pack {later.record.source} has other versions of skills that came from {source.name}"
+                network.note(f"{other}; to take those, first run `singular sources remove {source.name}`")
+    return skill
 
 
 def is_rewritten(network: NetworkBudget, record: SkillVersion) -> bool:

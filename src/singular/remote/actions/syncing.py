@@ -63,12 +63,17 @@ def plan_sync(network: NetworkBudget, installer: Installer) -> list[Step]:
 def _kept(network: NetworkBudget, scope: Scope, locked: Install) -> Step | None:
     """The step that keeps a locked skill, if its folder is already right."""
     scope.require_own_folder(locked)
-    require_unblocked(network, locked.record)
     if not os.path.lexists(locked.folder):
+        require_unblocked(network, locked.record)
         return None
     own = scope.own_record(locked)
     record = locked.record._replace(source=own.record.source if own else "")
-    require_allowed(network, record)
+    try:
+        require_unblocked(network, record)
+        require_allowed(network, record)
+    except SingularError as error:
+        removal = f"it is still installed, until you run `singular remove {locked.name} --scope {scope.name}`"
+        raise SingularError(error.message, f"{removal}; or else {error.next_step}") from None
     has_other_links = own and any(is_link_to(link, locked.folder) for link in set(own.links) - set(locked.links))
     if differences(locked) or missing_links(locked) or has_other_links:
         return None
@@ -104,9 +109,4 @@ def _own_record(network: NetworkBudget, scope: Scope, pins: Pins, locked: Instal
 def start_user_lock(installer: Installer) -> None:
     """Write the user's lock, which is not there yet, from what is installed."""
     with install_lock(installer.scope.context):
-        scope = installer.reread_scope()
-        marked = {one.folder: one._replace(lock=scope.user_lock_path) for one, *_ in scope.versions.values()}
-        if scope.lock:
-            scope.lock.update(marked)
-        scope.records.update(marked)
-        scope.records.save()
+        installer.reread_scope().start_lock()

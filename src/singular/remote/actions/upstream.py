@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from singular.remote.actions.resolve import latest, obtain
+from singular.remote.actions.resolve import latest_or_packed, obtain
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import enforce
 from singular.remote.installed.other_tools import ForeignSkill, as_installed, fingerprints
@@ -31,7 +31,10 @@ _PROVENANCE = re.compile(r"github-\w+(-sha)?|local-path")
 
 
 class Report(NamedTuple):
-    """How a skill differs from upstream. `gained` lists new scripts and capabilities; `old` and `new` feed `diff`."""
+    """How a skill differs from upstream. `gained` lists new scripts and capabilities, and `altered` changed ones.
+
+    `old` and `new` feed `diff`.
+    """
 
     state: str
     reason: str = ""
@@ -40,13 +43,14 @@ class Report(NamedTuple):
     gained: Sequence[str] = ()
     old: Sequence[File] = ()
     new: Sequence[File] = ()
+    altered: Sequence[str] = ()
 
 
 def check_record(
     network: NetworkBudget, record: SkillVersion, folder: str = "", hashes: dict[str, str] | None = None
 ) -> Report:
     try:
-        new = latest(network, record)
+        new = latest_or_packed(network, record)
     except SingularError as error:
         return Report(UNCHECKED, error.message)
     if new.record.content_hash == record.content_hash:
@@ -130,9 +134,10 @@ def _compare(before: dict[str, str], old: Sequence[File], new: Fetched) -> Repor
         for path in sorted({*before, *after})
         if before.get(path) != after.get(path)
     ]
-    had = {finding[:3] for finding in inspect_folder(old)}
-    gained = [str(finding) for finding in inspect_folder(new.files) if finding[:3] not in had]
-    return Report(OUTDATED, "", new.record, changes, gained, old, new.files)
+    had, findings = {finding[:3]: finding.digest for finding in inspect_folder(old)}, inspect_folder(new.files)
+    gained = [str(finding) for finding in findings if finding[:3] not in had]
+    altered = [str(finding) for finding in findings if had.get(finding[:3], finding.digest) != finding.digest]
+    return Report(OUTDATED, "", new.record, changes, gained, old, new.files, altered)
 
 
 def diff(report: Report) -> str:

@@ -34,7 +34,7 @@ class Install(NamedTuple):
     record: SkillVersion
     files: dict[str, str]
     executable: tuple[str, ...] = ()
-    other_hosts: tuple[str, ...] = ()  # All its hosts, unless that is the default one alone.
+    stored_hosts: tuple[str, ...] = ()  # All its hosts, unless that is the default one alone.
     links: tuple[str, ...] = ()
     consent: Mapping[str, Mapping[str, str]] = MappingProxyType({})
     lock: str = ""
@@ -46,14 +46,14 @@ class Install(NamedTuple):
     @property
     def hosts(self) -> tuple[str, ...]:
         """The first one's folder holds the copy."""
-        return self.other_hosts or (DEFAULT_HOST,)
+        return self.stored_hosts or (DEFAULT_HOST,)
 
     @property
     def has_own_folder(self) -> bool:
         return os.path.isdir(self.folder) and not os.path.islink(self.folder)
 
     def contents(self) -> dict[str, Any]:
-        optional = {"executable": list(self.executable), "hosts": list(self.other_hosts)}
+        optional = {"executable": list(self.executable), "hosts": list(self.stored_hosts)}
         return {"files": self.files, **{key: value for key, value in optional.items() if value}}
 
     def as_json(self) -> dict[str, Any]:
@@ -113,7 +113,14 @@ class InstallRecords:
 
     def update(self, installs: Mapping[str, Install | None]) -> None:
         """Change the records of these folders in memory. None forgets a folder."""
-        entries = {**self._entries, **{folder: one and one.as_json() for folder, one in installs.items()}}
+        # By a link, one folder can have been recorded under another path.
+        names = {os.path.basename(folder): folder for folder in installs}
+        same = [key for key in self._entries if _is_same_folder(key, names.get(os.path.basename(key), ""))]
+        entries = {
+            **self._entries,
+            **dict.fromkeys(same),
+            **{folder: one and one.as_json() for folder, one in installs.items()},
+        }
         self._entries = {folder: entry for folder, entry in entries.items() if entry}
 
     def save(self) -> None:
@@ -126,6 +133,10 @@ class InstallRecords:
         """Put the file back as it was read."""
         self._entries = self._content.get("skills", {})
         self.save()
+
+
+def _is_same_folder(path: str, other: str) -> bool:
+    return bool(other) and os.path.realpath(os.path.dirname(path)) == os.path.realpath(os.path.dirname(other))
 
 
 def read_installs(context: Context) -> list[Install]:

@@ -40,7 +40,8 @@ def parse_lock(content: dict[str, Any], places: Places, path: str) -> list[Insta
             cause = error.message if isinstance(error, SingularError) else error
             raise SingularError(f'{path}: the entry "{sanitize_line(name, 80)}" is bad: {cause}', next_step) from None
         # A lock cannot vouch for a skill: it names no source of the user's and has no registry stats.
-        installs.append(install._replace(record=install.record._replace(source="", installs=None, audit="unknown")))
+        record = install.record._replace(source="", packed_for="", installs=None, audit="unknown")
+        installs.append(install._replace(record=record))
     return installs
 
 
@@ -52,13 +53,18 @@ class SkillLock:
         self.path = path or os.path.join(root, LOCK_NAME)
         self.places = Places(environment, root)
 
+    @property
+    def exists(self) -> bool:
+        """The user may have made an empty file, to be filled."""
+        return os.path.lexists(self.path) if self.root else os.path.exists(self.path) and os.path.getsize(self.path) > 0
+
     def require_existing(self) -> None:
-        if not os.path.lexists(self.path):
+        if not self.exists:
             writer = "`singular add REF --scope project` writes one" if self.root else "check the path"
             raise SingularError(f"there is no {self.path}", writer)
 
     def read(self) -> list[Install]:
-        if not os.path.lexists(self.path):
+        if not self.exists:
             return []
         self.require_contained()
         content = read_versioned(self.path, LOCK_VERSION)
@@ -66,7 +72,7 @@ class SkillLock:
         if "skills" not in content:
             raise SingularError(f'{self.path} is empty, or has no "skills"', "restore it, or delete it to start afresh")
         installs = parse_lock(content, self.places, self.path)
-        self.places.require_contained({host for install in installs for host in install.other_hosts})
+        self.places.require_contained({host for install in installs for host in install.stored_hosts})
         return installs
 
     def require_contained(self) -> None:
@@ -102,6 +108,8 @@ def project_lock(environment: Environment) -> SkillLock:
 def user_lock(context: Context, given: str = "") -> SkillLock | None:
     """The user's lock, if the command line or `userLock` names one. The setting's path never starts at the project."""
     environment, setting = context.environment, context.settings["userLock"]
+    if setting and not given and setting.lstrip().startswith(("$", "%")):
+        raise SingularError("userLock starts with a variable, which nothing expands", "write it with ~ in config.json")
     path = given or (setting and environment.expand(setting, environment.state_dir))
     if path and os.path.isdir(path):
         path = os.path.join(path, LOCK_NAME)

@@ -13,6 +13,7 @@ from singular.config.project_links import require_safe_links
 from singular.hosts import host_named
 from singular.remote.installed.installs import Install
 from singular.system.errors import SingularError, describe_os_error
+from singular.system.paths import is_within
 
 
 class Places:
@@ -44,7 +45,13 @@ class Places:
         for folder in map(self.folder_of, hosts):
             folders.setdefault(self.real(folder), os.path.join(folder, name))
         first, *links = folders.values()
-        return install._replace(folder=first, links=tuple(links), other_hosts=() if hosts == (DEFAULT_HOST,) else hosts)
+        return install._replace(
+            folder=first, links=tuple(links), stored_hosts=() if hosts == (DEFAULT_HOST,) else hosts
+        )
+
+    def may_read(self, real_folder: str) -> bool:
+        """False for a folder outside the project, to which one of its links leads."""
+        return not self.root or is_within(real_folder, self.real(self.root))
 
     def require_contained(self, hosts: Iterable[str]) -> None:
         for folder in {self.folder_of(host) for host in hosts} if self.root else ():
@@ -55,6 +62,12 @@ def is_link_to(link: str, folder: str) -> bool:
     return os.path.islink(link) and os.path.normpath(
         os.path.join(os.path.realpath(os.path.dirname(link)), os.readlink(link))
     ) in (folder, _with_real_parent(folder))
+
+
+def is_stranded(link: str) -> bool:
+    """Whether it is a link of ours whose skills folder has since been moved, as into a dotfiles repository."""
+    dangles = os.path.islink(link) and not os.path.exists(link)
+    return dangles and os.readlink(link).endswith(os.path.join("", "skills", os.path.basename(link)))
 
 
 def _with_real_parent(path: str) -> str:
@@ -69,6 +82,7 @@ def make_links(install: Install) -> None:
     """The links are relative, so that they hold in another clone."""
     for link in missing_links(install):
         try:
+            remove_links([link], install.folder)
             os.makedirs(parent := os.path.dirname(link), exist_ok=True)
             os.symlink(os.path.relpath(_with_real_parent(install.folder), os.path.realpath(parent)), link, True)
         except (OSError, ValueError) as error:
@@ -79,7 +93,7 @@ def make_links(install: Install) -> None:
 
 def remove_links(links: Iterable[str], folder: str) -> None:
     for link in links:
-        if is_link_to(link, folder):
+        if is_link_to(link, folder) or is_stranded(link):
             os.unlink(link)
 
 

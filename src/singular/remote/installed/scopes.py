@@ -16,7 +16,7 @@ from singular.remote.installed.installs import (
     planned_install,
 )
 from singular.remote.installed.lock_file import SkillLock, is_project, project_lock, user_lock
-from singular.remote.installed.places import Places, is_link_to, missing_links
+from singular.remote.installed.places import Places, is_link_to, is_stranded, missing_links
 from singular.remote.installed.skill_folders import has_generated_name, walk
 from singular.remote.records import Fetched
 from singular.remote.wording import INSTALLS_FILE
@@ -42,17 +42,19 @@ class Scope:
         self.name = PROJECT if self.places.root else USER
         self.locked = {install.name: install for install in lock.read()} if lock else {}
         self.versions = {name: [install] for name, install in self.locked.items()}
-        # Records of skills that the lock has since given to other hosts.
+        # This machine's records by name. Those that the lock has since given to other hosts are `displaced`.
+        self._own: dict[str, Install] = {}
         self.displaced: dict[str, Install] = {}
-        self.recorded = []
         for install in filter(self._holds, self.records.by_folder.values()):
             versions = self.versions.setdefault(install.name, [])
             if versions and self._parent(versions[0]) != self._parent(install):
                 self.displaced[install.name] = install
             else:
                 versions.append(install)
-                self.recorded.append(install)
-        self.local_edits, self._spellings = cache(self._local_edits), cache(_spellings)
+                self._own[install.name] = install
+        self.recorded = list(self._own.values())
+        self._edits: dict[str, list[tuple[str, str]]] = {}
+        self._spellings = cache(_spellings)
 
     def _stamps_now(self) -> list[int]:
         paths = [self.context.environment.state_path(INSTALLS_FILE), *([self.lock.path] if self.lock else [])]
@@ -90,7 +92,7 @@ class Scope:
 
     def _came_by_lock(self, install: Install) -> bool:
         is_marked = bool(install.lock) and install.lock == self.user_lock_path
-        return self.name == PROJECT or (is_marked and os.path.exists(install.lock))
+        return self.name == PROJECT or (is_marked and bool(self.lock and self.lock.exists))
 
     @property
     def user_lock_path(self) -> str:
@@ -99,8 +101,24 @@ class Scope:
 
     def own_record(self, install: Install) -> Install | None:
         """This machine's record of that skill, in any version. Unlike an entry of the lock, it can be believed."""
-        recorded = self.versions.get(install.name, [])[install.name in self.locked :]
-        return next((one for one in recorded if one.record.reference == install.record.reference), None)
+        own = self._own.get(install.name)
+        return own if own and own.record.reference == install.record.reference else None
+
+    def held(self, name: str) -> Install:
+        """The skill of this name: the lock's, unless one that is installed here stands in its way."""
+        first, own = self.versions[name][0], self._own.get(name)
+        if (displaced := self.displaced.get(name)) and displaced.has_own_folder:
+            return displaced
+        is_other = own and own.record.reference != first.record.reference and not self._came_by_lock(own)
+        return own if own and is_other and own.has_own_folder else first
+
+    def start_lock(self) -> None:
+        """Write the user's lock, which is not there yet, from what is installed. The caller holds the install lock."""
+        marked = {install.folder: install._replace(lock=self.user_lock_path) for install in self.recorded}
+        if self.lock:
+            self.lock.update(marked)
+        self.records.update(marked)
+        self.records.save()
 
     def install_of(self, skill: Fetched, hosts: Sequence[str] = ()) -> Install:
         """Where a download goes: to the hosts that have it already, so that its copy never moves, and to `hosts`."""
@@ -110,16 +128,28 @@ class Scope:
         return self.places.placed(install, name, [*known, *hosts])
 
     def sync_reminder(self) -> str:
-        """That locked skills are missing, and what to run; or "". It quotes nothing from the lock."""
-        missing = sum(not os.path.lexists(one.folder) or bool(missing_links(one)) for one in self.locked.values())
+        """That the lock is ahead of what is installed, and what to run; or "". It quotes nothing from the lock."""
+        if not (count := sum(map(self._is_behind, self.locked.values()))):
+            return ""
         whose, option = ("This project's", "") if self.name == PROJECT else ("Your", " --scope user")
-        return f"{whose} lock has {counted(missing, 'skill')} not installed here: run `singular sync{option}`" * (
-            missing > 0
-        )
+        return f"{whose} lock has {counted(count, 'skill')} not installed here as locked: run `singular sync{option}`"
 
-    def _local_edits(self, name: str) -> list[tuple[str, str]]:
+    def _is_behind(self, locked: Install) -> bool:
+        if not os.path.lexists(locked.folder) or missing_links(locked):
+            return True
+        own = self._own.get(locked.name)
+        return bool(own and own.record.content_hash != locked.record.content_hash and differences(locked))
+
+    def local_edits(self, install: Install) -> list[tuple[str, str]]:
+        if install.folder not in self._edits:
+            is_displaced = install == self.displaced.get(install.name)
+            self._edits[install.folder] = self._edits_of([install] if is_displaced else self.versions[install.name])
+        return self._edits[install.folder]
+
+    @staticmethod
+    def _edits_of(versions: list[Install]) -> list[tuple[str, str]]:
         """How a folder differs from the closest of its versions. One with only generated files left has no edits."""
-        versions, found = self.versions[name], []
+        found = []
         for version in reversed(versions):
             if not (edits := differences(version)):
                 return []
@@ -131,22 +161,23 @@ class Scope:
         """Refuse a folder that holds anything but this skill, in any letter case. Not even `--force` replaces that."""
         path = self._as_spelled(install.folder)
         versions, wanted, is_taken = self.versions.get(install.name), install.record.reference, os.path.lexists(path)
-        if versions and versions[0].record.reference != wanted and (is_taken or self.lock):
+        is_other = versions and versions[0].record.reference != wanted and install != self.held(install.name)
+        if versions and is_other and (is_taken or self.lock):
             raise _other_skill(install, versions[0])
         if is_taken and (not versions or path != install.folder):
             raise _in_the_way(wanted, path)
 
     def require_room(self, install: Install) -> None:
         """Refuse to install over a skill that this lock did not bring, or where a link cannot go."""
-        self.places.require_contained(install.other_hosts)
-        for own in self.versions.get(install.name, [])[install.name in self.locked :]:
-            if own.record.reference != install.record.reference and own.has_own_folder and not self._came_by_lock(own):
-                raise _other_skill(install, own)
-        if (earlier := self.displaced.get(install.name)) and earlier.has_own_folder:
-            cause = f"{install.name} is in {earlier.folder} here, and the lock now puts it in {install.folder}"
+        self.places.require_contained(install.stored_hosts)
+        held = self.held(install.name) if install.name in self.versions else None
+        if held and held == self.displaced.get(install.name):
+            cause = f"{install.name} is in {held.folder} here, and the lock now puts it in {install.folder}"
             raise SingularError(cause, "move the first away, and run the command again")
+        if held and held.record.reference != install.record.reference and held.has_own_folder:
+            raise _other_skill(install, held)
         for path in map(self._as_spelled, install.links):
-            if os.path.lexists(path) and not is_link_to(path, install.folder):
+            if os.path.lexists(path) and not (is_link_to(path, install.folder) or (held and is_stranded(path))):
                 raise _in_the_way(install.record.reference, path)
 
     def _as_spelled(self, path: str) -> str:

@@ -47,6 +47,12 @@ def stored_tree(environment: Environment, record: SkillVersion) -> Fetched | Non
         return None
 
 
+def first_fetched_at(environment: Environment, record: SkillVersion) -> float:
+    """When this machine got that version; 0 if that is not known."""
+    path = environment.state_path(TREES_FOLDER, record.content_hash)
+    return os.path.getmtime(path) if os.path.exists(path) else 0.0
+
+
 def documents_folder(environment: Environment, record: SkillVersion) -> str:
     """The folder of a skill's sanitized documents. Each version of the sanitizer has its own."""
     name = f"{cli_folder(record.parsed.skill) or 'skill'}-{versioned_key(record.content_hash)[:FOLDER_KEY_CHARS]}"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import NOT_FOUND, NoSuchSkillError, UnavailableError
 from singular.remote.records import MAX_NOTICE_BYTES, Fetched, SkillVersion, github_url
 from singular.remote.sources import repository_layout as layout
+from singular.remote.sources.read_ahead import ReadAhead, expected_of
 from singular.remote.sources.registered import Source
 from singular.remote.sources.registry import AUDITS_PER_REQUEST, Registry
 from singular.remote.sources.repository_layout import RepoSkill
@@ -31,18 +31,8 @@ _FILE_MODES = (tree.REGULAR, tree.EXECUTABLE)
 _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING)(?:\.md|\.txt)?", re.I)
 
 
-class _Expected(dict[str, dict[str, None]]):
-    """By repository, the names of the skills that a command is going to ask for, in that order."""
-
-
 class _Opened(dict[tuple[object, ...], "GitSkills"]):
     """The commits whose skills a command has looked at."""
-
-
-def expect(network: NetworkBudget, references: Iterable[Reference]) -> None:
-    """Say which skills will be asked for one by one, so that the first fetch from a repository brings them all."""
-    for reference in references:
-        network.shared(_Expected).setdefault(reference.repository, {})[reference.skill] = None
 
 
 def open_skills(network: NetworkBudget, reference: Reference, source: Source | None, branch: str = "") -> GitSkills:
@@ -64,8 +54,7 @@ class GitSkills:
         self.branch, self.commit, self.folder = branch, reference.commit, ""
         self._parsed: dict[str, RepoSkill] = {}
         self._link_targets: dict[str, str] = {}
-        self._ahead: Iterator[tuple[RepoSkill, Fetched | SingularError]] | None = None
-        self._still_ahead: set[RepoSkill] = set()
+        self._ahead: ReadAhead | None = None
         if reference.commit:
             if repository.is_tag(branch) and (now := repository.tips[branch]) != reference.commit:
                 network.note(f"the tag {branch} of {repository.name} has moved from {self.commit[:7]} to {now[:7]}")
@@ -132,7 +121,7 @@ class GitSkills:
         raise NoSuchSkillError(wanted, place, sorted(skill.id for skill in self.choices()), str(self._reference))
 
     def _named(self, wanted: str) -> RepoSkill | None:
-        if len(self._folders[0]) > _FEW_SKILLS and len(self._expected) <= 2:
+        if len(self._folders[0]) > _FEW_SKILLS and len(expected_of(self._network, self._reference.repository)) <= 2:
             likely = [folder for folder in self._folders[0] if layout.match_rank(wanted, "", folder) is not None]
             if same := [skill for skill in self._parse_skills(likely) if skill.complete and skill.id == wanted.lower()]:
                 return same[0]
@@ -144,30 +133,22 @@ class GitSkills:
         found = self._parse_skills([path]) if posixpath.join(path, SKILL_FILE) in self._tree else []
         return found[0] if found and found[0].id else None
 
-    @property
-    def _expected(self) -> dict[str, None]:
-        return self._network.shared(_Expected).get(self._reference.repository, {})
-
-    def _read_ahead(self) -> Iterator[tuple[RepoSkill, Fetched | SingularError]]:
-        """The expected skills that are here. They are fetched together, and the registry is asked about them so."""
-        if self._ahead is None and len(self._expected) > 1:
-            skills = list(dict.fromkeys(filter(None, map(self._named, filter(None, self._expected)))))
-            skills = [one for one in skills if not self._network.gates.blocked(self._reference.repository, [one.id])]
-            self._ahead, self._still_ahead = self.fetch_audited(skills), set(skills)
-        return self._ahead or iter(())
+    def _read_ahead(self) -> ReadAhead | None:
+        """Start on the expected skills that are here, if there are several."""
+        repository = self._reference.repository
+        if not self._ahead and len(expected := expected_of(self._network, repository)) > 1:
+            found = dict.fromkeys(filter(None, map(self._named, expected)))
+            skills = [skill for skill in found if not self._network.gates.blocked(repository, [skill.id])]
+            self._ahead = ReadAhead(skills, self.fetch_audited(skills))
+        return self._ahead
 
     def fetch(self, skill: RepoSkill, *, follow_links: bool = True) -> Fetched:
-        ahead, result = self._read_ahead(), None
-        with suppress(SingularError):  # The skill is then fetched alone, and so gets its own error.
-            while follow_links and skill in self._still_ahead:
-                listed, fetched = next(ahead, (skill, None))
-                self._still_ahead.discard(listed)
-                result = fetched if listed == skill else None
-        if not result:
-            entries = self._entries(skill, follow_links)
-            check_size(skill.id, len(entries), 0)
-            self._repository.sizes([*_blobs(entries), *self._licence], MAX_TREE_BYTES + MAX_DOCUMENT_BYTES)
-            result = next(self.fetch_all([skill], follow_links=follow_links))[1]
+        if follow_links and (ahead := self._read_ahead()) and (fetched := ahead.take(skill)):
+            return fetched
+        entries = self._entries(skill, follow_links)
+        check_size(skill.id, len(entries), 0)
+        self._repository.sizes([*_blobs(entries), *self._licence], MAX_TREE_BYTES + MAX_DOCUMENT_BYTES)
+        result = next(self.fetch_all([skill], follow_links=follow_links))[1]
         if isinstance(result, SingularError):
             raise result
         return result

@@ -181,7 +181,7 @@ class Pack:
         if why := unsafe_path(member):
             raise self._refusal(f"holds an unsafe path: {member} {why}")
         digest, description = str(entry.get("digest")), str(entry.get("description", ""))
-        return PackEntry(record._replace(source=source), member, digest, licence, description)
+        return PackEntry(record._replace(source=source, packed_for=""), member, digest, licence, description)
 
     def _read(self, name: str, limit: int) -> bytes:
         member = self._members.get(name)

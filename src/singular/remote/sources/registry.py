@@ -15,7 +15,7 @@ from singular.state.layout import keyed_path
 from singular.system import quick_json
 from singular.system.cache import is_recent, read_value, write_value
 from singular.system.text import one_line
-from singular.trust.names import slug
+from singular.trust.names import is_skill_id, slug
 
 REGISTRY = "skills.sh"
 MAX_ROWS = 200
@@ -275,7 +275,7 @@ def _counts(rows: list[Row]) -> dict[str, int | None]:
 
 def _sanitized(text: str) -> str:
     """Make text safe to show, without turning an invalid reference into a valid one."""
-    return one_line(re.sub(r"[^\w./:-]", "?", text[:300], flags=re.A), 210)
+    return text if is_skill_id(text) else one_line(re.sub(r"[^\w./:-]", "?", text[:300], flags=re.A), 210)
 
 
 def _verdict(answer: Any) -> str:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from singular.remote.transport.repository import Entry
 from singular.trust.tree import MAX_FILES, MAX_PATH_DEPTH, SUBMODULE, SYMLINK
 
-_MAX_HOPS = 8
+# Of the names and `..` on the way to a link's end. It stops loops, and bounds the time.
+_MAX_STEPS = 100
 
 
 class CommitTree:
@@ -52,8 +53,10 @@ class CommitTree:
     def _real_path(self, path: str) -> str:
         """Where `path` leads, as a file system would follow it; "" for the root, or for nowhere in the repository."""
         reached: list[str] = []
-        waiting, hops = path.split("/")[::-1], 0
-        while waiting:
+        waiting = path.split("/")[::-1]
+        for _ in range(_MAX_STEPS):
+            if not waiting:
+                return "/".join(reached)
             part = waiting.pop()
             if part == "..":
                 if not reached:
@@ -62,10 +65,10 @@ class CommitTree:
             elif part not in ("", "."):
                 here = "/".join([*reached, part])
                 if here in self._entries and self._entries[here].mode == SYMLINK:
-                    target, hops = self._target_of(here), hops + 1
-                    if hops > _MAX_HOPS or not target or target.startswith("/"):
+                    target = self._target_of(here)
+                    if not target or target.startswith("/") or target.count("/") > _MAX_STEPS:
                         return ""
                     waiting += target.split("/")[::-1]
                 else:
                     reached.append(part)
-        return "/".join(reached)
+        return ""

@@ -6,9 +6,11 @@ use, so that a hook that loads a stored skill does not pay for them.
 
 from __future__ import annotations
 
+import os
+
 from singular.remote.budget import NetworkBudget
 from singular.remote.failures import OFFLINE, NoSuchSkillError, RefusedError, UnavailableError, enforce
-from singular.remote.records import Fetched, SkillVersion, github_url
+from singular.remote.records import GITHUB, Fetched, SkillVersion, github_url
 from singular.remote.remote_index import drop_candidate
 from singular.remote.sources.registered import GIT, INDEX, PACK, Source, registered_sources, source_named
 from singular.remote.sources.registry import with_registry_stats
@@ -37,6 +39,8 @@ def has_lost_source(network: NetworkBudget, record: SkillVersion) -> bool:
 
 def supplier_of(network: NetworkBudget, record: SkillVersion) -> Source | None:
     """The supplier that a record came from, or another one if its source has been removed."""
+    if record.packed_for:
+        record = record._replace(source="" if record.packed_for == GITHUB else record.packed_for)
     if is_public(network, record):
         # A lock names no source, and its repository on GitHub may be one that the user registered as private.
         urls = (github_url(record.parsed.repository), f"git@github.com:{record.parsed.repository}")
@@ -155,7 +159,8 @@ def _from_github(network: NetworkBudget, reference: Reference, like: SkillVersio
     enforce(reference, network.gates.allowlist(reference.repository))
     network.require_network(reference.repository)
     # A name from a lock, or of an owner that a source claims, goes to the registry only once it has proved public.
-    if reference.skill and not like and not claiming(network, reference):
+    # One with a version may have come from a lock too, by `add --update owner/repo#REF`.
+    if reference.skill and not (like or reference.place or reference.commit) and not claiming(network, reference):
         enforce_gates(network, Fetched(_unfetched(reference), []))
     try:
         return _from_git(network, reference, None, like)
@@ -205,14 +210,17 @@ def require_allowed(network: NetworkBudget, record: SkillVersion) -> None:
         raise no_supplier(network, record._replace(source=""))
 
 
-def packed_version(network: NetworkBudget, record: SkillVersion) -> Fetched | None:
-    """The skill from the pack that was registered last, unless that is known to be older than `record`."""
-    from singular.remote.sources.snapshots import matching_entries, open_snapshot
+def packed_version(network: NetworkBudget, record: SkillVersion, fetched_at: float) -> Fetched | None:
+    """The skill from the pack that was registered last. One that is older than `record`, as far as shows, is not."""
+    from singular.remote.sources.snapshots import matching_entries, open_snapshot, snapshot_path
 
     for source in (source for source in reversed(claiming(network, record.parsed)) if source.kind == PACK):
         for entry in matching_entries(network, source, record.parsed):
-            is_same_skill = (entry.record.reference, entry.record.branch) == (record.reference, record.branch)
-            if is_same_skill and not "" < entry.record.checked < record.checked:
+            if (entry.record.reference, entry.record.branch) != (record.reference, record.branch):
+                continue
+            imported_at = os.path.getmtime(snapshot_path(network.environment, source))
+            is_older = "" < entry.record.checked < record.checked or imported_at < fetched_at
+            if not is_older or entry.record.content_hash == record.content_hash:
                 return enforce_gates(network, open_snapshot(network, source).fetch(entry))
     return None
 

@@ -87,7 +87,7 @@ class WellKnownIndex:
             skill = parse_skill(name, (skill_file(files) or files[0]).data, name)
             reference = f"{self._source.repository}@{skill.id}"
             record = SkillVersion(reference, skill.name, content_hash(files), self._source.url, path=name)
-        return Fetched(record._replace(source=self._source.name), files)
+        return Fetched(record._replace(source=self._source.name, packed_for=""), files)
 
     def _verified_files(self, entry: dict[str, Any], name: str) -> list[File]:
         if entry.get("type") not in ("skill-md", "archive") or not isinstance(entry.get("url"), str):

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from singular.commands.framework.call import Call, Result
+from singular.commands.remote.add.consent_summary import summarized
 from singular.commands.remote.shared import allowed_lines, failure_lines, kept_in
 from singular.hosts import hosts_set_up
-from singular.remote.actions.adding import Failure
 from singular.remote.actions.admission import ConsentError, listed
-from singular.remote.actions.install import KEEP, REPLACE, Installer, Step
+from singular.remote.actions.install import KEEP, REPLACE, Failure, Installer, Step
 from singular.remote.installed.installs import PROJECT, Install, version_for
 from singular.system.text import counted
+from singular.trust.inspection import Finding
+
+# With more skills than this, what needs consent is summed up, unless `--verbose`.
+_FEW = 5
+_WRAPPED: dict[str, Any] = {
+    "width": 116,
+    "initial_indent": "  ",
+    "subsequent_indent": "    ",
+    "break_on_hyphens": False,
+}
 
 
 def _described(install: Install) -> str:
@@ -32,30 +43,76 @@ def _in_full(step: Step) -> str:
     return "\n  ".join([*lines, *(f"Linked from {link}" for link in install.links), *allowed_lines(step)])
 
 
+def _is_asked_for(step: Step) -> bool:
+    """Whether a yes allows what has changed in it."""
+    return bool(step.if_agreed and step.if_agreed.action == REPLACE)
+
+
 def _changed_consent(step: Step) -> list[str]:
-    error = step.error if step.if_agreed else None
+    error = step.error if _is_asked_for(step) else None
     return [f"NEEDS YOUR CONSENT:{listed(error.items)}"] if isinstance(error, ConsentError) else []
 
 
-def summary(steps: Sequence[Step], failures: Sequence[Failure]) -> str:
-    changes = [
-        (step.if_agreed or step, _changed_consent(step)) for step in steps if step.changes_folder or step.if_agreed
+def _each_allowed(heads: Sequence[str], steps: Sequence[Step], *, verbose: bool) -> list[str]:
+    """Each step's line, and what is allowed in it; or in all of them, if they are many."""
+    if verbose or sum(bool(step.allowed) for step in steps) <= _FEW:
+        return ["\n  ".join([head, *allowed_lines(step)]) for head, step in zip(heads, steps)]
+    by_grounds: dict[str, list[tuple[str, Sequence[Finding]]]] = {}
+    for step in steps:
+        for grounds, findings in step.allowed:
+            by_grounds.setdefault(grounds, []).append((step.install.name, findings))
+    return [
+        *heads,
+        *(f"Allowed by {grounds}:{_indented(summarized(skills))}" for grounds, skills in by_grounds.items()),
     ]
-    if len(changes) == 1:
-        lines = ["\n  ".join([_in_full(changes[0][0]), *changes[0][1]])]
+
+
+def _indented(lines: Sequence[str]) -> str:
+    return "".join(f"\n    {line}" for line in lines)
+
+
+def _left_out(steps: Sequence[Step], failures: Sequence[Failure], *, verbose: bool) -> list[str]:
+    """The causes, with those that only lack consent last, and one next step for them all."""
+    errors = [*(one.error for one in failures), *(one.error for one in steps if one.error and not one.if_agreed)]
+    lacking = [(step.install, step.error) for step in steps if isinstance(step.error, ConsentError)]
+    lines = failure_lines(errors)
+    new = [] if verbose else [(install, error) for install, error in lacking if not error.has_changed]
+    flags = sorted({flag for _, error in lacking for flag in error.flags})
+    if len(new) > _FEW:
+        for needed in dict.fromkeys(tuple(error.flags) for _, error in new):
+            names = ", ".join(install.name for install, error in new if tuple(error.flags) == needed)
+            lines.append(textwrap.fill(f"These need {' and '.join(needed)}: {names}", **_WRAPPED))
+        lines.append(f"  They have:{_indented(summarized((one.name, error.findings) for one, error in new))}")
+        lacking = [(install, error) for install, error in lacking if error.has_changed]
+    lines += [f"  {error.message}" for _, error in lacking]
+    lines += [f"  -> read them, then repeat the command in a terminal with {' '.join(flags)}"] if flags else []
+    return ["Left out:", *lines] if lines else []
+
+
+def summary(steps: Sequence[Step], failures: Sequence[Failure], *, verbose: bool) -> str:
+    """What is about to happen. What needs reading comes last, next to the question."""
+    changing = [step for step in steps if step.changes_folder]
+    asked = [(step.if_agreed, _changed_consent(step)) for step in steps if step.if_agreed and _is_asked_for(step)]
+    installs = [step.install for step in [*changing, *(step for step, _ in asked)]]
+    if len(installs) == 1:
+        lines = [*map(_in_full, changing), *("\n  ".join([_in_full(step), *changes]) for step, changes in asked)]
     else:
-        lines = [f"For {_places([step.install for step, _ in changes])}:"]
-        # What needs reading comes last, next to the question.
-        for step, asked in sorted(changes, key=lambda change: (bool(change[1]), bool(change[0].allowed))):
-            lines.append("\n  ".join([_described(step.install), *allowed_lines(step), *asked]))
-    left_out = [*(one.error for one in failures), *(one.error for one in steps if one.error and not one.if_agreed)]
-    return "\n".join([*(["Left out:", *failure_lines(left_out), ""] if left_out else []), *lines])
+        lines = [f"For {_places(installs)}:"] if installs else []
+        lines += _each_allowed([_described(step.install) for step in changing], changing, verbose=verbose)
+        lines += ["\n  ".join([_described(step.install), *allowed_lines(step), *changes]) for step, changes in asked]
+    return "\n".join(
+        [*lines, *_left_out([step for step in steps if not _is_asked_for(step)], failures, verbose=verbose)]
+    )
 
 
-def question(steps: Sequence[Step], *, is_single: bool) -> str:
-    count = sum(step.changes_folder or bool(step.if_agreed) for step in steps)
-    consent = ", and allow what needs your consent" * any(step.if_agreed for step in steps)
-    return f"Install {'it' if is_single else counted(count, 'skill')}{consent}?"
+def question(ready: int, possible: int, *, is_single: bool, has_changes: bool) -> str:
+    """`ready` skills need only a yes; the rest of the `possible` ones lack consent."""
+    consent = ", and allow what needs your consent" if has_changes else ""
+    asked = f"Install {'it' if is_single else counted(ready, 'skill')}{consent}?"
+    if possible == ready:
+        return f"{asked} [y/N]"
+    more = f"`allow` gives your consent for the {possible - ready:,} left out for want of it"
+    return f"{asked} Or {more}. [y/N/allow]" if ready else f"The answer {more}. [N/allow]"
 
 
 class Report:
@@ -81,12 +138,12 @@ class Report:
 
     def of_many(self, *, was_asked: bool) -> Result:
         """What the summary has shown is not listed again."""
-        lines = []
-        for step in (step for step in self._done if step.backup or not was_asked):
-            head = f"{self._outcome(step).title()} {_described(step.install)}"
-            lines.append("\n  ".join([head, *allowed_lines(step)]) + kept_in(step.backup))
-        errors = [*(one.error for one in self._failures), *(step.error for step in self._steps if step.error)]
-        lines += ["Left out:", *failure_lines(errors)] if errors else []
+        verbose, shown = self._call.args.verbose, [] if was_asked else self._done
+        heads = [f"{self._outcome(step).title()} {_described(step.install)}" for step in shown]
+        lines = _each_allowed(heads, shown, verbose=verbose)
+        lines += [f"{step.install.name}:{kept_in(step.backup)}" for step in self._done if step.backup]
+        lines += _left_out(self._steps, self._failures, verbose=verbose)
+        errors = [*self._failures, *(step for step in self._steps if step.error)]
         counts = Counter(self._outcome(step) for step in self._steps if not step.error)
         same = "up to date" if self._call.args.update else "already installed"
         words = {"installed": "installed", "updated": "updated", "unchanged": same}

@@ -24,6 +24,8 @@ def pick(console: Console, place: Reference, offers: list[Offer]) -> list[Offer]
     while (
         words := re.sub(r"(?<=[0-9])\s*[-–]\s*(?=[0-9])", "-", console.ask(text, _QUESTION)).replace(",", " ").split()
     ):
+        if words in (["q"], ["quit"]):
+            break
         meant = {word: _meant(word, offers) for word in words}
         if all(meant.values()):
             return [offer for found in meant.values() for offer in found]

@@ -6,8 +6,8 @@ from functools import partial
 
 from singular.commands.framework.call import CWD, Action, Argument, Call, Result, flag
 from singular.commands.framework.parsing import suggestion
-from singular.commands.remote import add_report
-from singular.commands.remote.picker import pick
+from singular.commands.remote.add import report
+from singular.commands.remote.add.picker import pick
 from singular.commands.remote.shared import (
     CONSENT,
     FORCE,
@@ -19,12 +19,15 @@ from singular.commands.remote.shared import (
     scopes_for,
 )
 from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
-from singular.remote.actions.adding import Adder, Failure, Target
-from singular.remote.actions.install import Installer, Step
+from singular.remote.actions.adding import Adder, Target
+from singular.remote.actions.install import REPLACE, Failure, Installer, Step
+from singular.remote.actions.selection import installed_matches, parse_selector
 from singular.remote.failures import NoSuchSkillError
 from singular.remote.installed.installs import PROJECT, USER
 from singular.remote.installed.lock_file import require_project
 from singular.remote.installed.pins import move_pins
+from singular.remote.installed.scopes import Scope
+from singular.remote.wording import LOCK_NAME
 from singular.system.errors import SingularError, UsageError
 from singular.system.text import one_line
 
@@ -34,32 +37,52 @@ def _add(call: Call) -> Result:
     words, hosts = _words_and_hosts(call)
     if args.scope == PROJECT:
         require_project(call.context.environment)
-    installers = [installer_for(call, scope) for scope in scopes_for(call, "" if args.update else USER)]
-    installers[0].scope.places.require_contained(hosts)
+    scopes, unread = _scopes(call, words)
+    installers = [installer_for(call, scope) for scope in scopes]
+    scopes[0].places.require_contained(hosts)
     with network_for(call) as network:
         adder = Adder(network, installers, update=args.update)
         targets, failures = _targets(call, adder, words)
         steps, unfetched = adder.plan(targets, hosts)
-    failures += unfetched
     is_single = len(words) == 1 and not adder.has_group
+    failures += unfetched if is_single else unfetched + unread
     if len(words) == 1 and failures and (is_single or not targets):
         raise _with_choices(failures[0].error)
     was_asked = call.console.can_ask and not args.yes
     steps = _apply(call, adder.installers, _agreed(call, steps, failures, is_single) if was_asked else steps)
-    report = add_report.Report(call, adder.installers, steps, failures)
-    return report.of_one() if is_single else report.of_many(was_asked=was_asked)
+    result = report.Report(call, adder.installers, steps, failures)
+    return result.of_one() if is_single else result.of_many(was_asked=was_asked)
 
 
 def _words_and_hosts(call: Call) -> tuple[list[str], list[str]]:
-    """The references, some of which `--host` may have swallowed, and the hosts in the table's order."""
-    words = [*call.args.references, *(word for word in call.args.host if "/" in word)]
-    named = [name.strip().lower() for word in call.args.host if "/" not in word for name in word.split(",")]
-    if unknown := [name for name in named if name not in HOST_TABLE] or [""] * bool(call.args.host and not named):
-        otherwise = f"choose from: {', '.join(HOST_TABLE)}"
-        raise UsageError(f'--host has no "{one_line(unknown[0], 80)}"', suggestion(unknown[0], HOST_TABLE, otherwise))
-    if not words and not call.args.update:
+    """The references, some of which a flag may have swallowed, and the hosts in the table's order."""
+    args = call.args
+    words = [*args.references, *(word for word in args.host + args.skill if "/" in word)]
+    named, skills = (
+        [one.strip() for word in given if "/" not in word for one in word.split(",")]
+        for given in (args.host, args.skill)
+    )
+    for name in named or [""] * len(args.host):
+        if name.lower() not in HOST_TABLE:
+            otherwise = f"choose from: {', '.join(HOST_TABLE)}"
+            raise UsageError(f'--host has no "{one_line(name, 80)}"', suggestion(name, HOST_TABLE, otherwise))
+    if not words and (skills or not args.update):
         raise UsageError("name a skill or a repository", "for example, `singular add owner/repo --all`")
-    return words, [name for name in HOST_TABLE if name in named] or ([] if call.args.update else [DEFAULT_HOST])
+    hosts = [name for name in HOST_TABLE if name in map(str.lower, named)] or ([] if args.update else [DEFAULT_HOST])
+    return [f"{word.rstrip('/')}@{skill}" for word in words for skill in skills] or words, hosts
+
+
+def _scopes(call: Call, words: list[str]) -> tuple[list[Scope], list[Failure]]:
+    """The scopes to look in. A project's lock that cannot be read stops no update of the user's own skills."""
+    if not call.args.update or call.args.scope:
+        return scopes_for(call, USER), []
+    try:
+        return scopes_for(call), []
+    except SingularError as error:
+        own = scopes_for(call, USER)
+        if not all(installed_matches(own, parse_selector(word)) for word in words):
+            raise
+        return own, [Failure(LOCK_NAME, error)]
 
 
 def _targets(call: Call, adder: Adder, words: list[str]) -> tuple[list[Target], list[Failure]]:
@@ -80,13 +103,18 @@ def _with_choices(error: SingularError) -> SingularError:
 
 
 def _agreed(call: Call, steps: list[Step], failures: list[Failure], is_single: bool) -> list[Step]:
-    """Ask the one question. A yes is also consent to what has changed in skills that are there already."""
-    agreed = [step.if_agreed or step for step in steps]
-    if any(step.changes_folder for step in agreed):
-        question = add_report.question(steps, is_single=is_single)
-        if not call.console.confirm(add_report.summary(steps, failures), question):
-            raise SingularError("nothing was installed")
-    return agreed
+    """Ask the one question. A yes covers what has changed in installed skills; new ones need the answer `allow`."""
+    on_yes = [step.if_agreed if step.if_agreed and step.if_agreed.action == REPLACE else step for step in steps]
+    on_allow = on_yes if is_single else [step.if_agreed or step for step in steps]
+    ready, possible = (sum(step.changes_folder for step in each) for each in (on_yes, on_allow))
+    if not possible:
+        return steps
+    summary = report.summary(steps, failures, verbose=call.args.verbose)
+    question = report.question(ready, possible, is_single=is_single, has_changes=on_yes != steps)
+    answer = call.console.ask(summary, question).lower()
+    if answer not in ("y", "yes", "allow"):
+        raise SingularError("nothing was installed")
+    return on_allow if answer == "allow" else on_yes
 
 
 def _apply(call: Call, installers: dict[str, Installer], steps: list[Step]) -> list[Step]:
@@ -104,6 +132,7 @@ def _apply(call: Call, installers: dict[str, Installer], steps: list[Step]) -> l
 _ARGUMENTS = [
     Argument("references", nargs="*", metavar="REF", help="owner/repo@skill, owner/repo@glob-*, owner/repo, or a URL"),
     flag("--all", "take every skill of each repository"),
+    Argument("--skill", nargs="+", action="extend", default=[], metavar="NAME", help="the same as REF@NAME"),
     flag("--update", "take the newest version of these skills or repositories; with none named, of everything"),
     Argument("--host", nargs="+", action="extend", default=[], metavar="NAME", help="install where these hosts look"),
     YES,

@@ -1,0 +1,1 @@
+"""`singular add`: its command, and what it asks and reports."""
