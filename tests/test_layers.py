@@ -27,7 +27,7 @@ IMPORTS = {
     "hosts.claude": "config skills hosts",
     "hosts.codex": "config skills hosts",
     "library.project": "config skills search.kinds",
-    "library": "config skills search.text search.index search.rank hosts hosts.claude library.project",
+    "library": "config skills search.text search.kinds search.index search.rank hosts hosts.claude library.project",
     "trust": "config skills",
     "remote": "config search.index trust",
     "remote.transport": "config state trust remote",

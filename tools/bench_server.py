@@ -6,6 +6,7 @@ The library is the data's skills, repeated under new names; the searches are its
 """
 
 import argparse
+import json
 import re
 import statistics
 import sys
@@ -15,7 +16,9 @@ from pathlib import Path
 
 from corpus import read_prompts, read_skills
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+from singular.system.files import Lock
 from support.sandbox import Sandbox, build_plugin, write
 from support.server import Server, add_script_skill
 
@@ -54,14 +57,42 @@ def fill(library, data, size):
     time.sleep(0.1)
 
 
-def measure_cold(box, prompt):
+def measure_cold(box, prompts):
+    """The first answers in a new home, with no index and no bytecode."""
     started, server = time.perf_counter(), Server(box)
-    server.start("list", search=prompt)
+    server.start("list", search=prompts[0])
     server.request("server/discover")
     print(f"no index: handshake {(time.perf_counter() - started) * 1000:.0f} ms", end="")
+    first = json.loads(server.receive(900)["result"]["content"][0]["text"])
+    print(f", first search {time.perf_counter() - started:.1f} s (provisional: {'provisional' in first})", end="")
+    print(f", then get {timed(server.call, 'get', name=first['skills'][0]['name']):.1f} s", end="")
+    server.start("list", search=prompts[0], cursor=first.get("cursor", "0"))
     server.receive(900)
-    print(f", first search {time.perf_counter() - started:.1f} s, then {memory(server)}")
+    print(f", exact search at {time.perf_counter() - started:.1f} s, then {memory(server)}")
     server.close()
+
+
+def hits(server, rows):
+    """How often a right skill comes first, and among the first five different ones; and each search's time."""
+    first, in_five, seconds = 0, 0, []
+    for row in rows:
+        started = time.perf_counter()
+        found = list(dict.fromkeys(name.rpartition("-")[0] for name in server.names(search=row["prompt"])))
+        seconds.append(time.perf_counter() - started)
+        first += not set(row["gold"]).isdisjoint(found[:1])
+        in_five += not set(row["gold"]).isdisjoint(found[:5])
+    server.close()
+    return f"of {len(rows)}, right skill first {first}, in five {in_five}; {summary(seconds)}"
+
+
+def measure_provisional(box, rows):
+    """Holding the index's lock keeps a server's answers provisional."""
+    print(f"exact: {hits(Server(box), rows)}")
+    lock = next((box.state / "cache" / "index").glob("*.lock"))
+    head = lock.with_suffix("").rename(box.root / "head")
+    with Lock(str(lock)):
+        print(f"provisional: {hits(Server(box), rows)}")
+    head.rename(lock.with_suffix(""))
 
 
 def measure_starts(box, prompts):
@@ -106,16 +137,19 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--skills", type=int, default=10_000)
     parser.add_argument("--calls", type=int, default=10_000)
+    parser.add_argument("--provisional", type=int, default=100, help="how many provisional searches to compare")
     parser.add_argument("--keep", type=Path, help="write the library here, to reuse it in later runs")
     args = parser.parse_args()
-    prompts = [row["prompt"] for row in read_prompts(args.data, "typical-dev")]
+    rows = read_prompts(args.data, "typical-dev")
+    prompts = [row["prompt"] for row in rows]
     with tempfile.TemporaryDirectory() as scratch:
         box = Sandbox(Path(scratch) / "box", build_plugin(Path(scratch) / "plugin"))
         library = (args.keep or box.root / "library").resolve()
         fill(library, args.data, args.skills)
         box.config(folders=[str(library)])
         try:
-            measure_cold(box, prompts[0])
+            measure_cold(box, prompts)
+            measure_provisional(box, [row for row in rows if row["gold"]][: args.provisional])
             measure_starts(box, prompts)
             measure_warm(box, prompts, args.calls)
         finally:

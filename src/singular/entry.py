@@ -5,7 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-_ENTRY_POINTS = {"hook": "singular.hooks.main", "job": "singular.hooks.job_main", "serve": "singular.mcp.main"}
+_ENTRY_POINTS = {
+    "hook": "singular.hooks.main",
+    "job": "singular.hooks.job_main",
+    "serve": "singular.mcp.main",
+    "index-worker": "singular.library.index_workers",
+}
 
 
 def main() -> None:

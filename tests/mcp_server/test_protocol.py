@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from singular.mcp import protocol
-from singular.mcp.protocol import Cancel, Conversation, ToolCall
+from singular.mcp.protocol import Cancel, Conversation, ExtensionCall, ToolCall
 from singular.mcp.stdio import lines
 from singular.serving.tool_table import TOOLS, checked_arguments
 from singular.system.errors import SingularError
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+NEWEST = {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: {}}
 METHODS = ["initialize", "server/discover", "ping", "tools/list", "tools/call", "notifications/cancelled", "other"]
 KEYS = ["name", "arguments", "_meta", "protocolVersion", "clientInfo", "requestId", VERSION_KEY]
 values = st.recursive(
@@ -29,10 +31,11 @@ def ask(method, conversation=None, **params):
 
 def assert_well_formed(reaction):
     if isinstance(reaction, dict):
-        assert set(reaction) in ({"jsonrpc", "id", "result"}, {"jsonrpc", "id", "error"})
+        assert set(reaction) in ({"jsonrpc", "id", "result"}, {"jsonrpc", "id", "error"}, {"jsonrpc", "error"})
+        assert reaction.get("id", 0) is not None
         json.dumps(reaction, allow_nan=False)
     else:
-        assert reaction is None or isinstance(reaction, (ToolCall, Cancel))
+        assert reaction is None or isinstance(reaction, (ToolCall, ExtensionCall, Cancel))
 
 
 @given(st.binary(max_size=200))
@@ -120,7 +123,7 @@ def test_initialize_echoes_a_known_revision(wanted):
 
 
 def test_the_newest_revision_needs_no_handshake():
-    meta = {VERSION_KEY: "2026-07-28"}
+    meta = NEWEST
     for method in ("server/discover", "tools/list"):
         result = ask(method, _meta=meta)["result"]
         assert (result["resultType"], result["ttlMs"], result["cacheScope"]) == ("complete", 0, "private")
@@ -131,3 +134,39 @@ def test_the_newest_revision_needs_no_handshake():
 def test_an_unsupported_revision_is_named_with_those_supported():
     error = ask("server/discover", _meta={VERSION_KEY: "2030-01-01"})["error"]
     assert (error["code"], error["data"]) == (-32022, {"supported": ["2026-07-28"], "requested": "2030-01-01"})
+
+
+def after_initialize():
+    conversation = Conversation()
+    ask("initialize", conversation, protocolVersion="2025-06-18")
+    return conversation
+
+
+def test_an_unknown_tool_is_a_protocol_error_only_under_the_newest_revision():
+    error = ask("tools/call", name="skills__lost", _meta=NEWEST)["error"]
+    assert error["code"] == -32602 and "skills__list" in error["message"]
+    assert isinstance(ask("tools/call", after_initialize(), name="skills__lost"), ToolCall)
+
+
+@pytest.mark.parametrize("capabilities", [{}, {CAPABILITIES_KEY: None}, {CAPABILITIES_KEY: "all"}])
+@pytest.mark.parametrize("method", ["server/discover", "tools/list", "tools/call", "skills/list"])
+def test_the_newest_revision_needs_the_clients_capabilities(method, capabilities):
+    error = ask(method, name="skills__list", _meta={VERSION_KEY: "2026-07-28", **capabilities})["error"]
+    assert error["code"] == -32602 and "clientCapabilities" in error["message"]
+    assert "result" in ask("tools/list", _meta={VERSION_KEY: "2025-11-25"})
+
+
+@pytest.mark.parametrize("line", [b"{", b"3", b'{"jsonrpc": "2.0", "id": null, "method": "ping"}'])
+def test_an_error_with_no_request_has_a_null_id_only_after_an_older_handshake(line):
+    discovered = Conversation()
+    ask("server/discover", discovered, _meta=NEWEST)
+    assert "id" not in Conversation().read(line) and "id" not in discovered.read(line)
+    assert after_initialize().read(line)["id"] is None
+
+
+def test_only_the_newest_revision_has_the_skills_extension():
+    capabilities = ask("server/discover", _meta=NEWEST)["result"]["capabilities"]
+    assert capabilities["extensions"] == {"io.modelcontextprotocol/skills": {"directoryRead": True}}
+    assert capabilities["resources"] == capabilities["tools"] == {}
+    for method in ("skills/list", "skills/get", "resources/read", "resources/list"):
+        assert ask(method, after_initialize())["error"]["code"] == -32601

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from singular.library.root_index import LARGE_INDEX
-from singular.serving.service import SMALL_LIBRARY
+from singular.serving.live_library import SMALL_LIBRARY
 from support.sandbox import write
 from support.server import Server, wait_until
 

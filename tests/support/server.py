@@ -59,6 +59,27 @@ class Server:
         assert response["id"] == request_id
         return response
 
+    def modern(self, method, client="tests", **params):
+        """A request under the newest revision."""
+        keys = {
+            "protocolVersion": "2026-07-28",
+            "clientInfo": {"name": client, "version": "1"},
+            "clientCapabilities": {},
+        }
+        return self.request(
+            method, _meta={f"io.modelcontextprotocol/{key}": one for key, one in keys.items()}, **params
+        )
+
+    def listed_skills(self, **options):
+        """Every entry of `skills/list`."""
+        entries, cursor = [], {}
+        while True:
+            result = self.modern("skills/list", **cursor, **options)["result"]
+            entries += result["skills"]
+            if "nextCursor" not in result:
+                return entries
+            cursor = {"cursor": result["nextCursor"]}
+
     def start(self, tool, /, **arguments):
         return self.send("tools/call", name=f"skills__{tool}", arguments=arguments)
 

@@ -13,6 +13,7 @@ from singular.library.library import Library
 from singular.system.errors import SingularError
 from singular.system.files import LockBusyError, remove_file
 from singular.system.log import crash_report
+from singular.system.priority import yield_to_user
 
 # The most seconds that each may take. Loads run side by side, each as `load-KEY`.
 JOB_SECONDS = {"index": 900, "catalogue": 300, "tidy": 120, "load": 600}
@@ -28,8 +29,8 @@ def main(words: list[str]) -> int:
     watchdog.daemon = True
     watchdog.start()
     # A prompt may be waiting for a load.
-    if sys.platform != "win32" and kind != "load":
-        os.nice(5)
+    if kind != "load":
+        yield_to_user()
     context = Context(cwd, in_host=True)
     try:
         # A hook holds this lock for a moment, to see whether the job is running.

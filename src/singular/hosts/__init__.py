@@ -52,10 +52,14 @@ def host_of_event(payload: dict[str, object], variables: Mapping[str, str]) -> H
     return host_named(DEFAULT_HOST)
 
 
+def is_named_for(client_name: str, host: Host) -> bool:
+    return client_name.startswith(host.name) and not client_name[len(host.name) :][:1].isalnum()
+
+
 def host_of_client(client_name: str, variables: Mapping[str, str]) -> Host:
     """The host whose own skills an MCP client is offered: the first word of its name, or else the variable."""
     for name in (client_name, variables.get(HOST_NAME_VARIABLE, "")):
         for host in routing_hosts():
-            if name.startswith(host.name) and not name[len(host.name) :][:1].isalnum():
+            if is_named_for(name, host):
                 return host
     return host_named(DEFAULT_HOST)

@@ -33,10 +33,10 @@ class Library:
 
     `host` is None for library folders alone. `project` saves a survey if the caller has just made one. `serving` also
     audits the host's own skills. `with_inactive` adds disabled plugins and folders, so that they can be listed.
-    `with_folders=False` leaves the library folders out, and `on_disk=False` skips the cache. Not safe to
-    share between threads.
+    `with_folders=False` leaves the library folders out, and `on_disk=False` skips the cache. With `ranked=False`
+    it is far quicker to refresh, but no search finds anything. Not safe to share between threads.
 
-    `indexer(index, rebuild)` may update an index's files in another process, and returns whether it did.
+    If it is set, `indexer(index, rebuild)` may update an index's files in another process, and returns whether it did.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Library:
         with_inactive: bool = False,
         with_folders: bool = True,
         on_disk: bool = True,
-        indexer: Callable[[RootIndex, bool], bool] | None = None,
+        ranked: bool = True,
     ) -> None:
         self.context = context
         self.host = host
@@ -60,8 +60,9 @@ class Library:
         # Set when the index on disk is found to be older than the files.
         self.is_behind = False
         self._scope = (extra_folders, serving, with_inactive, with_folders)
-        self._on_disk = on_disk and context.settings["cache.indexEnabled"]
-        self._indexer = indexer
+        self._on_disk = on_disk and ranked and context.settings["cache.indexEnabled"]
+        self._ranked = ranked
+        self.indexer: Callable[[RootIndex, bool], bool] | None = None
         # With a deadline, the changes to outdated indexes are read into memory, and no file is updated.
         self._deadline = 0.0
         self._outdated: list[RootIndex] = []
@@ -82,7 +83,7 @@ class Library:
         for position, root in enumerate(self.roots):
             root.rank = position
         self.close()
-        self.indexes = [RootIndex(context, group) for group in groups]
+        self.indexes = [RootIndex(context, group, self._ranked) for group in groups]
 
     def as_routed(self) -> Library:
         """A view of a serving library's indexes in which the host's own skills are not audited, as in the hooks."""
@@ -126,7 +127,7 @@ class Library:
             if index.has_no_roots():
                 index.close()
             elif rebuild or not ((index.head or (self._on_disk and index.open())) and index.is_current(level)):
-                if self._indexer and self._on_disk and self._indexer(index, rebuild) and index.open():
+                if self.indexer and self._on_disk and self.indexer(index, rebuild) and index.open():
                     return
                 from singular.library.root_index_update import update_index
 
@@ -138,9 +139,11 @@ class Library:
                 raise
             self._refresh_index(index, level, True, progress)
 
-    def open_with_deadline(self, prompt: str = "", *, read_new_skills: bool = True) -> None:
-        """Use the index as it is, and read what is new for at most DEADLINE_SECONDS. Never waits for a lock."""
-        self._prompt, self._deadline = prompt, time.monotonic() + DEADLINE_SECONDS
+    def open_with_deadline(
+        self, prompt: str = "", *, read_new_skills: bool = True, seconds: float = DEADLINE_SECONDS
+    ) -> None:
+        """Use the index as it is, and read what is new for at most `seconds`. Never waits for a lock."""
+        self._prompt, self._deadline = prompt, time.monotonic() + seconds
         if self.host_skills.has_subprojects and not self.project.is_searched:
             self.is_behind = self._on_disk
         for index in self.indexes:
@@ -151,7 +154,7 @@ class Library:
 
     def _read_changes(self) -> None:
         while self._outdated:
-            from singular.library.root_index_update import index_changes
+            from singular.library.recent_changes import index_changes
 
             self.is_behind = self._on_disk
             now, share = time.monotonic(), 0.7 if self._outdated[1:] else 1

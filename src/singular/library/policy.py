@@ -92,11 +92,11 @@ class Policy:
 
     def audit(self, body: str) -> tuple[str, str]:
         """Audit a skill's text. Returns a key for the audit settings, and the finding; the index stores both."""
-        if not self._patterns:
-            return "", ""
-        from singular.skills.audit import audit_body
+        return audit_with(*self.audit_settings, body)
 
-        return self.audit_key, audit_body(body, self._patterns, self._target)
+    @property
+    def audit_settings(self) -> tuple[str, list[str], str]:
+        return self.audit_key, self._patterns, self._target
 
     def _excluded_by_path(self, skill: Skill) -> str:
         """Keep a model from getting past a path glob or a disabled folder by adding a folder above or below it."""
@@ -140,6 +140,14 @@ class Policy:
             except OSError as error:
                 return error.strerror or "the file cannot be read"
         return self._audited[key]
+
+
+def audit_with(key: str, patterns: list[str], target: str, body: str) -> tuple[str, str]:
+    if not patterns:
+        return "", ""
+    from singular.skills.audit import audit_body
+
+    return key, audit_body(body, patterns, target)
 
 
 def _trash_folder(skill: Skill) -> str:

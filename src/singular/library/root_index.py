@@ -31,10 +31,13 @@ LARGE_INDEX = 2000
 
 
 class RootIndex:
-    """The search index of one group of roots: a head segment, perhaps a base, and changes held in memory."""
+    """The search index of one group of roots: a head segment, perhaps a base, and changes held in memory.
 
-    def __init__(self, context: Context, roots: list[Root]) -> None:
-        self.roots = roots
+    One that is not `is_ranked` has only the records and the names, and is never saved.
+    """
+
+    def __init__(self, context: Context, roots: list[Root], is_ranked: bool = True) -> None:
+        self.roots, self.is_ranked = roots, is_ranked
         self.formats = context.settings["skillFormats"] if roots[0].layout == "library" else []
         # Whatever changes what is indexed gives another file, so versions and projects can share one cache.
         self.identity = repr((__version__, FORMAT, [(r.path, r.layout, r.prefix) for r in roots], self.formats))

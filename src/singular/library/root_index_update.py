@@ -1,27 +1,24 @@
-"""Bringing an index up to date: on disk under a lock, or for the prompt hook, in memory within a deadline."""
+"""Bringing an index up to date: on disk under a lock, or else in memory."""
 
 from __future__ import annotations
 
 import io
 import marshal
 import os
-import re
-import time
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Callable
 
 from singular.config.context import Context
+from singular.library.file_indexing import Outcomes, add_files
 from singular.library.policy import Policy
 from singular.library.root_index import FIRST_IN_HEAD, NO_DOC, RootIndex
 from singular.search.index.segment import Segment
-from singular.search.index.segment_writer import SegmentWriter, SkillText
-from singular.search.text.phrases import cue_of_phrase
-from singular.search.text.terms import stems
-from singular.skills.file_patterns import literal_runs
-from singular.skills.reading import ParsedSkill, format_registry, read_skill
+from singular.search.index.segment_writer import Part, SegmentWriter
+from singular.skills.reading import format_registry
 from singular.skills.scanning import Scan, SkillFile
 from singular.skills.skill import MARSHAL_VERSION, stamp_of
-from singular.system.files import Lock, Replacement, open_regular, remove_file
-from singular.system.paths import ancestors
+from singular.system.files import Lock, Replacement, remove_file
 
 Progress = Callable[[str, int, int], None]
 
@@ -30,36 +27,15 @@ MAX_HEAD_FILES = 100
 # Each costs the prompt hook a stat.
 MAX_WATCHED_FOLDERS = 48
 _LOCK_WAIT_SECONDS = 900
-# Under a deadline each body is cut, so that one long skill does not take the time of many.
-MAX_BODY_CHARS = 12_000
-# More new files than this may not all be read in time, so their order matters.
-_FEW_FILES = 50
-_PREVIEW_BYTES = 1200
-_MAX_WORDS = 40
-
-
-def text_to_index(parsed: ParsedSkill, body_chars: int | None = None) -> SkillText:
-    skill, body = parsed.skill, parsed.body[:body_chars]
-    return SkillText(parsed.title, skill.description, parsed.when_to_use, " ".join(skill.tags), body)
-
-
-def _add_skill(writer: SegmentWriter, parsed: ParsedSkill, body_chars: int | None = None) -> int:
-    skill, text = parsed.skill, text_to_index(parsed, body_chars)
-    summary = f"{skill.name} {skill.description}"
-    cues = [*(cue_of_phrase(phrase, summary) for phrase in skill.phrases), *map(_cue_of, skill.file_patterns)]
-    return writer.add(skill.packed(), skill.name, None if skill.skipped or skill.turned_off else text, cues)
-
-
-def _cue_of(pattern: str) -> str:
-    """The longest text that a mention of a matching file has, less the words that a wildcard may lengthen."""
-    whole_words = re.sub(r"\w*[*?][\w*?]*", "*", pattern)
-    return max(literal_runs(whole_words) or literal_runs(pattern), key=len, default="")
+# How many files are indexed between two reports of progress: here, and by a worker.
+_BATCH, _WORKER_BATCH = 10, 100
 
 
 class Update:
     """The new files of one index, built from its old ones and the skills that changed."""
 
-    def __init__(self, index: RootIndex, policy: Policy, progress: Progress | None) -> None:
+    def __init__(self, context: Context, index: RootIndex, policy: Policy, progress: Progress | None) -> None:
+        self._context = context
         self._index = index
         self._policy = policy
         self._progress = progress
@@ -90,15 +66,30 @@ class Update:
         return changed
 
     def _index_files(self, files: list[SkillFile], *, in_head: bool) -> SegmentWriter:
-        writer = SegmentWriter()
-        for done, found in enumerate(files, 1):
-            self._stamps[found.path], self._docs[found.path] = stamp_of(found.path, settled=True), NO_DOC
-            if parsed := read_skill(found, self._registry):
-                parsed.skill.audit = self._policy.audit(parsed.body)
-                doc = _add_skill(writer, parsed)
-                self._docs[found.path] = FIRST_IN_HEAD - doc if in_head else doc
+        writer, ranked, workers = SegmentWriter(), self._index.is_ranked, 0
+        if ranked and len(files) > MAX_HEAD_FILES:
+            from singular.library import index_workers
+
+            workers = index_workers.worker_count(len(files))
+        size = _WORKER_BATCH if workers else _BATCH
+        batches = [files[start : start + size] for start in range(0, len(files), size)]
+        results: Iterable[tuple[Outcomes, Part] | None] = repeat(None, len(batches))
+        if workers:
+            settings = (self._registry, *self._policy.audit_settings)
+            results = index_workers.indexed_by_workers(batches, workers, self._context, *settings)
+        for number, result in enumerate(results):
             if self._progress:
-                self._progress("Indexing skills", done, len(files) + 1)
+                self._progress("Indexing skills", number * size, len(files))
+            doc, batch = writer.count, batches[number]
+            if result:
+                writer.extend(result[1])
+            outcomes = (
+                result[0] if result else add_files(writer, batch, self._registry, self._policy.audit, ranked=ranked)
+            )
+            for found, (stamp, is_doc) in zip(batch, outcomes):
+                self._stamps[found.path] = stamp
+                self._docs[found.path] = NO_DOC if not is_doc else FIRST_IN_HEAD - doc if in_head else doc
+                doc += is_doc
         return writer
 
     def _meta(self) -> bytes:
@@ -148,7 +139,7 @@ def update_index(
             with Lock(f"{index.path}.lock", wait_seconds=_LOCK_WAIT_SECONDS):
                 if not rebuild and index.open() and index.is_current():
                     return  # Another process did the work while this one waited.
-                update = Update(index, policy, progress)
+                update = Update(context, index, policy, progress)
                 update.save()
                 if index.open():
                     return
@@ -158,52 +149,4 @@ def update_index(
     finally:
         if progress:
             progress("Indexing skills", 1, 1)
-    (update or Update(index, policy, progress)).keep_in_memory()
-
-
-def index_changes(index: RootIndex, prompt: str, deadline: float) -> None:
-    """Hide the docs of changed files, and index the changed and new files into `index.extra`."""
-    started = time.monotonic()
-
-    def after(share: float) -> float:
-        return started + share * (deadline - started)
-
-    stamps, docs = index.manifest()
-    changed = {path for path, stamp in stamps.items() if time.monotonic() < after(0.3) and stamp_of(path) != stamp}
-    for path in changed:
-        doc = docs.get(path, NO_DOC)
-        segment, number = (index.base, doc) if doc >= 0 else (index.head, FIRST_IN_HEAD - doc)
-        if segment and doc != NO_DOC:
-            segment.dead.add(number)
-    skill_folders = {folder for folder, name in map(os.path.split, docs) if name.lower() == "skill.md"}
-    known = skill_folders - {folder for path in changed for folder in ancestors(path)}
-    scan = Scan(index.roots, known, after(0.5))
-    new = [found for found in scan.files if found.path in changed or found.path not in docs]
-    registry, writer = format_registry(index.formats), SegmentWriter()
-    for number, found in enumerate(_likeliest_first(new, prompt, after(0.65)) if len(new) > _FEW_FILES else new):
-        # The rest of the time is for writing the segment. However slow the machine, the likeliest few are read.
-        if number > 10 and time.monotonic() > after(0.85):
-            break
-        if parsed := read_skill(found, registry):
-            _add_skill(writer, parsed, MAX_BODY_CHARS)
-    index.extra = writer.segment()
-
-
-def _likeliest_first(files: list[SkillFile], prompt: str, deadline: float) -> list[SkillFile]:
-    """Sort files by the prompt's rarer words in their name and first lines, which is far quicker than indexing."""
-    words = [stem.encode() for stem in dict.fromkeys(stems(prompt[:1000] + " " + prompt[-1000:]))][:_MAX_WORDS]
-    texts = [os.fsencode(found.name).lower() for found in files]
-    for position, found in enumerate(files):
-        if time.monotonic() > deadline:
-            break
-        try:
-            with open_regular(found.path) as file:
-                texts[position] += file.read(_PREVIEW_BYTES).lower()
-        except OSError:
-            pass
-    scores = [0.0] * len(files)
-    for word in words:
-        matching = [position for position, text in enumerate(texts) if word in text]
-        for position in matching:
-            scores[position] += len(matching) ** -0.5
-    return [files[position] for position in sorted(range(len(files)), key=lambda position: -scores[position])]
+    (update or Update(context, index, policy, progress)).keep_in_memory()

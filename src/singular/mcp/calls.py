@@ -13,7 +13,17 @@ import time
 from typing import Callable
 
 from singular.config.own_command import with_working_command
-from singular.mcp.protocol import Response, ToolCall, tool_response
+from singular.mcp.protocol import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    ExtensionCall,
+    Response,
+    ToolCall,
+    error,
+    extension_response,
+    tool_response,
+)
+from singular.serving.served_skills import NotServedError
 from singular.serving.service import Answer, Service
 from singular.system.errors import SingularError, describe_os_error
 from singular.system.log import LOG_NAME, crash_report
@@ -27,7 +37,7 @@ Reply = Callable[["Response | None"], None]
 
 
 class _Pending:
-    def __init__(self, call: ToolCall, size: int, client: str, reply: Reply) -> None:
+    def __init__(self, call: ToolCall | ExtensionCall, size: int, client: str, reply: Reply) -> None:
         self.call = call
         self.size = size
         self.client = client
@@ -46,7 +56,7 @@ class Calls:
         self._last_ended = time.monotonic()
         threading.Thread(target=self._work, daemon=True).start()
 
-    def submit(self, call: ToolCall, size: int, client: str, reply: Reply) -> None:
+    def submit(self, call: ToolCall | ExtensionCall, size: int, client: str, reply: Reply) -> None:
         """Queue a call of `size` bytes. `reply` is called once, with None if the call was cancelled."""
         pending = _Pending(call, size, client, reply)
         with self._changed:
@@ -93,28 +103,43 @@ class Calls:
             self._advance(pending)
 
     def _advance(self, pending: _Pending, rest: Callable[[], Answer] | None = None) -> None:
-        call, context = pending.call, self._service.context
+        call = pending.call
         try:
             if pending.stop.is_set():
                 raise SingularError("cancelled")
-            answer = rest() if rest else self._service.call(call.name, call.arguments, pending.client, pending.stop)
-            if callable(answer):
-                self._start_script(pending, answer)
-                return
-            text, failed = json.dumps(answer, indent=2, ensure_ascii=False), False
-        except SingularError as error:
-            text, failed = with_working_command(context.environment, str(error)), True
-        except OSError as error:
-            text, failed = describe_os_error(error), True
-        except Exception as error:
-            context.log("error", "crash", **crash_report(error))
-            where = context.environment.state_path(LOG_NAME)
-            text, failed = f"internal error: {error!r} (please report it, with the last line of {where})", True
-        pending.reply(None if pending.stop.is_set() else tool_response(call, text, failed=failed))
+            if isinstance(call, ExtensionCall):
+                response = extension_response(
+                    call, self._service.call_extension(call.method, call.params, pending.client)
+                )
+            else:
+                answer = rest() if rest else self._service.call(call.name, call.arguments, pending.client, pending.stop)
+                if callable(answer):
+                    self._start_script(pending, answer)
+                    return
+                response = tool_response(call, json.dumps(answer, indent=2, ensure_ascii=False), failed=False)
+        except Exception as failure:
+            text = self._described(failure)
+            if isinstance(call, ExtensionCall):
+                response = error(
+                    call.id, INVALID_PARAMS if isinstance(failure, NotServedError) else INTERNAL_ERROR, text
+                )
+            else:
+                response = tool_response(call, text, failed=True)
+        pending.reply(None if pending.stop.is_set() else response)
         with self._changed:
             self._pending.remove(pending)
             self._last_ended = time.monotonic()
             self._changed.notify_all()
+
+    def _described(self, failure: Exception) -> str:
+        context = self._service.context
+        if isinstance(failure, SingularError):
+            return with_working_command(context.environment, str(failure))
+        if isinstance(failure, OSError):
+            return describe_os_error(failure)
+        context.log("error", "crash", **crash_report(failure))
+        where = context.environment.state_path(LOG_NAME)
+        return f"internal error: {failure!r} (please report it, with the last line of {where})"
 
     def _start_script(self, pending: _Pending, rest: Callable[[], Answer]) -> None:
         if self._running_scripts() >= MAX_RUNNING_SCRIPTS:

@@ -9,14 +9,16 @@ import json
 import os
 import sys
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Callable
 
 from singular.config.context import Context
 from singular.hosts.host import HostSkills
 from singular.library.policy import Policy
 from singular.library.root_index import RootIndex
+from singular.serving.live_library import LONG_BUILD, SMALL_REFRESH
 from singular.skills.skill import Root
 from singular.system.files import make_directory
+from singular.system.priority import yield_to_user
 from singular.system.program import own_command
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 CHILD_WORD = "indexer"
 # More than this go to the child: Python keeps the memory that indexing took.
-MAX_FILES_INDEXED_HERE = 200
+MAX_FILES_INDEXED_HERE = SMALL_REFRESH
 _EXIT_SECONDS = 0.15
 
 
@@ -36,18 +38,21 @@ class Indexer:
         self._child: Popen[bytes] | None = None
         self._lock = threading.Lock()
 
-    def update(self, index: RootIndex, rebuild: bool) -> bool:
+    def update(self, index: RootIndex, rebuild: bool, on_start: Callable[[int], None]) -> bool:
         """Have the child update a large index's files, and wait. False if the index is small, or the child failed."""
-        if not _is_work_for_child(index):
+        if (files := _files_for_child(index)) <= MAX_FILES_INDEXED_HERE:
             return False
+        on_start(files)
         import subprocess
 
         roots = [(root.path, root.layout, root.origin, root.prefix) for root in index.roots]
         job = json.dumps([self._context.environment.cwd, self._context.in_host, roots, rebuild])
         command, null = [*own_command(), "serve", CHILD_WORD], subprocess.DEVNULL
         variables, pipe = self._context.environment.for_children(), subprocess.PIPE
+        # A session of its own lets it lower its priority against other sessions, and be killed with its workers.
+        options: dict[str, Any] = {"stdin": pipe, "stdout": null, "stderr": null, "start_new_session": True}
         try:
-            with self._lock, subprocess.Popen(command, stdin=pipe, stdout=null, stderr=null, env=variables) as child:
+            with self._lock, subprocess.Popen(command, env=variables, **options) as child:
                 assert child.stdin
                 self._child = child
                 child.stdin.write(job.encode() + b"\n")
@@ -58,22 +63,26 @@ class Indexer:
 
     def stop(self) -> None:
         """Kill the child, and let no other start."""
-        if self._child:
-            self._child.kill()
+        if self._child and self._child.returncode is None:
+            from singular.config.processes import kill_tree
+
+            kill_tree(self._child.pid)
         self._lock.acquire(timeout=_EXIT_SECONDS)
 
 
-def _is_work_for_child(index: RootIndex) -> bool:
-    """Whether the index is large, and can be saved."""
+def _files_for_child(index: RootIndex) -> int:
+    """How many files the index has at least; 0 if it cannot be saved."""
     from singular.skills.scanning import Scan
 
     folder = os.path.dirname(index.path)
     try:
         make_directory(folder)
     except OSError:
-        return False
-    was_large = sum(segment.count for segment in index.segments) > MAX_FILES_INDEXED_HERE
-    return os.access(folder, os.W_OK) and (was_large or len(Scan(index.roots).files) > MAX_FILES_INDEXED_HERE)
+        return 0
+    known = sum(segment.count for segment in index.segments)
+    if not os.access(folder, os.W_OK):
+        return 0
+    return known if known > MAX_FILES_INDEXED_HERE else len(Scan(index.roots, most_files=LONG_BUILD).files)
 
 
 def run_child() -> int:
@@ -85,6 +94,7 @@ def run_child() -> int:
         print("singular: the indexer is started by the server, not by hand", file=sys.stderr)
         return 2
     threading.Thread(target=_exit_with_server, daemon=True).start()
+    yield_to_user()
     context = Context(cwd, in_host=in_host)
     index = RootIndex(context, [Root(*root) for root in roots])
     policy = Policy(context, HostSkills(), [], serving=True)

@@ -11,7 +11,7 @@ import math
 from typing import Any, NamedTuple, NoReturn, Union
 
 from singular import __version__
-from singular.serving.tool_table import INSTRUCTIONS, TOOLS, declaration
+from singular.serving.tool_table import GET, INSTRUCTIONS, LIST, READ, READ_DIRECTORY, TOOLS, declaration
 
 REVISION = "2026-07-28"
 HANDSHAKE_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -25,11 +25,17 @@ PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
 UNSUPPORTED_VERSION = -32022
 
 _META = "io.modelcontextprotocol/"
+_CAPABILITIES = _META + "clientCapabilities"
 _SERVER_INFO = {"name": "singular", "version": __version__}
 _OFFER = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
+_WITH_SKILLS = {"tools": {}, "resources": {}, "extensions": {"io.modelcontextprotocol/skills": {"directoryRead": True}}}
+_EXTENSION_METHODS = (LIST, GET, READ, READ_DIRECTORY)
+# Skills are found by `skills/list`. Hosts fetch these two lists at once, and would wait for the whole library.
+_EMPTY_LISTS = {"resources/list": "resources", "resources/templates/list": "resourceTemplates"}
 _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 Response = dict[str, Any]
@@ -42,22 +48,36 @@ class ToolCall(NamedTuple):
     modern: bool
 
 
+class ExtensionCall(NamedTuple):
+    id: object
+    method: str
+    params: dict[str, Any]
+
+
 class Cancel(NamedTuple):
     id: object
 
 
-Reaction = Union[Response, ToolCall, Cancel, None]
+Reaction = Union[Response, ToolCall, ExtensionCall, Cancel, None]
 
 
 def error(request_id: object, code: int, message: str, **data: object) -> Response:
-    content = {"code": code, "message": message, **({"data": data} if data else {})}
+    content = {"code": code, "message": _whole(message), **({"data": data} if data else {})}
     return {"jsonrpc": "2.0", "id": request_id, "error": content}
 
 
 def tool_response(call: ToolCall, text: str, *, failed: bool) -> Response:
-    # Half a surrogate pair, as in a file name that is not UTF-8, makes some clients drop the whole message.
-    content = [{"type": "text", "text": text.encode("utf-8", "replace").decode()}]
+    content = [{"type": "text", "text": _whole(text)}]
     return _result(call.id, {"content": content, **({"isError": True} if failed else {})}, call.modern)
+
+
+def extension_response(call: ExtensionCall, result: dict[str, Any]) -> Response:
+    return _result(call.id, {**result, **_UNCACHED}, True)
+
+
+def _whole(text: str) -> str:
+    """Half a surrogate pair, as in a file name that is not UTF-8, makes some clients drop the whole message."""
+    return text.encode("utf-8", "replace").decode()
 
 
 def _result(request_id: object, result: dict[str, Any], modern: bool) -> Response:
@@ -73,6 +93,13 @@ class Conversation:
 
     def read(self, line: bytes) -> Reaction | list[Reaction]:
         """Parse one line into a response, a tool call, a cancellation or nothing. A batch gives a list."""
+        reaction = self._read(line)
+        # JSON-RPC gives an error with no request a null id. The newest revision's schema allows only none.
+        if isinstance(reaction, dict) and reaction["id"] is None and self._revision not in HANDSHAKE_REVISIONS:
+            del reaction["id"]
+        return reaction
+
+    def _read(self, line: bytes) -> Reaction | list[Reaction]:
         if len(line) > MAX_MESSAGE_BYTES:
             return error(None, INVALID_REQUEST, f"The message is longer than the limit of {MAX_MESSAGE_BYTES:,} bytes")
         try:
@@ -106,7 +133,7 @@ class Conversation:
             return error(request_id, INVALID_PARAMS, 'Invalid params: "params" must be an object')
         return self._request(request_id, method, params or {})
 
-    def _request(self, request_id: object, method: str, params: dict[str, Any]) -> Response | ToolCall:
+    def _request(self, request_id: object, method: str, params: dict[str, Any]) -> Reaction:
         meta = params["_meta"] if isinstance(params.get("_meta"), dict) else {}
         client = meta.get(_META + "clientInfo", params.get("clientInfo"))
         if isinstance(client, dict) and isinstance(client.get("name"), str):
@@ -120,22 +147,30 @@ class Conversation:
             named = revision if isinstance(revision, str) else ""
             message = "Unsupported protocol version"
             return error(request_id, UNSUPPORTED_VERSION, message, supported=[REVISION], requested=named)
+        if meta.get(_META + "protocolVersion") == REVISION and not isinstance(meta.get(_CAPABILITIES), dict):
+            return error(request_id, INVALID_PARAMS, f'Invalid params: "_meta" needs "{_CAPABILITIES}", an object')
         if method == "server/discover":
             self._revision = self._revision or REVISION
             about = {"supportedVersions": [REVISION], "_meta": {_META + "serverInfo": _SERVER_INFO}}
-            return _result(request_id, {**about, **_OFFER, **_UNCACHED}, True)
+            return _result(request_id, {**about, **_OFFER, "capabilities": _WITH_SKILLS, **_UNCACHED}, True)
         return _operation(request_id, method, params, revision == REVISION)
 
 
-def _operation(request_id: object, method: str, params: dict[str, Any], modern: bool) -> Response | ToolCall:
+def _operation(request_id: object, method: str, params: dict[str, Any], modern: bool) -> Reaction:
     if method == "ping":
         return _result(request_id, {}, modern)
     if method == "tools/list":
         return _result(request_id, {"tools": list(map(declaration, TOOLS)), **(_UNCACHED if modern else {})}, modern)
+    if modern and method in _EMPTY_LISTS:
+        return _result(request_id, {_EMPTY_LISTS[method]: [], **_UNCACHED}, True)
+    if modern and method in _EXTENSION_METHODS:
+        return ExtensionCall(request_id, method, params)
     if method != "tools/call":
         return error(request_id, METHOD_NOT_FOUND, f"Method not found: {method[:100]!a}")
     if not isinstance(params.get("name"), str):
         return error(request_id, INVALID_PARAMS, 'Invalid params: tools/call needs the "name" of a tool')
+    if modern and params["name"] not in (names := [tool.name for tool in TOOLS]):
+        return error(request_id, INVALID_PARAMS, f"Unknown tool: {params['name'][:100]}; there are {', '.join(names)}")
     return ToolCall(request_id, params["name"], params.get("arguments"), modern)
 
 

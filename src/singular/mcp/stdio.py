@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import BinaryIO, Callable
 
 from singular.mcp.calls import Calls, Reply
-from singular.mcp.protocol import MAX_MESSAGE_BYTES, Cancel, Conversation, Response, ToolCall
+from singular.mcp.protocol import MAX_MESSAGE_BYTES, Cancel, Conversation, ExtensionCall, Response, ToolCall
 
 END_OF_INPUT = "end of input"
 
@@ -48,7 +48,7 @@ class Connection:
         read = self._conversation.read(line)
         reply = self._batch_reply(len(read)) if isinstance(read, list) else self._send
         for reaction in read if isinstance(read, list) else [read]:
-            if isinstance(reaction, ToolCall):
+            if isinstance(reaction, (ToolCall, ExtensionCall)):
                 self._calls.submit(reaction, len(line), self._conversation.client, reply)
             elif isinstance(reaction, Cancel):
                 self._calls.cancel(reaction.id)

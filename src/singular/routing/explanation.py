@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from singular.library.root_index_update import text_to_index
+from singular.library.file_indexing import text_to_index
 from singular.routing.decision import Decision
 from singular.routing.evaluate import RANKED
 from singular.routing.judge.choice import SERVES

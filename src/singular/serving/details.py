@@ -59,22 +59,23 @@ class Bundle:
             self.unavailable = "only a skill in a SKILL.md has them"
         # A skill that is excluded must not be read as a file of the skill around it.
         around = os.path.dirname(skill.path) + os.sep
-        inner = [other for other in served.everything if other.excluded and other.path.startswith(around)]
-        paths = [other.path for other in inner if other.path != skill.path and not (other.shadowed_by or other.skipped)]
+        paths = [path for path in served.withheld_paths if path.startswith(around) and path != skill.path]
         self._withheld = [os.path.realpath(os.path.dirname(path)) for path in paths if _is_skill_file(path)]
 
-    def names(self) -> tuple[list[str], bool]:
+    def names(self, most: int = MAX_LISTED_FILES) -> tuple[list[str], bool]:
         """The files' relative paths, with `/`, and whether the list is complete. A limit cuts the deepest first."""
         found: list[str] = []
         folders, seen = [] if self.unavailable else [""], 0
         for folder in folders:
             for entry in _entries(os.path.join(self._folder, folder)):
                 seen, name = seen + 1, folder + entry.name
-                if seen > MAX_WALKED_ENTRIES or len(found) == MAX_LISTED_FILES:
+                if seen > MAX_WALKED_ENTRIES:
                     return sorted(found), False
                 if entry.is_dir(follow_symlinks=False):
                     folders += [] if entry.name in _NOT_LISTED else [name + "/"]
-                elif name != os.path.basename(self._skill.path) and self._real_path(name):
+                elif name != os.path.basename(self._skill.path) and self.real_path(name):
+                    if len(found) == most:
+                        return sorted(found), False
                     found.append(name)
         return sorted(found), True
 
@@ -82,7 +83,7 @@ class Bundle:
         refusal = f"File not available: {one_line(name, 200)}"
         if self.unavailable:
             raise SingularError(refusal, f"this skill gives no bundled files: {self.unavailable}")
-        path = self._real_path(name)
+        path = self.real_path(name)
         if not path:
             raise SingularError(refusal, "give one of the skill's `files`: no dot file, or link out of its folder")
         try:
@@ -97,10 +98,10 @@ class Bundle:
 
     def gives(self, name: str) -> bool:
         """Whether `read` would return this file."""
-        path = "" if self.unavailable else self._real_path(name)
+        path = "" if self.unavailable else self.real_path(name)
         return bool(path) and os.path.getsize(path) <= MAX_FILE_BYTES
 
-    def _real_path(self, name: str) -> str:
+    def real_path(self, name: str) -> str:
         """The real path of a bundled file, or "" if it may not be read."""
         path = os.path.join(self._folder, name)
         if os.path.isabs(name) or os.path.splitdrive(name)[0] or _has_dot_name(name) or not os.path.isfile(path):

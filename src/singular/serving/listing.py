@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import Any
 
 from singular.search.rank.ranking import SHORTLIST
@@ -19,6 +20,11 @@ MAX_LISTED_TAGS = 30
 MAX_REPORTED = {"added": 300, "removed": 300, "errors": 50}
 _MAX_TAG_CHARS = 100
 _INDENT_CHARS = 8
+_MAX_PROVISIONAL_PAGES = 100
+_PROVISIONAL_NOTE = (
+    "Provisional: the index is still being built, so these were found by name and description and others may fit "
+    "better. Use one if it fits; otherwise search again shortly, or pass the cursor, which waits for the index."
+)
 
 
 def select(
@@ -60,6 +66,33 @@ def page(skills: list[Skill], cursor: str, limit: int | None, *, is_search: bool
         summaries.append(summary)
     end = start + len(summaries)
     return {"skills": summaries, "total": len(skills), **({"cursor": str(end)} if end < len(skills) else {})}
+
+
+class ProvisionalPages:
+    """Search results from before the index is built. Such a page has no `total`, and never passes for the last.
+
+    Its cursor leads on to the exact results that it did not show, so following cursors gives each skill once.
+    """
+
+    def __init__(self) -> None:
+        self._shown: dict[str, set[str]] = {}
+
+    def first_page(self, skills: list[Skill], limit: int | None) -> dict[str, Any]:
+        summaries, key = page(skills, "", limit, is_search=True)["skills"], f"p{os.urandom(4).hex()}"
+        self._shown = dict(list(self._shown.items())[-_MAX_PROVISIONAL_PAGES:])
+        self._shown[key] = {summary["sourcePath"] for summary in summaries}
+        return {"provisional": True, "note": _PROVISIONAL_NOTE, "skills": summaries, "cursor": f"{key}-0"}
+
+    def exact_page(self, skills: list[Skill], cursor: str, limit: int | None) -> dict[str, Any]:
+        key, _, start = cursor.partition("-")
+        if key not in self._shown:
+            return page(skills, cursor, limit, is_search=True)
+        result = page([skill for skill in skills if skill.path not in self._shown[key]], start, limit, is_search=True)
+        return {
+            **result,
+            "total": len(skills),
+            **({"cursor": f"{key}-{result['cursor']}"} if "cursor" in result else {}),
+        }
 
 
 def _listed(skill: Skill) -> dict[str, Any]:

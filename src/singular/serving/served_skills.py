@@ -23,6 +23,10 @@ MAX_SUGGESTIONS = 5
 _MAX_LOOKUPS = 1000
 
 
+class NotServedError(SingularError):
+    """A request of the skills extension names no skill, file or folder that it serves, or has a bad cursor."""
+
+
 class ServedSkills:
     """A library with its listing cached. Make a new one when the library's files or settings change."""
 
@@ -49,6 +53,11 @@ class ServedSkills:
     @property
     def usable(self) -> list[Skill]:
         return [skill for skill in self.everything if not skill.excluded]
+
+    @cached_property
+    def withheld_paths(self) -> list[str]:
+        """The files of the skills that the policy excludes."""
+        return [one.path for one in self.everything if one.excluded and not (one.shadowed_by or one.skipped)]
 
     @cached_property
     def _joined_texts(self) -> tuple[bytes, list[int]]:

@@ -1,32 +1,28 @@
-"""The five MCP tools, over a library that follows changes to the files and the config."""
+"""The five MCP tools, and the skills extension's methods."""
 
 from __future__ import annotations
 
 import os
 import threading
 import time
+from contextlib import closing
 from typing import Any, Callable, Union
 
 from singular.config.context import Context
-from singular.config.host_table import DEFAULT_HOST
-from singular.hosts import host_named, host_of_client
+from singular.hosts import is_named_for
 from singular.library.folder_roots import library_roots
-from singular.library.library import Library
-from singular.library.root_index import ALL_PATHS, SKILL_FILES, TOP_FOLDERS, RootIndex
+from singular.library.root_index import SKILL_FILES
 from singular.serving.invoke.runner import Outcome, ResultCache, Run, perform
-from singular.serving.listing import page, reload_report, select
+from singular.serving.listing import ProvisionalPages, page, reload_report, select
+from singular.serving.live_library import Indexing, LiveLibrary
 from singular.serving.served_skills import ServedSkills
-from singular.serving.tool_table import checked_arguments
+from singular.serving.tool_table import LIST, READ, checked_arguments
 from singular.skills.skill import Skill, stamp_of
 from singular.state import usage
 from singular.system.cache import short_key
 from singular.system.errors import SingularError
 from singular.system.text import one_line
 
-# Checking every file of a library this small takes a few milliseconds, so each call does it.
-SMALL_LIBRARY = 500
-
-Indexing = Callable[[RootIndex, bool], bool]
 Payload = dict[str, Any]
 # A call that runs a script returns a function that finishes the call, and does not need the service's lock.
 Answer = Union[Payload, Callable[[], Payload]]
@@ -39,12 +35,10 @@ class Service:
         self.context = context
         self._folders = folders
         self._detail = detail
-        self._indexer = indexer
+        self._library = LiveLibrary(context, folders, indexer)
+        self._provisional = ProvisionalPages()
         self._lock = threading.Lock()
         self._config_stamp = 0
-        self._served: ServedSkills | None = None
-        self._checked_at = 0.0
-        self._client = ""
         self._results = ResultCache()
         self._stop = threading.Event()
         # After a reload of one folder: the skills that the next reload is compared with.
@@ -56,11 +50,34 @@ class Service:
         checked = checked_arguments(name, arguments)
         self._detail(f"call {name}")
         with self._lock:
-            self._reload_settings()
-            self.context.settings.require_valid()
-            self._client, self._stop = client, stop
+            self._begin(client, is_reload=name == "skills__reload")
+            self._stop = stop
             tool: Callable[[Payload], Answer] = getattr(self, name.replace("skills__", "_tool_"))
             return tool(checked)
+
+    def call_extension(self, method: str, params: Payload, client: str) -> Payload:
+        from singular.serving import extension
+
+        self._detail(f"call {method}")
+        with self._lock:
+            self._begin(client)
+            if method == LIST and self.context.in_host:
+                return {"skills": []}  # A host puts what is listed into every request. The plugin has hints instead.
+            if method == LIST:
+                served = self._library.exact()
+                # A host would list its own skills a second time.
+                is_host = bool(served.library.host and is_named_for(client, served.library.host))
+                return extension.list_skills(served, params.get("cursor"), with_own=not is_host)
+            skill, published, path = extension.locate(params.get("uri"), lambda name: self._find({"name": name}))
+            answer = extension.answer_at(method, published, path, params.get("cursor"))
+            if method == READ and path == "SKILL.md":
+                usage.record(self.context, self._session_key, "used", [skill.name])
+            return answer
+
+    def _begin(self, client: str, *, is_reload: bool = False) -> None:
+        self._reload_settings()
+        self.context.settings.require_valid()
+        self._library.client, self._reported = client, self._reported if is_reload else None
 
     def follow_config(self) -> None:
         """Pick up an edited config between calls."""
@@ -79,67 +96,30 @@ class Service:
             if vars(before) == vars(self.context.settings):
                 self.context.settings = before
 
-    def _new_library(self) -> Library:
-        environment = self.context.environment
-        host = host_of_client(self._client, environment.variables)
-        # A host that does not look where `add` installs gets that folder as a library folder.
-        installed = host_named(DEFAULT_HOST).skills_folder(environment)
-        groups = () if host.name == DEFAULT_HOST else host.own_skills(environment).roots([])
-        is_own = host.name == DEFAULT_HOST or any(root.path == installed for group in groups for root in group)
-        extra = [installed] if not is_own and os.path.isdir(installed) else []
-        return Library(self.context, host, extra_folders=self._folders + extra, serving=True, indexer=self._indexer)
-
-    def _current(self, level: int = ALL_PATHS, *, check_now: bool = False, reloading: bool = False) -> ServedSkills:
-        """The skills as they are now. `level` is for the first call; later ones check every path, when that is due.
-
-        `reloading` also searches the whole project for packages with skills, which can take seconds.
-        """
-        served, self._reported = self._served, None
-        if served is None or served.library.policy.settings is not self.context.settings:
-            return self._serve(self._new_library(), ALL_PATHS if served else level)
-        if check_now or self._is_check_due(served.library):
-            latest = self._new_library()
-            if reloading:
-                latest.find_subprojects()
-            if _sources(latest) != _sources(served.library) or not served.library.is_current():
-                return self._serve(latest, ALL_PATHS)
-            self._checked_at, served.library.is_behind = time.monotonic(), False
-        return served
-
-    def _serve(self, library: Library, level: int) -> ServedSkills:
-        if self._served:
-            self._served.library.close()
-            self._served = None  # If the refresh fails, the next call starts again.
-        library.refresh(level)
-        self._served, self._checked_at = ServedSkills(library), time.monotonic()
-        return self._served
-
-    def _is_check_due(self, library: Library) -> bool:
-        settings, age_ms = self.context.settings, (time.monotonic() - self._checked_at) * 1000
-        if age_ms >= settings["cache.metadataTtlMs"]:
-            return True
-        if not settings["watcher.enabled"]:
-            return False
-        is_cheap_or_old = library.size() <= SMALL_LIBRARY or age_ms >= settings["watcher.debounceMs"]
-        return is_cheap_or_old or library.is_behind or not library.is_current(TOP_FOLDERS)
-
     def _tool_list(self, arguments: Payload) -> Payload:
         search, *filters = (arguments.get(name, "") for name in ("search", "source", "folder", "folderTag"))
-        limit = int(arguments["limit"]) if "limit" in arguments else None
-        is_search = bool(search.strip())
-        served = self._current(SKILL_FILES if is_search else ALL_PATHS)
-        # The plugin's host loads its own skills itself, and its list of them may have no descriptions.
-        skills = select(served.as_routed if is_search and self.context.in_host else served, search, *filters)
-        return page(skills, arguments.get("cursor", ""), limit, is_search=is_search)
+        limit, cursor = int(arguments["limit"]) if "limit" in arguments else None, arguments.get("cursor", "")
+        if not search.strip():
+            return page(select(self._library.exact(), search, *filters), cursor, limit, is_search=False)
+
+        def found_in(served: ServedSkills) -> list[Skill]:
+            # The plugin's host loads its own skills itself, and its list of them may have no descriptions.
+            return select(served.as_routed if self.context.in_host else served, search, *filters)
+
+        if served := self._library.indexed(SKILL_FILES, wait=bool(cursor)):
+            return self._provisional.exact_page(found_in(served), cursor, limit)
+        with closing((draft := self._library.provisional(search)).library):
+            # The policy for a folder that a model added depends on skills that may not have been read.
+            return self._provisional.first_page([skill for skill in found_in(draft) if skill.root.confirmed], limit)
 
     def _find(self, arguments: Payload) -> tuple[ServedSkills, Skill]:
         wanted = (arguments["name"], arguments.get("folder", "").strip(), arguments.get("sourcePath", "").strip())
-        served = self._current()
+        served = self._library.exact()
         try:
             return served, served.find(*wanted)
         except SingularError:
             # It may have been written since the last full check of a large library.
-            latest = self._current(check_now=self.context.settings["watcher.enabled"])
+            latest = self._library.exact(check_now=self.context.settings["watcher.enabled"])
             if latest is served:
                 raise
             return latest, latest.find(*wanted)
@@ -184,14 +164,14 @@ class Service:
         return {
             "folders": [root.path for root in library_roots(self.context, self._folders) if not root.off],
             "blacklist": self.context.settings["blacklist"],
-            "totalSkills": len(self._current().usable),
+            "totalSkills": len(self._library.exact().usable),
             **notes,
         }
 
     def _tool_reload(self, arguments: Payload) -> Payload:
-        seen = self._served.usable if self._served else []
+        seen = self._library.served.usable if self._library.served else []
         before = seen if self._reported is None else self._reported
-        served = self._current(check_now=True, reloading=True)
+        served, self._reported = self._library.complete(reloading=True), None
         if "folder" not in arguments:
             return reload_report(served, before, "")
         # What changed in other folders is left for the next reload to report.
@@ -203,8 +183,3 @@ class Service:
         self._reported = [skill for skill in before if skill.root.path != root.path]
         self._reported += [skill for skill in served.usable if skill.root.path == root.path]
         return reload_report(served, before, root.path)
-
-
-def _sources(library: Library) -> object:
-    """A value that changes with the library's roots, and with the host's settings for them."""
-    return [(root.path, root.prefix, root.off) for root in library.roots], library.host_skills.snapshot

@@ -11,6 +11,8 @@ INSTRUCTIONS = (
     "A library of skills: tested instructions for particular tasks. Before specialised work, call skills__list with "
     "`search` set to the task in plain words; if a result fits, read it with skills__get and follow it."
 )
+# The methods of the skills extension.
+LIST, GET, READ, READ_DIRECTORY = "skills/list", "skills/get", "resources/read", "resources/directory/read"
 CONFIGURE_ACTIONS = ("add_folder", "remove_folder", "list_folders", "set_blacklist", "get_blacklist", "reset")
 # A parameter's type: (its JSON schema, its name in an error message)
 _TYPES: dict[str, tuple[dict[str, Any], str]] = {

@@ -36,6 +36,16 @@ class SkillFile:
         self.unknown_to_host = ""
         self.in_build_output = False
 
+    def fields(self) -> list[object]:
+        return [getattr(self, name) for name in self.__slots__]
+
+    @classmethod
+    def from_fields(cls, fields: list[object]) -> SkillFile:
+        found = cls.__new__(cls)
+        for name, value in zip(cls.__slots__, fields):
+            setattr(found, name, value)
+        return found
+
 
 class _Place:
     """A folder to look in. `parts` is its path below the root, and `below_skill` how far it is below a skill."""
@@ -64,10 +74,17 @@ def known_file(path: str, name: str, layout: str) -> SkillFile:
 class Scan:
     """A walk of some roots. `stamps` covers every folder seen; a new skill could appear in `open_folders`.
 
-    Folders in `known` are not entered. Past `deadline`, on the monotonic clock, the scan stops where it is.
+    Folders in `known` are not entered. Past `deadline`, on the monotonic clock, or `most_files`, the scan stops.
     """
 
-    def __init__(self, roots: list[Root], known: Container[str] = (), deadline: float = float("inf")) -> None:
+    def __init__(
+        self,
+        roots: list[Root],
+        known: Container[str] = (),
+        deadline: float = float("inf"),
+        most_files: float = float("inf"),
+    ) -> None:
+        self._most_files = most_files
         self.files: list[SkillFile] = []
         self.stamps: dict[str, int] = {}
         self.open_folders: list[str] = []
@@ -80,7 +97,7 @@ class Scan:
         limit = len(self.open_folders) + MAX_EMPTY_FOLDERS
         places = [root]
         for place in places:
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or len(self.files) > self._most_files:
                 return
             if len(self.files) > MAX_FILES or len(self.open_folders) > limit:
                 reason = f"the walk stopped at the limit of {MAX_FILES:,} files or {MAX_EMPTY_FOLDERS:,} other folders"

@@ -48,9 +48,12 @@ class YamlError(ValueError):
         self.line = line
 
 
-def read_yaml(text: str) -> tuple[Any, list[str]]:
-    """The value of `text`, whose line ends are LF, and the unusual features that it uses."""
-    reader = _Reader(text)
+def read_yaml(text: str, *, core_schema: bool = False) -> tuple[Any, list[str]]:
+    """The value of `text`, whose line ends are LF, and the unusual features that it uses.
+
+    Unquoted values are typed leniently, or with `core_schema` exactly as in YAML 1.2, where `yes` is a word.
+    """
+    reader = _Reader(text, core_schema)
     value = reader.block(-1, 0)
     if reader.next_content() is not None:
         raise reader.error("unexpected indentation or text")
@@ -72,6 +75,17 @@ def _typed(plain: str) -> Any:
     return int(plain) if _INTEGER.fullmatch(plain) else float(plain) if _FLOAT.fullmatch(plain) else plain
 
 
+def _typed_by_core_schema(plain: str) -> Any:
+    if plain in _WORDS and plain.lower() in ("true", "false", "null", "~"):
+        return _WORDS[plain]
+    if re.fullmatch(r"[-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+", plain):
+        # No double holds such a number, and reading a far longer one takes quadratic time.
+        return float("inf") if len(plain) > 300 else int(plain, 0 if plain[1:2] in ("o", "x") else 10)
+    if re.fullmatch(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)", plain):
+        return float(plain.replace(".", ""))
+    return float(plain) if re.fullmatch(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?", plain) else plain
+
+
 def _without_comment(text: str) -> str:
     comment = _COMMENT.search(text)
     return text[: comment.start()] if comment else text
@@ -80,8 +94,9 @@ def _without_comment(text: str) -> str:
 class _Reader:
     """Reads block structure by line, and quoted and flow values, which may span lines, by offset in `text`."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, core_schema: bool) -> None:
+        self.text, self.core_schema = text, core_schema
+        self.typed = _typed_by_core_schema if core_schema else _typed
         self.lines = text.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self.row = 0
@@ -179,7 +194,7 @@ class _Reader:
             self.row += 1
         else:
             plain = self.plain(rest, parent)
-            value = plain if tag == "!!str" else _typed(plain)
+            value = plain if tag == "!!str" else self.typed(plain)
         if anchor:
             self.anchors[anchor] = value
         return value
@@ -275,7 +290,7 @@ class _Reader:
         end = _FLOW_PLAIN_END.search(self.text, position)
         if not end or end.start() == position or _NOT_PLAIN.match(self.text, position):
             raise self.error(f"an unquoted value that starts with `{first}`")
-        return _typed(_folded(self.text[position : end.start()].rstrip(" \t\n"))), end.start()
+        return self.typed(_folded(self.text[position : end.start()].rstrip(" \t\n"))), end.start()
 
     def collection(self, position: int, depth: int) -> tuple[Any, int]:
         closer = "]" if self.text[position] == "[" else "}"
@@ -288,6 +303,8 @@ class _Reader:
             is_pair = self.text[position] == ":"
             if (is_pair or closer == "}") and isinstance(key, (list, dict)):
                 raise self.error("a key that is a collection")
+            if (is_pair or closer == "}") and self.core_schema and not isinstance(key, str):
+                self.unusual.add("a key that is not text")
             if is_pair:
                 position = self.gap(position + 1)
                 if self.text[position] not in (",", closer):

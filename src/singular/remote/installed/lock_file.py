@@ -61,7 +61,9 @@ class SkillLock:
     def require_existing(self) -> None:
         if not self.exists:
             writer = "`singular add REF --scope project` writes one" if self.root else "check the path"
-            raise SingularError(f"there is no {self.path}", writer)
+            raise SingularError(
+                f"{self.path} is empty" if os.path.exists(self.path) else f"there is no {self.path}", writer
+            )
 
     def read(self) -> list[Install]:
         if not self.exists:

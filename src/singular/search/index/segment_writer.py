@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import marshal
 from _struct import pack
+from sys import byteorder
 from zlib import crc32
 
 from singular.search.index.profile import SkillText, describe
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 __all__ = ["SegmentWriter", "SkillText"]
+
+# Records, profiles, terms, the size of each one's postings, all the postings, and the cues.
+Part = tuple[list[bytes], list[bytes], list[str], list[int], bytes, dict[int, list[int]]]
 
 # A term in more docs than this says little, so only its strongest postings are kept.
 MAX_POSTINGS = 1024
@@ -62,6 +66,33 @@ class SegmentWriter:
         self._records.append(record)
         self._profiles.append(profile)
         return doc
+
+    @property
+    def count(self) -> int:
+        return len(self._records)
+
+    def part(self) -> Part:
+        """What has been added, as plain values for another process's `extend`."""
+        lists = self._postings.values()
+        return self._records, self._profiles, list(self._postings), list(map(len, lists)), b"".join(lists), self._cues
+
+    def extend(self, part: Part) -> None:
+        """Add another writer's docs after these."""
+        records, profiles, terms, sizes, joined, cues = part
+        first, postings, start = len(self._records), self._postings, 0
+        # One addition renumbers every posting, since no doc number carries into the strength above it.
+        shift = int.from_bytes(pack("I", first) * (len(joined) // 4), byteorder)
+        joined = (int.from_bytes(joined, byteorder) + shift).to_bytes(len(joined), byteorder)
+        for term, size in zip(terms, sizes):
+            if term in postings:
+                postings[term] += joined[start : start + size]
+            else:
+                postings[term] = bytearray(joined[start : start + size])
+            start += size
+        for cue, docs in cues.items():
+            self._cues.setdefault(cue, []).extend([first + doc for doc in docs])
+        self._records += records
+        self._profiles += profiles
 
     def write(self, stream: BinaryIO, meta: bytes = b"") -> None:
         buckets = self._buckets()

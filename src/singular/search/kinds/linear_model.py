@@ -34,11 +34,17 @@ class LinearModel:
         """Take the model from another source, as cross-validation does for each fold."""
         self._read, self._keys = read, b""
 
+    def keep_in_memory(self) -> None:
+        """Read it whole, which pays after a few texts."""
+        data = self._read(self.resource, 0, -1)
+        self.read_with(lambda _, start, size: data[start : start + size])
+
     def _open(self) -> None:
         self._outputs, self._buckets = memoryview(self._read(self.resource, 0, 4)).cast("H")
         self._step, *self._biases = memoryview(self._read(self.resource, 4, 4 + 4 * self._outputs)).cast("f")
         keys_start, keys_size = 8 + 4 * self._outputs, 2 * BUCKET_SLOTS * self._buckets
-        self._keys, self._rows_start = self._read(self.resource, keys_start, keys_size), keys_start + keys_size
+        # The keys come last, since another thread takes them to mean that it is open.
+        self._rows_start, self._keys = keys_start + keys_size, self._read(self.resource, keys_start, keys_size)
 
     def log_odds(self, features: Features) -> list[float]:
         if not self._keys:
