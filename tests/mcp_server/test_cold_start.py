@@ -84,3 +84,38 @@ def test_the_build_yields_to_the_users_work(box, building):
     wait_until(lambda: os.getpriority(os.PRIO_PROCESS, child) > os.getpriority(os.PRIO_PROCESS, server.process.pid))
     assert server.close() == 0
     box.settle(30)
+
+
+def test_a_cancelled_wait_or_a_bad_cursor_holds_up_no_other_call(building):
+    server, _ = building
+    waiting = server.start("list", search="pots", cursor=server.call("list", search="pots")["cursor"])
+    server.write({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": waiting}})
+    assert "Invalid cursor" in server.refusal("list", search="pots", cursor="next")
+    assert server.call("get", name="zeppelin")["name"] == "zeppelin"
+
+
+def test_a_folder_that_is_removed_is_not_waited_for(box, building):
+    server, _ = building
+    assert server.call("list", search="airship \ud83d")["provisional"]
+    box.add_skill("own", "Inflates an airship.")
+    box.config(folders=[])
+    assert server.call("list", search="airship")["total"] == server.call("reload")["loaded"] == 1
+
+
+def test_a_reload_after_a_provisional_search_reports_no_change(building):
+    server, release = building
+    server.call("list", search="pots")
+    release()
+    assert server.call("reload")["added"] == []
+
+
+def test_all_folders_share_the_reading_and_their_namesakes_are_settled(box, building):
+    server, _ = building
+    more = [box.root / f"more-{number}" for number in range(3)]
+    for folder in more:
+        for number in range(100):
+            box.add_skill(f"Jug{number} {folder.name} Expert", "Throws jugs.", root=folder)
+    box.add_skill("Blimp Expert", "Moors a dirigible.", root=more[-1])
+    box.add_skill("pot-7", "Moors a dirigible, and is shadowed.", root=more[-1])
+    box.config(folders=list(map(str, [box.root / "library", *more])))
+    assert server.names(search="moor the dirigible") == ["Blimp Expert"]

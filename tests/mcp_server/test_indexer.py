@@ -5,13 +5,13 @@ import sys
 
 import pytest
 
-from singular.mcp.indexer import MAX_FILES_INDEXED_HERE
+from singular.serving.refresh import SMALL_REFRESH
 from singular.system.files import Lock
 from support.sandbox import write
 from support.server import Server, wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
-SKILLS = MAX_FILES_INDEXED_HERE + 1
+SKILLS = SMALL_REFRESH + 1
 
 
 @pytest.fixture(autouse=True)

@@ -73,11 +73,11 @@ def test_no_uri_reaches_a_file_that_the_tools_withhold(box):
     refusal(server, "skills/get", f"{TIDES}/notes/a.md")
 
 
-def test_a_folder_that_a_model_added_gives_text_only(box):
+def test_a_folder_that_a_model_added_is_not_listed_and_gives_text_only(box):
     write(box.add_skill("tide-table", "Tides.", root=box.root / "library").with_name("notes.md"), "Notes.")
     server = Server(box)
     server.call("configure", action="add_folder", folder=str(box.root / "library"))
-    assert files_of(server, TIDES) == ["SKILL.md"]
+    assert names(server) == [] and files_of(server, TIDES) == ["SKILL.md"]
     refusal(server, "resources/read", f"{TIDES}/notes.md")
 
 
@@ -125,7 +125,9 @@ def test_a_host_is_not_offered_what_it_has_or_is_hinted(box):
     box.add_skill("own", "The host's own.")
     box.add_skill("tide-table", "Tides.", root=box.root / "library")
     box.config(folders=[str(box.root / "library")])
-    assert names(Server(box)) == ["own", "tide-table"]
+    assert names(Server(box)) == names(Server(box), client="claude-ai") == ["own", "tide-table"]
+    box.add_skill("of-hermes", "That host's own.", root=box.home / ".hermes/skills")
+    assert names(Server(box, env={"SINGULAR_HOST": "hermes"}), client="mcp") == ["own", "tide-table"]
     assert names(Server(box), client="claude-code") == ["tide-table"]
     plugins = Server(box, "--plugin")
     assert names(plugins) == [] and files_of(plugins, TIDES) == ["SKILL.md"]

@@ -240,3 +240,19 @@ def test_a_locks_private_names_never_reach_the_registry(world):
     world.registry.requests.clear()
     mate.run("add", "--update", f"{REPO}#main", code=1)
     assert world.registry.requests == []
+
+
+def test_a_skill_that_only_lacks_consent_keeps_its_folder_from_a_later_namesake(world):
+    world.publish_many({"pdf": "paths: a/**"})
+    world.publish_many(["pdf"], AZURE)
+    world.box.run("add", REPO, AZURE, "--all", code=1)
+    assert world.box.json("add", REPO, AZURE, "--all", "--allow-settings", code=1)["skills"][0]["ref"] == f"{REPO}@pdf"
+
+
+def test_a_url_selects_by_its_whole_path_and_finds_the_scope_behind_any_branch(world):
+    box, url = world.box, f"https://github.com/{REPO}/tree"
+    world.publish_many(["kiln"], files=skill("inner", folder="plugins/x/skills/kiln"))
+    box.run("add", f"{REPO}@kiln", f"{REPO}/plugins/x/skills/kiln", "--scope", "project")
+    assert outcomes(box.json("remove", f"{url}/main/plugins/x/skills/kiln")) == {"inner": "removed"}
+    world.publish_many(["kiln"], body="Newer.", ref="refs/heads/feature/x")
+    assert box.json("add", f"{url}/feature/x/skills/kiln", "--update")["scope"] == "project"

@@ -109,6 +109,11 @@ def test_a_pack_stands_in_only_while_offline_and_only_with_newer_skills(world):
         box.run("sources", "add", box.root / f"{month}.zip")
         assert f"+{month}" in box.run("outdated", "--diff").stdout
         assert box.json("add", KILN, "--update")["via"] == month
+    assert box.json("load", KILN, "--update")["via"] == "feb"
+    assert "nothing newer" in box.run("outdated", "--check", code=1).stdout
+    for folder in (box.skills, box.state / "trees"):
+        shutil.rmtree(folder)
+    box.run("add", KILN)
     world.publish(body="Newest.")
     box.config(offline=False)
     assert box.json("add", KILN, "--update")["via"] == ""

@@ -79,3 +79,13 @@ def test_a_pack_carries_them_to_a_machine_with_no_git(world):
     far.run("sources", "add", far.root / "a.zip")
     far.run(*SYNC, "--lock", lock)
     assert names_in(far.skills) == ["a"]
+
+
+def test_a_lock_that_arrives_late_removes_nothing_that_was_there_before(world):
+    box, other, lock = world.box, world.other_machine(), world.box.root / "skills.lock"
+    world.publish_many(["local", "shared"])
+    box.run("add", f"{REPO}@local")
+    box.run("add", f"{REPO}@shared", "--lock", lock)
+    other.run("add", f"{REPO}@shared", "--lock", other.root / "real.lock")
+    shutil.copy(other.root / "real.lock", lock)
+    assert box.json(*SYNC, "--lock", lock)["notInLock"] == [f"{REPO}@local"]

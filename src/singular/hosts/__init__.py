@@ -52,14 +52,15 @@ def host_of_event(payload: dict[str, object], variables: Mapping[str, str]) -> H
     return host_named(DEFAULT_HOST)
 
 
-def is_named_for(client_name: str, host: Host) -> bool:
-    return client_name.startswith(host.name) and not client_name[len(host.name) :][:1].isalnum()
+def has_own_skills(client_name: str, variables: Mapping[str, str]) -> bool:
+    """Whether an MCP client is itself the host whose skills it is offered. Any unknown one gets Claude Code's."""
+    return host_of_client(client_name, variables).name != DEFAULT_HOST or client_name.startswith("claude-code")
 
 
 def host_of_client(client_name: str, variables: Mapping[str, str]) -> Host:
     """The host whose own skills an MCP client is offered: the first word of its name, or else the variable."""
     for name in (client_name, variables.get(HOST_NAME_VARIABLE, "")):
         for host in routing_hosts():
-            if is_named_for(name, host):
+            if name.startswith(host.name) and not name[len(host.name) :][:1].isalnum():
                 return host
     return host_named(DEFAULT_HOST)

@@ -153,13 +153,20 @@ class Library:
             self._with_repair(self._read_changes)
 
     def _read_changes(self) -> None:
-        while self._outdated:
+        if self._outdated:
             from singular.library.recent_changes import index_changes
 
             self.is_behind = self._on_disk
-            now, share = time.monotonic(), 0.7 if self._outdated[1:] else 1
-            index_changes(self._outdated[0], self._prompt, now + (self._deadline - now) * share)
-            del self._outdated[0]
+            index_changes(self._outdated, self._prompt, self._deadline)
+            self._outdated = []
+
+    def take_segments(self, other: Library) -> None:
+        """Start from what another library holds in memory of the same folders, so that only changes are read."""
+        earlier = {index.identity: index for index in other.indexes}
+        for index in self.indexes:
+            if (same := earlier.get(index.identity)) and same.head:
+                index.use_segments(same.head, same.base)
+                same.head = same.base = None
 
     def note_edits(self) -> None:
         """Mark the outdated indexes, so that prompts read edited skills even before the background job is done."""

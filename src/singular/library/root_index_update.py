@@ -67,16 +67,16 @@ class Update:
 
     def _index_files(self, files: list[SkillFile], *, in_head: bool) -> SegmentWriter:
         writer, ranked, workers = SegmentWriter(), self._index.is_ranked, 0
-        if ranked and len(files) > MAX_HEAD_FILES:
+        if len(files) > MAX_HEAD_FILES:
             from singular.library import index_workers
 
-            workers = index_workers.worker_count(len(files))
+            workers = index_workers.worker_count(len(files), is_ranked=ranked)
         size = _WORKER_BATCH if workers else _BATCH
         batches = [files[start : start + size] for start in range(0, len(files), size)]
         results: Iterable[tuple[Outcomes, Part] | None] = repeat(None, len(batches))
         if workers:
-            settings = (self._registry, *self._policy.audit_settings)
-            results = index_workers.indexed_by_workers(batches, workers, self._context, *settings)
+            job = index_workers.Job(self._registry, self._policy.audit_settings, ranked)
+            results = index_workers.indexed_by_workers(batches, workers, self._context, job)
         for number, result in enumerate(results):
             if self._progress:
                 self._progress("Indexing skills", number * size, len(files))

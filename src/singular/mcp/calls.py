@@ -109,7 +109,7 @@ class Calls:
                 raise SingularError("cancelled")
             if isinstance(call, ExtensionCall):
                 response = extension_response(
-                    call, self._service.call_extension(call.method, call.params, pending.client)
+                    call, self._service.call_extension(call.method, call.params, pending.client, pending.stop)
                 )
             else:
                 answer = rest() if rest else self._service.call(call.name, call.arguments, pending.client, pending.stop)

@@ -15,7 +15,7 @@ from singular.config.context import Context
 from singular.hosts.host import HostSkills
 from singular.library.policy import Policy
 from singular.library.root_index import RootIndex
-from singular.serving.live_library import LONG_BUILD, SMALL_REFRESH
+from singular.serving.refresh import LONG_BUILD, SMALL_REFRESH
 from singular.skills.skill import Root
 from singular.system.files import make_directory
 from singular.system.priority import yield_to_user
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 CHILD_WORD = "indexer"
-# More than this go to the child: Python keeps the memory that indexing took.
-MAX_FILES_INDEXED_HERE = SMALL_REFRESH
 _EXIT_SECONDS = 0.15
 
 
@@ -40,7 +38,7 @@ class Indexer:
 
     def update(self, index: RootIndex, rebuild: bool, on_start: Callable[[int], None]) -> bool:
         """Have the child update a large index's files, and wait. False if the index is small, or the child failed."""
-        if (files := _files_for_child(index)) <= MAX_FILES_INDEXED_HERE:
+        if (files := _files_for_child(index)) <= SMALL_REFRESH:
             return False
         on_start(files)
         import subprocess
@@ -82,7 +80,7 @@ def _files_for_child(index: RootIndex) -> int:
     known = sum(segment.count for segment in index.segments)
     if not os.access(folder, os.W_OK):
         return 0
-    return known if known > MAX_FILES_INDEXED_HERE else len(Scan(index.roots, most_files=LONG_BUILD).files)
+    return known if known > SMALL_REFRESH else len(Scan(index.roots, most_files=LONG_BUILD).files)
 
 
 def run_child() -> int:

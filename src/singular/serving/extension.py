@@ -11,10 +11,11 @@ from urllib.parse import unquote
 
 from singular.serving.published_skill import SCHEME, SKILL_FILE, PublishedSkill
 from singular.serving.served_skills import NotServedError, ServedSkills
-from singular.serving.tool_table import GET, READ, READ_DIRECTORY
+from singular.serving.tool_table import READ, READ_DIRECTORY
 from singular.skills.skill import Skill
-from singular.system.errors import SingularError
 from singular.system.text import one_line
+
+__all__ = ["SKILL_FILE", "answer_at", "list_skills", "locate"]
 
 # A page ends at the first of these: its skills, its JSON, the bytes hashed for it, the skills looked at.
 PAGE_SKILLS, _PAGE_CHARS, _PAGE_BYTES, _PAGE_CANDIDATES = 100, 256 * 1024, 64 * 1024 * 1024, 1000
@@ -25,8 +26,9 @@ Finder = Callable[[str], tuple[ServedSkills, Skill]]
 
 def list_skills(served: ServedSkills, cursor: object, *, with_own: bool) -> dict[str, Any]:
     """One page, by name. The cursor is the last name, so a change meanwhile neither repeats nor skips a skill."""
-    names = [skill.name for skill in served.usable if with_own or skill.root.origin == "library"]
-    names.sort()
+    # What a host lists stays before the model, as a hint does. So a model cannot put a folder there.
+    confirmed = (skill for skill in served.usable if skill.root.confirmed)
+    names = sorted(skill.name for skill in confirmed if with_own or skill.root.origin == "library")
     start = 0 if cursor is None else bisect_right(names, _name_in(cursor))
     entries, chars, size, end = [], 0, 0, start
     for name in names[start : start + _PAGE_CANDIDATES]:
@@ -55,13 +57,10 @@ def _name_in(cursor: object) -> str:
 
 def locate(uri: object, find: Finder) -> tuple[Skill, PublishedSkill, str]:
     """The skill that a URI lies in, and the path in its folder. A path is only ever compared with the skill's own."""
-    if not isinstance(uri, str) or not uri.startswith(SCHEME):
-        raise NotServedError(f'Invalid params: "uri" must start with {SCHEME}')
+    if not isinstance(uri, str) or not uri.startswith(SCHEME) or uri == SCHEME:
+        raise NotServedError(f'Invalid params: "uri" must be {SCHEME}NAME, and any path below that')
     segments = [unquote(segment, errors="surrogateescape") for segment in uri[len(SCHEME) :].split("/")]
-    try:
-        served, skill = find(segments[0])
-    except SingularError as error:
-        raise NotServedError(error.message, error.next_step) from None
+    served, skill = find(segments[0])
     published = PublishedSkill(served, skill)
     depth = published.root.count("/") - 1
     if segments[depth - 1 : depth] != [published.frontmatter["name"]] or "" in segments:
@@ -77,5 +76,6 @@ def answer_at(method: str, published: PublishedSkill, path: str, cursor: object)
             raise NotServedError("Invalid cursor", "a folder's list has one page")
         return {"resources": published.children(path)}
     if path != SKILL_FILE:
-        raise NotServedError(f"{GET} takes the URI of a {SKILL_FILE}", f"that skill is {published.uri(SKILL_FILE)}")
+        cause = f"that lies in {published.uri(SKILL_FILE)}, and is no skill's own URI"
+        raise NotServedError(cause, "a nested skill has one of its own, which skills/list gives")
     return {"skill": published.entry()}

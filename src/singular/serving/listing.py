@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from typing import Any
 
 from singular.search.rank.ranking import SHORTLIST
@@ -20,11 +19,6 @@ MAX_LISTED_TAGS = 30
 MAX_REPORTED = {"added": 300, "removed": 300, "errors": 50}
 _MAX_TAG_CHARS = 100
 _INDENT_CHARS = 8
-_MAX_PROVISIONAL_PAGES = 100
-_PROVISIONAL_NOTE = (
-    "Provisional: the index is still being built, so these were found by name and description and others may fit "
-    "better. Use one if it fits; otherwise search again shortly, or pass the cursor, which waits for the index."
-)
 
 
 def select(
@@ -54,9 +48,7 @@ def select(
 
 def page(skills: list[Skill], cursor: str, limit: int | None, *, is_search: bool) -> dict[str, Any]:
     """One page of results: with no `limit`, as many as fit in PAGE_CHARS. It has a `cursor` only if more follow."""
-    if cursor and not (cursor.isdecimal() and len(cursor) < 10):
-        raise SingularError("Invalid cursor", "pass the `cursor` of the previous page as it is, or none")
-    start, summaries, size = int(cursor or 0), list[dict[str, Any]](), 0
+    start, summaries, size = page_start(cursor), list[dict[str, Any]](), 0
     count = min(limit or (SEARCH_PAGE if is_search else MAX_PAGE_SKILLS), MAX_PAGE_SKILLS)
     for skill in skills[start : start + count]:
         summary = _listed(skill)
@@ -68,31 +60,10 @@ def page(skills: list[Skill], cursor: str, limit: int | None, *, is_search: bool
     return {"skills": summaries, "total": len(skills), **({"cursor": str(end)} if end < len(skills) else {})}
 
 
-class ProvisionalPages:
-    """Search results from before the index is built. Such a page has no `total`, and never passes for the last.
-
-    Its cursor leads on to the exact results that it did not show, so following cursors gives each skill once.
-    """
-
-    def __init__(self) -> None:
-        self._shown: dict[str, set[str]] = {}
-
-    def first_page(self, skills: list[Skill], limit: int | None) -> dict[str, Any]:
-        summaries, key = page(skills, "", limit, is_search=True)["skills"], f"p{os.urandom(4).hex()}"
-        self._shown = dict(list(self._shown.items())[-_MAX_PROVISIONAL_PAGES:])
-        self._shown[key] = {summary["sourcePath"] for summary in summaries}
-        return {"provisional": True, "note": _PROVISIONAL_NOTE, "skills": summaries, "cursor": f"{key}-0"}
-
-    def exact_page(self, skills: list[Skill], cursor: str, limit: int | None) -> dict[str, Any]:
-        key, _, start = cursor.partition("-")
-        if key not in self._shown:
-            return page(skills, cursor, limit, is_search=True)
-        result = page([skill for skill in skills if skill.path not in self._shown[key]], start, limit, is_search=True)
-        return {
-            **result,
-            "total": len(skills),
-            **({"cursor": f"{key}-{result['cursor']}"} if "cursor" in result else {}),
-        }
+def page_start(cursor: str) -> int:
+    if cursor and not (cursor.isdecimal() and len(cursor) < 10):
+        raise SingularError("Invalid cursor", "pass the `cursor` of the previous page as it is, or none")
+    return int(cursor or 0)
 
 
 def _listed(skill: Skill) -> dict[str, Any]:

@@ -21,13 +21,13 @@ from singular.system.files import read_bytes
 SCHEME = "skill://"
 SKILL_FILE = "SKILL.md"
 # What the extension says that every host accepts.
-MAX_FILES, MAX_BYTES = 512, 16 * 1024 * 1024
+MAX_PUBLISHED_FILES, MAX_PUBLISHED_BYTES = 512, 16 * 1024 * 1024
 # The limits of the Agent Skills specification, and of the official SDK's parser.
 _MAX_NAME_CHARS, _MAX_DESCRIPTION_CHARS, _MAX_FRONTMATTER_CHARS = 64, 1024, 65_000
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
-# YAML forbids these characters, or its readers differ on whether they end a line; and the marks between documents.
-_DOUBTFUL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|^(?:---|\\.\\.\\.)\\s", re.M)
+# What YAML forbids, or its readers differ on: some characters, the marks between documents, a tab at a line's start.
+_DOUBTFUL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|^(?:(?:---|\.\.\.)\s|[ -]*\t)", re.M)
 _TYPES = mimetypes.types_map | {".md": "text/markdown"}
 
 
@@ -43,14 +43,17 @@ class PublishedSkill:
             raise self._refusal("its name cannot be part of a URI")
         # The first segment is always the name that Singular knows it by, and the last has to be the frontmatter's.
         self.root = SCHEME + (name if name == skill.name else f"{_quoted(skill.name)}/{name}")
-        names, is_complete = bundle.names(MAX_FILES - 1)
-        self._paths = {one: path for one in names if one != SKILL_FILE and (path := bundle.real_path(one))}
+        names, is_complete = bundle.names(MAX_PUBLISHED_FILES - 1)
+        # Hosts refuse a backslash in a path.
+        self._paths = {
+            one: path for one in names if one != SKILL_FILE and "\\" not in one and (path := bundle.real_path(one))
+        }
         try:
             self.size = len(self._document) + sum(map(os.path.getsize, self._paths.values()))
         except OSError as error:
             raise self._refusal(describe_os_error(error)) from None
-        if not is_complete or self.size > MAX_BYTES:
-            raise self._refusal(f"it has over {MAX_FILES} files or {MAX_BYTES >> 20} MiB")
+        if not is_complete or self.size > MAX_PUBLISHED_BYTES:
+            raise self._refusal(f"it has over {MAX_PUBLISHED_FILES} files or {MAX_PUBLISHED_BYTES >> 20} MiB")
 
     @property
     def files(self) -> list[str]:
@@ -89,7 +92,7 @@ class PublishedSkill:
         return list(found.values())
 
     def _content(self, path: str) -> bytes:
-        return self._document if path == SKILL_FILE else self._bytes(self._paths[path], MAX_BYTES)
+        return self._document if path == SKILL_FILE else self._bytes(self._paths[path], MAX_PUBLISHED_BYTES)
 
     def _bytes(self, path: str, limit: int) -> bytes:
         try:
@@ -103,7 +106,7 @@ class PublishedSkill:
             block = _FRONTMATTER.match(self._document.decode().replace("\r\n", "\n"))
             if not block or len(block[1]) > _MAX_FRONTMATTER_CHARS or _DOUBTFUL.search(block[1]):
                 raise self._refusal(
-                    "its frontmatter is missing, too long, or has a control character or a document marker"
+                    "its frontmatter is missing, too long, or has a control character or a stray tab or marker"
                 )
             fields, unusual = read_yaml(block[1], core_schema=True)
             json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
@@ -114,9 +117,11 @@ class PublishedSkill:
         if unusual or not isinstance(fields, dict):
             raise self._refusal(f"its frontmatter has {' and '.join(unusual) or 'no keys'}")
         name, description = fields.get("name"), fields.get("description")
-        if not isinstance(name, str) or len(name) > _MAX_NAME_CHARS or not _NAME.fullmatch(name):
+        if not isinstance(name, str) or not isinstance(description, str):
+            raise self._refusal("its frontmatter needs a name and a description, both of them text")
+        if len(name) > _MAX_NAME_CHARS or not _NAME.fullmatch(name):
             raise self._refusal(f"its name is not 1 to {_MAX_NAME_CHARS} lower-case letters, digits and single hyphens")
-        if not isinstance(description, str) or not description.strip() or len(description) > _MAX_DESCRIPTION_CHARS:
+        if not description.strip() or len(description) > _MAX_DESCRIPTION_CHARS:
             raise self._refusal(f"its description is not 1 to {_MAX_DESCRIPTION_CHARS:,} characters")
         return fields
 

@@ -24,7 +24,7 @@ _MAX_LOOKUPS = 1000
 
 
 class NotServedError(SingularError):
-    """A request of the skills extension names no skill, file or folder that it serves, or has a bad cursor."""
+    """A request names no skill, file or folder that is served, or has a bad cursor."""
 
 
 class ServedSkills:
@@ -101,12 +101,12 @@ class ServedSkills:
         missing = f"Skill not found: {one_line(name, 200)}"
         if candidates:
             cause = next((skill for skill in candidates if not skill.shadowed_by), candidates[0]).excluded
-            raise SingularError(missing, f"it is excluded: {cause}")
+            raise NotServedError(missing, f"it is excluded: {cause}")
         if same_name:
             paths = ", ".join(skill.path for skill in same_name[:5])
-            raise SingularError(missing, f"not in that place; it is at {paths}")
+            raise NotServedError(missing, f"not in that place; it is at {paths}")
         near = _near_names(name[:200], [skill.name for skill in self.usable])
-        raise SingularError(missing, f"did you mean {', '.join(near)}?" if near else "")
+        raise NotServedError(missing, f"did you mean {', '.join(near)}?" if near else "")
 
     def _is_at(self, skill: Skill, folder: str, source_path: str) -> bool:
         if source_path and skill.path != typed_path(self._context, source_path):

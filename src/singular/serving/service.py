@@ -9,12 +9,14 @@ from contextlib import closing
 from typing import Any, Callable, Union
 
 from singular.config.context import Context
-from singular.hosts import is_named_for
+from singular.hosts import has_own_skills
 from singular.library.folder_roots import library_roots
 from singular.library.root_index import SKILL_FILES
 from singular.serving.invoke.runner import Outcome, ResultCache, Run, perform
-from singular.serving.listing import ProvisionalPages, page, reload_report, select
-from singular.serving.live_library import Indexing, LiveLibrary
+from singular.serving.listing import page, reload_report, select
+from singular.serving.live_library import LiveLibrary
+from singular.serving.provisional_pages import ProvisionalPages
+from singular.serving.refresh import Indexing
 from singular.serving.served_skills import ServedSkills
 from singular.serving.tool_table import LIST, READ, checked_arguments
 from singular.skills.skill import Skill, stamp_of
@@ -39,6 +41,7 @@ class Service:
         self._provisional = ProvisionalPages()
         self._lock = threading.Lock()
         self._config_stamp = 0
+        self._was_provisional = False
         self._results = ResultCache()
         self._stop = threading.Event()
         # After a reload of one folder: the skills that the next reload is compared with.
@@ -50,34 +53,33 @@ class Service:
         checked = checked_arguments(name, arguments)
         self._detail(f"call {name}")
         with self._lock:
-            self._begin(client, is_reload=name == "skills__reload")
-            self._stop = stop
+            self._begin(client, stop, is_reload=name == "skills__reload")
             tool: Callable[[Payload], Answer] = getattr(self, name.replace("skills__", "_tool_"))
             return tool(checked)
 
-    def call_extension(self, method: str, params: Payload, client: str) -> Payload:
+    def call_extension(self, method: str, params: Payload, client: str, stop: threading.Event) -> Payload:
         from singular.serving import extension
 
         self._detail(f"call {method}")
         with self._lock:
-            self._begin(client)
+            self._begin(client, stop)
             if method == LIST and self.context.in_host:
                 return {"skills": []}  # A host puts what is listed into every request. The plugin has hints instead.
             if method == LIST:
-                served = self._library.exact()
                 # A host would list its own skills a second time.
-                is_host = bool(served.library.host and is_named_for(client, served.library.host))
-                return extension.list_skills(served, params.get("cursor"), with_own=not is_host)
+                with_own = not has_own_skills(client, self.context.environment.variables)
+                return extension.list_skills(self._library.exact(), params.get("cursor"), with_own=with_own)
             skill, published, path = extension.locate(params.get("uri"), lambda name: self._find({"name": name}))
             answer = extension.answer_at(method, published, path, params.get("cursor"))
-            if method == READ and path == "SKILL.md":
+            if method == READ and path == extension.SKILL_FILE:
                 usage.record(self.context, self._session_key, "used", [skill.name])
             return answer
 
-    def _begin(self, client: str, *, is_reload: bool = False) -> None:
+    def _begin(self, client: str, stop: threading.Event, *, is_reload: bool = False) -> None:
         self._reload_settings()
         self.context.settings.require_valid()
-        self._library.client, self._reported = client, self._reported if is_reload else None
+        self._library.begin_call(client, stop)
+        self._stop, self._reported = stop, self._reported if is_reload else None
 
     def follow_config(self) -> None:
         """Pick up an edited config between calls."""
@@ -106,8 +108,10 @@ class Service:
             # The plugin's host loads its own skills itself, and its list of them may have no descriptions.
             return select(served.as_routed if self.context.in_host else served, search, *filters)
 
-        if served := self._library.indexed(SKILL_FILES, wait=bool(cursor)):
+        self._provisional.require_valid(cursor)
+        if served := self._library.if_indexed(SKILL_FILES, wait=bool(cursor)):
             return self._provisional.exact_page(found_in(served), cursor, limit)
+        self._was_provisional = True
         with closing((draft := self._library.provisional(search)).library):
             # The policy for a folder that a model added depends on skills that may not have been read.
             return self._provisional.first_page([skill for skill in found_in(draft) if skill.root.confirmed], limit)
@@ -169,9 +173,12 @@ class Service:
         }
 
     def _tool_reload(self, arguments: Payload) -> Payload:
-        seen = self._library.served.usable if self._library.served else []
-        before = seen if self._reported is None else self._reported
-        served, self._reported = self._library.complete(reloading=True), None
+        last, before = self._library.served, self._reported
+        if before is None and (last or not self._was_provisional):
+            before = last.usable if last else []
+        served, self._reported = self._library.once_indexed(reloading=True), None
+        if before is None:  # A provisional search saw the folders as they are, and kept no list of them.
+            before = served.usable
         if "folder" not in arguments:
             return reload_report(served, before, "")
         # What changed in other folders is left for the next reload to report.

@@ -89,7 +89,9 @@ class Adder:
             offers = offers_at(self._network, reference) if pick else []
         if pick and len(offers) > 1:
             return self._of_offers(reference, pick(reference, offers))
-        return [Target(self._scopes[0].name, reference)]
+        # A URL's branch may have slashes, so a skill that is installed shows only at its end.
+        at_end = (scope for scope in self._scopes for one in scope.installs if _ends_in(reference, one.record))
+        return [Target(next(at_end, self._scopes[0]).name, reference)]
 
     def _of_offers(self, place: Reference, offers: list[Offer]) -> list[Target]:
         """In an update, a skill goes wherever it is installed, and a new one where its repository's others are."""
@@ -138,7 +140,7 @@ class Adder:
                     first := steps.setdefault(key, step)
                 ).install.record.content_hash == step.install.record.content_hash:
                     continue
-                if first.error and not step.error:
+                if first.error and not first.if_agreed and not step.error:
                     failures.append(Failure(first.install.record.reference, first.error))
                     steps[key] = step
                 else:
@@ -206,6 +208,10 @@ class Adder:
         if not locked or not self._update or locked.record.commit == record.commit:
             return not locked
         return bool(asked.commit) or resolve.is_rewritten(self._network, locked.record)
+
+
+def _ends_in(reference: Reference, record: SkillVersion) -> bool:
+    return reference.repository == record.parsed.repository and reference.place.endswith(f"/{record.path}")
 
 
 def _folder_taken(reference: Reference, first: SkillVersion) -> SingularError:

@@ -46,6 +46,11 @@ class Step(NamedTuple):
     def changes_folder(self) -> bool:
         return self.action not in (KEEP, REFUSE)
 
+    @property
+    def needs_only_a_yes(self) -> bool:
+        """Whether it lacks consent to changes in a skill that is installed, which the answer to `add` gives."""
+        return bool(self.if_agreed and self.if_agreed.action == REPLACE)
+
     def or_raise(self) -> Step:
         if self.error:
             raise self.error

@@ -56,7 +56,7 @@ def obtain(network: NetworkBudget, reference: Reference, *, update: bool = False
     # Another version of a pinned skill comes from where the pin came from.
     other = pinned or pins.find(reference._replace(commit=""))
     if other and not reference.commit and not reference.place:
-        return latest(network, other)
+        return latest_or_packed(network, other)
     source = supplier_of(network, other) if other else supplier_for(network, reference)
     skill = fetch_from(network, reference, source)
     record, pinned = skill.record, pins.find(skill.record.parsed)
@@ -205,7 +205,7 @@ def _restore_without_git(network: NetworkBudget, record: SkillVersion, own: bool
     sources = claiming(network, record.parsed)
     for source in sources:
         if skill := exact_copy(network, source, record):
-            return enforce_gates(network, skill)
+            return enforce_gates(network, skill._replace(record=skill.record._replace(packed_for=record.packed_for)))
     for index in (source for source in sources if source.kind == INDEX and not record.commit):
         # The index may have published this version since its copy was taken.
         if _has_content_of(skill := fetch_from(network, record.parsed, index), record):

@@ -67,8 +67,7 @@ def _folder(reference: Reference, record: SkillVersion) -> str:
     place = "" if reference.is_ref else f"{reference.place}/"
     if record.branch and place.startswith(f"{record.branch}/"):
         return place[len(record.branch) :].strip("/")
-    is_after_other_branch = not place.startswith(f"{HEAD}/") and record.path and place.endswith(f"/{record.path}/")
-    return record.path if is_after_other_branch else place.partition("/")[2].strip("/")
+    return place.partition("/")[2].strip("/")
 
 
 def installed_as(scopes: Sequence[Scope], reference: Reference) -> list[tuple[Scope, Install]]:

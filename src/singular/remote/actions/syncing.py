@@ -78,7 +78,7 @@ def _kept(network: NetworkBudget, scope: Scope, locked: Install) -> Step | None:
     if differences(locked) or missing_links(locked) or has_other_links:
         return None
     require_acceptable(scope.context.environment, locked)
-    completed = own and (_with_missing_stats(network, own, record) or own)._replace(lock=scope.user_lock_path)
+    completed = own and (_with_missing_stats(network, own, record) or own)._replace(lock=scope.lock_mark(locked.name))
     return Step(KEEP, locked._replace(record=record), completed=completed if completed != own else None)
 
 

@@ -54,6 +54,10 @@ def check_record(
     except SingularError as error:
         return Report(UNCHECKED, error.message)
     if new.record.content_hash == record.content_hash:
+        if new.record.packed_for:
+            return Report(
+                UNCHECKED, f"its source cannot be reached, and the pack {new.record.source} has nothing newer"
+            )
         return Report(CURRENT, record.tag_move(new.record), new.record)
     stored = stored_tree(network.environment, record)
     old = stored.files if stored else _on_disk(folder)

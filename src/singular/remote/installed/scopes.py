@@ -113,18 +113,23 @@ class Scope:
         return own if own and is_other and own.has_own_folder else first
 
     def start_lock(self) -> None:
-        """Write the user's lock, which is not there yet, from what is installed. The caller holds the install lock."""
-        marked = {install.folder: install._replace(lock=self.user_lock_path) for install in self.recorded}
+        """Write the user's lock, which is not there yet, from what is installed. The caller holds the install lock.
+
+        No record is marked, so if the real lock arrives in its place, `sync` removes none of these.
+        """
         if self.lock:
-            self.lock.update(marked)
-        self.records.update(marked)
-        self.records.save()
+            self.lock.update({install.folder: install for install in self.recorded})
+
+    def lock_mark(self, name: str) -> str:
+        """The `lock` for a skill's record. One that another lock of the user's keeps stays that lock's."""
+        earlier = self._own[name].lock if name in self._own else ""
+        return earlier if earlier and os.path.exists(earlier) else self.user_lock_path
 
     def install_of(self, skill: Fetched, hosts: Sequence[str] = ()) -> Install:
         """Where a download goes: to the hosts that have it already, so that its copy never moves, and to `hosts`."""
         name = folder_name(skill.record.parsed.skill)
         known = self.versions[name][0].hosts if name in self.versions else ()
-        install = planned_install("", self.name, skill)._replace(lock=self.user_lock_path)
+        install = planned_install("", self.name, skill)._replace(lock=self.lock_mark(name))
         return self.places.placed(install, name, [*known, *hosts])
 
     def sync_reminder(self) -> str:

@@ -20,7 +20,7 @@ from singular.commands.remote.shared import (
 )
 from singular.config.host_table import DEFAULT_HOST, HOST_TABLE
 from singular.remote.actions.adding import Adder, Target
-from singular.remote.actions.install import REPLACE, Failure, Installer, Step
+from singular.remote.actions.install import Failure, Installer, Step
 from singular.remote.actions.selection import installed_matches, parse_selector
 from singular.remote.failures import NoSuchSkillError
 from singular.remote.installed.installs import PROJECT, USER
@@ -104,7 +104,7 @@ def _with_choices(error: SingularError) -> SingularError:
 
 def _agreed(call: Call, steps: list[Step], failures: list[Failure], is_single: bool) -> list[Step]:
     """Ask the one question. A yes covers what has changed in installed skills; new ones need the answer `allow`."""
-    on_yes = [step.if_agreed if step.if_agreed and step.if_agreed.action == REPLACE else step for step in steps]
+    on_yes = [step.if_agreed if step.if_agreed and step.needs_only_a_yes else step for step in steps]
     on_allow = on_yes if is_single else [step.if_agreed or step for step in steps]
     ready, possible = (sum(step.changes_folder for step in each) for each in (on_yes, on_allow))
     if not possible:

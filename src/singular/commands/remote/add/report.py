@@ -43,13 +43,8 @@ def _in_full(step: Step) -> str:
     return "\n  ".join([*lines, *(f"Linked from {link}" for link in install.links), *allowed_lines(step)])
 
 
-def _is_asked_for(step: Step) -> bool:
-    """Whether a yes allows what has changed in it."""
-    return bool(step.if_agreed and step.if_agreed.action == REPLACE)
-
-
 def _changed_consent(step: Step) -> list[str]:
-    error = step.error if _is_asked_for(step) else None
+    error = step.error if step.needs_only_a_yes else None
     return [f"NEEDS YOUR CONSENT:{listed(error.items)}"] if isinstance(error, ConsentError) else []
 
 
@@ -92,7 +87,7 @@ def _left_out(steps: Sequence[Step], failures: Sequence[Failure], *, verbose: bo
 def summary(steps: Sequence[Step], failures: Sequence[Failure], *, verbose: bool) -> str:
     """What is about to happen. What needs reading comes last, next to the question."""
     changing = [step for step in steps if step.changes_folder]
-    asked = [(step.if_agreed, _changed_consent(step)) for step in steps if step.if_agreed and _is_asked_for(step)]
+    asked = [(step.if_agreed, _changed_consent(step)) for step in steps if step.if_agreed and step.needs_only_a_yes]
     installs = [step.install for step in [*changing, *(step for step, _ in asked)]]
     if len(installs) == 1:
         lines = [*map(_in_full, changing), *("\n  ".join([_in_full(step), *changes]) for step, changes in asked)]
@@ -101,7 +96,7 @@ def summary(steps: Sequence[Step], failures: Sequence[Failure], *, verbose: bool
         lines += _each_allowed([_described(step.install) for step in changing], changing, verbose=verbose)
         lines += ["\n  ".join([_described(step.install), *allowed_lines(step), *changes]) for step, changes in asked]
     return "\n".join(
-        [*lines, *_left_out([step for step in steps if not _is_asked_for(step)], failures, verbose=verbose)]
+        [*lines, *_left_out([step for step in steps if not step.needs_only_a_yes], failures, verbose=verbose)]
     )
 
 
