@@ -8,11 +8,13 @@ The hook runs as hooks.json says, each run paired with `python -I -S -c pass`, a
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from corpus import library_ids, read_prompts, read_skills
@@ -39,6 +41,19 @@ def peak_megabytes(command, env, cwd, stdin=b""):
     return int(done.stderr.split()[-1]) / 1024
 
 
+def megabytes_of_all(box, command, env):
+    """Run a command, and sum the peaks of all its processes."""
+    process, peaks = subprocess.Popen(command, env=env, cwd=box.project, stdout=subprocess.DEVNULL), {}
+    while process.poll() is None:
+        for pid in box.processes():
+            with suppress(OSError, TypeError):
+                peaks[pid] = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.1)
+    assert process.returncode == 0
+    return sum(peaks.values()) / 1024
+
+
 def fill(box, data, size):
     skills = read_skills(data)
     if size == 150:
@@ -54,7 +69,7 @@ def measure_index(box):
     command, env = box.command("route", "--quiet", "hello"), box.environment()
     box.run("--version")
     started = time.perf_counter()
-    megabytes = peak_megabytes(command, env, box.project)
+    megabytes = megabytes_of_all(box, command, env)
     full = time.perf_counter() - started
     edited = next(box.skills.glob("*/SKILL.md"))
     edited.write_bytes(edited.read_bytes() + b"\nOne more line.\n")

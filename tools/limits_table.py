@@ -40,6 +40,7 @@ ROWS = [
     ("A path in it", "trust.tree.MAX_PATH_CHARS", "characters", "refused"),
     ("A name in such a path", "trust.tree.MAX_NAME_BYTES", "bytes", "withheld by `load`; refused by `add`"),
     ("Depth of such a path", "trust.tree.MAX_PATH_DEPTH", "folders", "refused"),
+    ("Names on the way to a link's end", "remote.sources.repository_links.MAX_LINK_STEPS", "", "it stays a link"),
     ("Skills in a repository", "remote.sources.git_skills.MAX_SKILLS_IN_REPOSITORY", "", "refused"),
     ("One git fetch", "remote.transport.git_process.MAX_FETCH_BYTES", "bytes", "stopped"),
     ("Its time", "remote.transport.git_process.MAX_GIT_SECONDS", "seconds", "stopped, as a timeout"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from singular.remote.remote_index import RemoteIndex
-from singular.remote.wording import INSTALLS_FILE, describe_stats
 from singular.routing.decision import Load, Suggestion
 from singular.routing.judge.choice import fitting_of
 from singular.routing.judge.verdicts import JUDGED, judge
@@ -100,6 +99,8 @@ def _terminal_command(request: Request) -> str:
 
 def _for_this_host(request: Request, reference: str, program: str) -> Suggestion | None:
     """What to say in place of a suggestion if the skill is installed already, for other hosts."""
+    from singular.remote.wording import INSTALLS_FILE
+
     environment, host = request.context.environment, request.host
     records = as_object(read_object_or_empty(environment.state_path(INSTALLS_FILE)).get("skills"))
     for folder, record in records.items():
@@ -117,6 +118,8 @@ def _for_this_host(request: Request, reference: str, program: str) -> Suggestion
 
 def _suggestion(candidate: Candidate, program: str) -> Suggestion:
     """Word a suggestion. None of the skill's own text goes in."""
+    from singular.remote.wording import describe_stats
+
     reference = candidate.reference
     stats = describe_stats(candidate.installs, candidate.audit, candidate.source, candidate.checked)
     command = f"{program} load {reference}"

@@ -9,7 +9,7 @@ from singular.remote.transport.repository import Entry
 from singular.trust.tree import MAX_FILES, MAX_PATH_DEPTH, SUBMODULE, SYMLINK
 
 # Of the names and `..` on the way to a link's end. It stops loops, and bounds the time.
-_MAX_STEPS = 100
+MAX_LINK_STEPS = 100
 
 
 class CommitTree:
@@ -54,7 +54,7 @@ class CommitTree:
         """Where `path` leads, as a file system would follow it; "" for the root, or for nowhere in the repository."""
         reached: list[str] = []
         waiting = path.split("/")[::-1]
-        for _ in range(_MAX_STEPS):
+        for _ in range(MAX_LINK_STEPS):
             if not waiting:
                 return "/".join(reached)
             part = waiting.pop()
@@ -66,7 +66,7 @@ class CommitTree:
                 here = "/".join([*reached, part])
                 if here in self._entries and self._entries[here].mode == SYMLINK:
                     target = self._target_of(here)
-                    if not target or target.startswith("/") or target.count("/") > _MAX_STEPS:
+                    if not target or target.startswith("/") or target.count("/") > MAX_LINK_STEPS:
                         return ""
                     waiting += target.split("/")[::-1]
                 else:
