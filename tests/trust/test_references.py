@@ -63,6 +63,7 @@ def test_references_as_people_give_them(text, expected):
             "o/r#-v1@s",
             "o/r#@s",
             "o/r#a..b",
+            "o/r#a/.",
             "o/.git",
             "o/.",
             "o/r/a/../b",
@@ -116,7 +117,7 @@ def test_no_accepted_part_can_be_a_flag_or_climb(start, pieces):
     assert all(re.fullmatch(r"([._]?[^\W_][\w.:-]*)?", part) for part in reference[:4])
     assert reference.repository.isascii() and not reference.skill.startswith(".")
     assert not {".", ".."} & set(reference.place.split("/")) and "\n" not in reference.place
-    assert "@" in reference.place or parse_reference(str(reference)) == reference
+    assert {"@", " "} & set(reference.place) or parse_reference(str(reference)) == reference
 
 
 def test_slugs_and_folders_follow_the_skills_cli():

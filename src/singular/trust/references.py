@@ -29,7 +29,7 @@ _GITHUB_URL = rf"(?i:(?:https?://)?(?:www\.)?github\.com)/({_OWNER})/({_REPO})(?
 _GITHUB_PREFIX = re.compile(r"(?i:(?:https?://)?(?:www\.)?github\.com/|git@github\.com:)")
 _FOLDER = r"(?!\.\.?$)(?![ :+@()-])(?:[\w .:+@()-]|[^\0-\x7f\s]){1,100}"
 _URL_PARTS = r"(?s)([^?#]*)(?:\?([^#]*))?(?:#(.*))?"
-_REF = r"(?!.*\.\.)\w[\w.+/-]{0,199}"
+_REF = r"(?!.*[./]\.)\w[\w.+/-]{0,199}"
 _SHORTENED_COMMIT = r"(?i)(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,39}"
 # These change how a page looks, or say where a link was clicked. Any other part may choose content.
 _DISPLAY_PARAMETER = r"|plain|raw|tab|utm_\w+"
@@ -62,7 +62,7 @@ class Reference(NamedTuple):
         return f"{self.repository}@{self.skill}" if self.skill else self.repository
 
     def __str__(self) -> str:
-        """A form that parses to the same reference."""
+        """The short form. It parses to the same reference, unless a folder has an `@` or ends in a space."""
         start, ref = self.repository, self.place if self.is_ref else self.commit
         if self.place and not self.is_ref:
             start += f"/{self.place[len(HEAD) + 1 :]}" if self.place.startswith(f"{HEAD}/") else f"/tree/{self.place}"
