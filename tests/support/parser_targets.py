@@ -74,9 +74,10 @@ def references(data):
         reference = parse_reference(decode(data))
     except SingularError:
         return
-    assert all(
-        part[0].isalnum() and "/" not in part for part in (reference.owner, reference.repo, reference.skill or "a")
-    )
+    # A repository may be named like .github or _site, but not like git's own folder.
+    repo = reference.repo[1:] if reference.repo[0] in "._" else reference.repo
+    assert all(part[0].isalnum() and "/" not in part for part in (reference.owner, repo, reference.skill or "a"))
+    assert reference.repo != ".git" and not reference.place.startswith("-")
     assert ".." not in reference.place.split("/") and str(reference).isprintable()
     assert reference.place or parse_reference(str(reference)) == reference
 
@@ -228,6 +229,7 @@ TARGETS = {
             b"a/b#" + b"a" * 40 + b"@c:d",
             b"https://github.com/a/b/tree/main/c/SKILL.md",
             b"https://skills.sh/a/b/c",
+            b"github:a/.github/c/d#v1.0@e",
         ],
         ["/", "@", "#", "%2e", "..", ".git", "-", ":", "a", "?", " ", "blob/"],
     ),

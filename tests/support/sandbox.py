@@ -34,6 +34,18 @@ def write(path, content):
     return path
 
 
+def _variables_of(process):
+    """A process's environment. It reads as empty during an exec, so that of a running process is read again."""
+    folder, deadline = Path("/proc", process), time.monotonic() + 1
+    while not (variables := (folder / "environ").read_bytes()):
+        state = (folder / "stat").read_bytes().rpartition(b") ")[2][:1]
+        if state not in (b"R", b"D") or time.monotonic() > deadline:
+            variables = (folder / "environ").read_bytes()
+            break
+        time.sleep(0.001)
+    return variables.split(b"\0")
+
+
 def skill_text(name, description, body="", extra=""):
     """The text of a SKILL.md. `extra` is further frontmatter, as YAML lines."""
     lines = [f"name: {name}", f"description: {json.dumps(description, ensure_ascii=False)}", *extra.splitlines()]
@@ -187,9 +199,8 @@ class Sandbox:
         home = f"HOME={self.home}".encode()
         for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
             try:
-                with open(f"/proc/{name}/environ", "rb", buffering=0) as file:
-                    if home in file.read().split(b"\0"):
-                        found.add(int(name))
+                if home in _variables_of(name):
+                    found.add(int(name))
             except OSError:
                 pass
         return sorted(found)
