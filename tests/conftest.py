@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 import socket
 from contextlib import closing
 from pathlib import Path
@@ -32,6 +33,8 @@ def pytest_configure(config):
     options = {"derandomize": True, "deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
     settings.register_profile("seeded", max_examples=examples, **options)
     settings.load_profile("seeded")
+    # A run started in the background inherits an ignored SIGINT, and would pass that on to every command.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):
