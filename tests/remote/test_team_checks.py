@@ -77,6 +77,21 @@ def test_sync_applies_the_gates_to_skills_that_came_with_the_clone(world):
     assert contents(mate.project) == before
 
 
+@pytest.mark.parametrize("with_skills", [False, True])
+@pytest.mark.parametrize("suffix", [".git", ".GIT"])
+def test_a_lock_does_not_pass_a_gate_under_the_clone_name_of_a_repository(world, suffix, with_skills):
+    world.publish()
+    world.box.run("add", KILN, "--scope", "project")
+    mate = clone(world, with_skills=with_skills)
+    mate.config(blockedRefs=[KILN])
+    (lock,) = mate.project.glob("*lock*")
+    text = lock.read_text().replace(f"{REPO}@", f"{REPO}{suffix}@").replace(f'{REPO}"', f'{REPO}.git.git"')
+    write(lock, text)
+    before = contents(mate.project)
+    assert "ends in .git" in mate.run("sync", "--yes", code=1).stdout
+    assert contents(mate.project) == before
+
+
 @pytest.mark.parametrize("cut_off", ["setting", "no git", "no route"])
 def test_offline_an_update_comes_from_a_pack(world, cut_off):
     box, connected = world.box, world.other_machine()

@@ -120,6 +120,14 @@ def test_no_accepted_part_can_be_a_flag_or_climb(start, pieces):
     assert {"@", " "} & set(reference.place) or parse_reference(str(reference)) == reference
 
 
+@pytest.mark.parametrize(
+    "text", ["o/r.git.git@s", "o/r.GIT.git", "o/r.git.git/a#v1", "https://github.com/o/r.git%2egit/tree/main/s"]
+)
+def test_a_repository_has_no_second_name_that_the_gates_would_miss(text):
+    with pytest.raises(SingularError, match="not a valid skill reference"):
+        parse_reference(text)
+
+
 def test_slugs_and_folders_follow_the_skills_cli():
     assert (slug("Ui:Kit v1.2"), folder_name("Ui:Kit v1.2")) == ("uikit-v12", "ui-kit-v1.2")
 

@@ -56,6 +56,9 @@ class Gates:
 
     def blocked(self, repository: str, names: Iterable[str] = ()) -> Rejection | None:
         """Check blockedRefs against all of a skill's `names`, so that no other spelling gets past."""
+        # A lock or pack may say owner/repo.git. Git serves that as owner/repo, whose block or audit would be missed.
+        if repository.endswith(".git"):
+            return "grammar", "its repository's name ends in .git, which is another name for the one without"
         for text, owner, repo, skill in self._blocked:
             covers = repository == f"{owner}/{repo}" if repo not in ("", "*") else repository.startswith(f"{owner}/")
             if covers and (skill in ("", "*") or _letters(skill) in map(_letters, names)):

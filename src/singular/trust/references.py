@@ -75,9 +75,9 @@ def parse_reference(text: str) -> Reference:
     reference = _parse(given) if len(given) <= MAX_REFERENCE_CHARS else None
     if reference and not reference.skill.isascii():
         reference = reference._replace(skill=wide_slug(reference.skill) or "?")
-    if reference is None or (reference.skill and not is_skill_id(reference.skill)):
+    repo = reference.repo.lower().removesuffix(".git") if reference else ""
+    if reference is None or repo.endswith(".git") or (reference.skill and not is_skill_id(reference.skill)):
         raise SingularError(f'"{one_line(without_credentials(given), 80)}" is not a valid skill reference', _FORM)
-    repo = reference.repo.lower().removesuffix(".git")
     return reference._replace(owner=reference.owner.lower(), repo=repo, commit=reference.commit.lower())
 
 
