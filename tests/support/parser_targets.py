@@ -231,7 +231,7 @@ TARGETS = {
             b"https://skills.sh/a/b/c",
             b"github:a/.github/c/d#v1.0@e",
         ],
-        ["/", "@", "#", "%2e", "..", ".git", "-", ":", "a", "?", " ", "blob/"],
+        ["/", "@", "#", "%2e", "..", ".git", "-", ":", "a", "?", " ", "blob/", "窑"],
     ),
     "splicing": Target(
         splicing,

@@ -8,7 +8,7 @@ from singular.remote.catalogue.candidates import name_overlap
 from singular.system.errors import SingularError
 from singular.trust.gates import Gates
 from singular.trust.names import folder_name, slug
-from singular.trust.references import Reference, parse_reference
+from singular.trust.references import Reference, exact_reference, parse_reference
 
 COMMIT = "ab" * 20
 PIECES = ["a", "B/", "/", "@", "#", COMMIT, "-", ".", "..", ":", " ", "\n", "%2e", "%0a", ";", "é", "/tree/", "?"]
@@ -126,6 +126,14 @@ def test_no_accepted_part_can_be_a_flag_or_climb(start, pieces):
 def test_a_repository_has_no_second_name_that_the_gates_would_miss(text):
     with pytest.raises(SingularError, match="not a valid skill reference"):
         parse_reference(text)
+
+
+@pytest.mark.parametrize("start", ["o/r@", "o/r/", "https://skills.sh/o/r/", "https://github.com/o/r/tree/main/"])
+@pytest.mark.parametrize("name", ["窑" * 99 + ";", "é" * 101], ids=["bad end", "too long"])
+def test_a_long_invalid_name_in_any_script_is_refused_without_backtracking(start, name):
+    with pytest.raises(SingularError, match="not a valid skill reference"):
+        parse_reference(start + name)
+    assert exact_reference(start + name) is None
 
 
 def test_slugs_and_folders_follow_the_skills_cli():

@@ -19,7 +19,8 @@ HEAD = "HEAD"
 _OWNER = r"[A-Za-z0-9][A-Za-z0-9-]{0,99}"
 _REPO = r"(?!(?i:\.git)(?![\w-]))[._]?[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 # Letters of any script. A range up to U+10FFFF would take a hook several milliseconds to compile.
-_SKILL = r"(?:[\w.:-]|[^\0-\x7f\s]){1,100}"
+# No character may match both alternatives, here or in _FOLDER: a refusal would then take exponential time.
+_SKILL = r"(?:[A-Za-z0-9_.:-]|[^\0-\x7f\s]){1,100}"
 _COMMIT = r"[0-9a-fA-F]{40}"
 _SHORT = re.compile(rf"({_OWNER})/({_REPO})(?:#({_COMMIT}))?(?:@({_SKILL}))?")
 # The other patterns are compiled on demand, which spares a hook several milliseconds.
@@ -27,7 +28,7 @@ _WITH_PATH = rf"({_OWNER})/({_REPO})(?:/([^#@?]*))?(?:#([^@]*))?(?:@({_SKILL}))?
 _REGISTRY_URL = rf"(?i:(?:https?://)?(?:www\.)?skills\.sh)/({_OWNER})/({_REPO})(?:/({_SKILL}))?"
 _GITHUB_URL = rf"(?i:(?:https?://)?(?:www\.)?github\.com)/({_OWNER})/({_REPO})(?:/(?:tree|blob)/(.+))?"
 _GITHUB_PREFIX = re.compile(r"(?i:(?:https?://)?(?:www\.)?github\.com/|git@github\.com:)")
-_FOLDER = r"(?!\.\.?$)(?![ :+@()-])(?:[\w .:+@()-]|[^\0-\x7f\s]){1,100}"
+_FOLDER = r"(?!\.\.?$)(?![ :+@()-])(?:[A-Za-z0-9_ .:+@()-]|[^\0-\x7f\s]){1,100}"
 _URL_PARTS = r"(?s)([^?#]*)(?:\?([^#]*))?(?:#(.*))?"
 _REF = r"(?!.*[./]\.)\w[\w.+/-]{0,199}"
 _SHORTENED_COMMIT = r"(?i)(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,39}"
